@@ -35,7 +35,7 @@ linters:
             - {pkg: database, desc: the rules are given their history}
             - {pkg: os, desc: the rules depend on their arguments alone}
         foundations:
-          files: ["**/internal/money/**", "**/internal/mask/**", "**/internal/keyring/**", "**/internal/payload/**", "**/internal/policy/**", "**/internal/jobs/**", "**/internal/sheet/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
+          files: ["**/internal/money/**", "**/internal/mask/**", "**/internal/keyring/**", "**/internal/payload/**", "**/internal/policy/**", "**/internal/jobs/**", "**/internal/setting/**", "**/internal/sheet/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/money
@@ -68,6 +68,7 @@ linters:
             - recovery-inbox/internal/money
             - recovery-inbox/internal/payload
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/setting
           deny: *upwards
         config:
           files: ["**/internal/config/**", "!$test"]
@@ -79,6 +80,7 @@ linters:
             - recovery-inbox/internal/payload
             - recovery-inbox/internal/policy
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/setting
           deny: *upwards
         auth:
           files: ["**/auth/*.go", "!$test"]

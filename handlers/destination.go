@@ -16,11 +16,11 @@ func (s *server) destinationRoutes(e *echo.Echo) {
 }
 
 func (s *server) destinationsPage(c echo.Context) error {
-	standings, err := s.Inbox.Standings(c.Request().Context())
+	profiles, err := s.Inbox.Profiles(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Providers", Section: views.SectionDestinations}, views.Destinations(standings))
+	return s.render(c, http.StatusOK, views.Page{Title: "Providers", Section: views.SectionDestinations}, views.Destinations(profiles))
 }
 
 func (s *server) testConnection(c echo.Context) error {

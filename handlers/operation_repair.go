@@ -22,7 +22,7 @@ func postedDescription(c echo.Context) inbox.Description {
 // prepareEditor starts a form that edits the payload from the saved one, unless it holds a person's own edit.
 func (s *server) prepareEditor(c echo.Context, page *views.Confirmation) error {
 	if page.Action == rules.ActionDescribe {
-		page.Targets = s.Inbox.Targets(page.Case)
+		page.Candidates = s.Inbox.Candidates(page.Case)
 	}
 	if page.Form.Values != nil {
 		return nil

@@ -45,7 +45,7 @@ func (s *server) renderProposal(c echo.Context, form views.Form) error {
 	if err != nil {
 		return err
 	}
-	page := views.Page{Title: inbox.Subject(dossier.Proposal.Ask), Section: views.SectionApprovals}
+	page := views.Page{Title: inbox.AskTitle(dossier.Proposal.Ask), Section: views.SectionApprovals}
 	return s.render(c, formStatus(form), page, views.ProposalPage(dossier, form))
 }
 

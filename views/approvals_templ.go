@@ -193,9 +193,9 @@ func proposalList(id, title string, batches []models.ProposingBatch, proposals [
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var10 string
-				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(joined(inbox.Subject(proposal.Ask), proposal.Operation.Money()))
+				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(joined(inbox.AskTitle(proposal.Ask), proposal.Operation.Money()))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 43, Col: 127}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 43, Col: 128}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {

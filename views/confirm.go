@@ -17,8 +17,8 @@ type Confirmation struct {
 	Form   Form
 	// Owners are those to whom the operation can be handed.
 	Owners []models.User
-	// Targets are the destinations for which it can be described.
-	Targets []inbox.Target
+	// Candidates are the destinations for which it can be described.
+	Candidates []inbox.Candidate
 }
 
 // Title names the action.

@@ -30,37 +30,37 @@ var connectionLooks = map[models.ConnectionResult]badgeLook{
 }
 
 // healthLook never says "healthy": the inbox knows only what its calls have met.
-func healthLook(ctx context.Context, standing inbox.Standing) badgeLook {
+func healthLook(ctx context.Context, profile inbox.Profile) badgeLook {
 	switch {
-	case standing.Pause != nil:
+	case profile.Pause != nil:
 		return badgeLook{ToneWarning, "Paused"}
-	case isHeld(ctx, standing.Gate):
+	case isHeld(ctx, profile.Gate):
 		return badgeLook{ToneDanger, "Held"}
-	case len(standing.Outages) > 0:
+	case len(profile.Outages) > 0:
 		return badgeLook{ToneWarning, "Outage not cleared"}
-	case standing.Test != nil && standing.Test.Result == models.ConnectionFailed:
+	case profile.Test != nil && profile.Test.Result == models.ConnectionFailed:
 		return badgeLook{ToneDanger, "Last test failed"}
 	default:
 		return badgeLook{ToneNeutral, "No outage known"}
 	}
 }
 
-func openWorkURL(standing inbox.Standing) string {
-	return "/?" + url.Values{"provider": {standing.Name}}.Encode()
+func openWorkURL(profile inbox.Profile) string {
+	return "/?" + url.Values{"provider": {profile.Name}}.Encode()
 }
 
 // clause is one part of a contract, in plain words.
 type clause struct{ topic, text string }
 
-func clausesOf(standing inbox.Standing) []clause {
-	contract := standing.Contract
+func clausesOf(profile inbox.Profile) []clause {
+	contract := profile.Contract
 	clauses := []clause{
 		{"What protects a retry", protectionText(contract)},
 		{"For how long", protectedForText(contract)},
 		{"What a lookup proves", lookupText(contract)},
 		{"By itself, the inbox", automaticText(contract)},
 		{"Calls", callsText(contract)},
-		{"Approval", approvalText(standing)},
+		{"Approval", approvalText(profile)},
 		{"Compensations", compensationsText(contract)},
 	}
 	return slices.DeleteFunc(clauses, func(c clause) bool { return c.text == "" })
@@ -132,14 +132,14 @@ func callsText(c rules.Contract) string {
 	return text
 }
 
-func approvalText(standing inbox.Standing) string {
-	limits := standing.Contract.ApprovalAbove
+func approvalText(profile inbox.Profile) string {
+	limits := profile.Contract.ApprovalAbove
 	if len(limits) == 0 {
 		return ""
 	}
 	var amounts []string
 	for _, currency := range slices.Sorted(maps.Keys(limits)) {
-		amounts = append(amounts, money.Format(limits[currency], currency, standing.Amounts.Decimals(currency)))
+		amounts = append(amounts, money.Format(limits[currency], currency, profile.Amounts.Decimals(currency)))
 	}
 	return "Needed above " + strings.Join(amounts, ", ") + ", and for any other currency or an unconfirmed amount."
 }

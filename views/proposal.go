@@ -72,11 +72,11 @@ func proposedCall(page *inbox.ProposalDossier) string {
 func approveLabel(page *inbox.ProposalDossier) string {
 	switch ask := page.Proposal.Ask; {
 	case len(page.Proposal.Approvals)+1 < ask.ApprovalsNeeded():
-		return "Sign: " + inbox.Subject(ask)
+		return "Sign: " + inbox.AskTitle(ask)
 	case ask.Send:
 		return "Approve and send " + proposedCall(page)
 	default:
-		return "Approve: " + inbox.Subject(ask)
+		return "Approve: " + inbox.AskTitle(ask)
 	}
 }
 

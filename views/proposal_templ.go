@@ -75,7 +75,7 @@ func ProposalPage(page *inbox.ProposalDossier, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pageHeader(inbox.Subject(proposal.Ask), joined(page.Name(), page.Money(), page.CustomerName)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pageHeader(inbox.AskTitle(proposal.Ask), joined(page.Name(), page.Money(), page.CustomerName)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

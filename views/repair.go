@@ -7,31 +7,31 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-// target is the destination that a description is for, once that is chosen or there is no choice.
-func (c Confirmation) target() (inbox.Target, bool) {
-	for _, target := range c.Targets {
-		if len(c.Targets) == 1 || target.Name == c.Form.Values.Get("destination") {
-			return target, true
+// candidate is the destination that a description is for, once that is chosen or there is no choice.
+func (c Confirmation) candidate() (inbox.Candidate, bool) {
+	for _, candidate := range c.Candidates {
+		if len(c.Candidates) == 1 || candidate.Name == c.Form.Values.Get("destination") {
+			return candidate, true
 		}
 	}
-	return inbox.Target{}, false
+	return inbox.Candidate{}, false
 }
 
 func (c Confirmation) choosesTarget() bool {
-	_, chosen := c.target()
+	_, chosen := c.candidate()
 	return c.Action == rules.ActionDescribe && !chosen
 }
 
 // asksForPayment is false where the short form would throw away a payload that did arrive.
-func (c Confirmation) asksForPayment(target inbox.Target) bool {
+func (c Confirmation) asksForPayment(candidate inbox.Candidate) bool {
 	blank := strings.Join(strings.Fields(string(c.Payload)), "") == "{}"
-	return target.TakesPayment && (blank || len(c.Revisions) > 1)
+	return candidate.TakesPayment && (blank || len(c.Revisions) > 1)
 }
 
 func (c Confirmation) targetChoices() []Choice {
 	var choices []Choice
-	for _, target := range c.Targets {
-		choices = append(choices, Choice{Value: target.Name, Label: target.Provider})
+	for _, candidate := range c.Candidates {
+		choices = append(choices, Choice{Value: candidate.Name, Label: candidate.Provider})
 	}
 	return choices
 }

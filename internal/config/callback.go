@@ -7,7 +7,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
+	"recovery-inbox/internal/setting"
 )
 
 // Callback says where a workflow is told that its operations closed or reopened.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/policy"
+	"recovery-inbox/internal/setting"
 )
 
 // DefaultResolveWithin is the time allowed to a workflow that sets none.

@@ -7,8 +7,8 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/httpapi"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/destination/stripe"
+	"recovery-inbox/internal/setting"
 )
 
 // kinds holds the reader of each kind of destination.

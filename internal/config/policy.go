@@ -1,8 +1,8 @@
 package config
 
 import (
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/policy"
+	"recovery-inbox/internal/setting"
 )
 
 func readPolicy(settings setting.Value) *policy.Policy {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 // SignIn says how people get in. The zero value allows passwords alone.

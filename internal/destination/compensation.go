@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 const mostApprovals = 10

@@ -37,7 +37,7 @@ type Destination interface {
 
 // Configured is a Destination that the configuration names, as opposed to one that carries out
 // a compensation. It is all that a kind must be: PaymentReader, PayloadWriter, EventReader and
-// Sweeper are for those that can do more.
+// EffectLister are for those that can do more.
 type Configured interface {
 	Destination
 	Terms() Terms

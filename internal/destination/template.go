@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
+	"recovery-inbox/internal/setting"
 )
 
 const payloadPrefix = "payload."

@@ -21,12 +21,12 @@ func (i *Inbox) Approve(ctx context.Context, id uuid.UUID, actor rules.Actor) (*
 	result, err := i.decide(ctx, id, actor, func(c *change, proposal *models.Proposal) (err error) {
 		c.AddApproval(proposal, models.Approval{ApproverID: actor.ID, Approver: actor.Name, At: c.now})
 		if len(proposal.Approvals) < proposal.Ask.ApprovalsNeeded() {
-			c.record(proposalEvent(proposal, "Signed, and it needs another approver: "+Subject(proposal.Ask)+".", ""))
+			c.record(proposalEvent(proposal, "Signed, and it needs another approver: "+AskTitle(proposal.Ask)+".", ""))
 			return nil
 		}
 		approved = proposal
 		c.endProposal(proposal, models.ProposalApproved, actor.Name, "")
-		proposal.ApprovedSeq = c.record(proposalEvent(proposal, "Approved: "+Subject(proposal.Ask)+".", ""))
+		proposal.ApprovedSeq = c.record(proposalEvent(proposal, "Approved: "+AskTitle(proposal.Ask)+".", ""))
 		if proposal.Ask.Kind == rules.ActionCompensate {
 			compensation, err = c.startCompensation(proposal)
 			return err
@@ -55,7 +55,7 @@ func (i *Inbox) Approve(ctx context.Context, id uuid.UUID, actor rules.Actor) (*
 func (i *Inbox) Reject(ctx context.Context, id uuid.UUID, actor rules.Actor, reason string) (*Case, error) {
 	return i.decide(ctx, id, actor, func(c *change, proposal *models.Proposal) error {
 		c.endProposal(proposal, models.ProposalRejected, actor.Name, strings.TrimSpace(reason))
-		c.record(proposalEvent(proposal, "Rejected: "+Subject(proposal.Ask)+".", proposal.EndedWhy))
+		c.record(proposalEvent(proposal, "Rejected: "+AskTitle(proposal.Ask)+".", proposal.EndedWhy))
 		return CheckWords("reason", reason)
 	})
 }
@@ -69,7 +69,7 @@ func (i *Inbox) Withdraw(ctx context.Context, id uuid.UUID, actor rules.Actor) (
 			}}
 		}
 		c.endProposal(proposal, models.ProposalWithdrawn, actor.Name, "")
-		c.record(proposalEvent(proposal, "Withdrew: "+Subject(proposal.Ask)+".", ""))
+		c.record(proposalEvent(proposal, "Withdrew: "+AskTitle(proposal.Ask)+".", ""))
 		return nil
 	})
 }

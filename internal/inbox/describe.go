@@ -21,32 +21,32 @@ type Description struct {
 	Payment *PaymentForm
 }
 
-// PaymentForm stands for a whole payload at a Target that TakesPayment. The amount is in major units: "30.00".
+// PaymentForm stands for a whole payload at a Candidate that TakesPayment. The amount is in major units: "30.00".
 type PaymentForm struct{ ID, Amount, Currency string }
 
-// Target is a destination that an operation can be described for.
-type Target struct {
+// Candidate is a destination that an operation can be described for.
+type Candidate struct {
 	Name, Provider string
 	TakesPayment   bool
 }
 
-// Targets lists the operation's own destination if that is configured, and otherwise all that are.
-func (i *Inbox) Targets(subject *Case) []Target {
-	var targets []Target
+// Candidates lists the operation's own destination if that is configured, and otherwise all that are.
+func (i *Inbox) Candidates(subject *Case) []Candidate {
+	var candidates []Candidate
 	for _, name := range slices.Sorted(maps.Keys(i.config.Destinations)) {
 		if found := i.config.Destinations[name]; !subject.Contract.Configured || name == subject.Destination {
 			_, simple := found.(destination.PayloadWriter)
-			targets = append(targets, Target{name, found.Contract().Provider, simple})
+			candidates = append(candidates, Candidate{name, found.Contract().Provider, simple})
 		}
 	}
-	return targets
+	return candidates
 }
 
 // Describe asks an approver to give an operation the destination and payload that a check needs.
 // It settles no call, and no key protects a send on the strength of it.
 func (i *Inbox) Describe(ctx context.Context, command Command, description Description, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionDescribe, func(c *change, _ rules.Permission) (err error) {
-		if !slices.ContainsFunc(i.Targets(c.Case), func(t Target) bool { return t.Name == description.Destination }) {
+		if !slices.ContainsFunc(i.Candidates(c.Case), func(c Candidate) bool { return c.Name == description.Destination }) {
 			return invalid("destination", "must be one of those listed")
 		}
 		var payload []byte

@@ -20,8 +20,8 @@ var connectionResults = map[destination.Reach]models.ConnectionResult{
 	destination.ReachFailed: models.ConnectionFailed, destination.ReachHost: models.ConnectionReached, destination.ReachRead: models.ConnectionRead,
 }
 
-// Standing is a configured destination's contract, and what is known of its health without calling it.
-type Standing struct {
+// Profile is a configured destination's contract, and what is known of its health without calling it.
+type Profile struct {
 	Status
 	Contract rules.Contract
 	Amounts  destination.Amounts
@@ -33,8 +33,8 @@ type Standing struct {
 	Test *models.ConnectionTest
 }
 
-// Standings returns every configured destination, by name.
-func (i *Inbox) Standings(ctx context.Context) ([]Standing, error) {
+// Profiles returns every configured destination, by name.
+func (i *Inbox) Profiles(ctx context.Context) ([]Profile, error) {
 	db := i.db.WithContext(ctx)
 	statuses, statusesErr := i.Statuses(ctx)
 	counts, countsErr := models.CountOpen(db)
@@ -43,30 +43,30 @@ func (i *Inbox) Standings(ctx context.Context) ([]Standing, error) {
 	if err := errors.Join(statusesErr, countsErr, outagesErr, testsErr); err != nil {
 		return nil, err
 	}
-	var standings []Standing
+	var profiles []Profile
 	for _, status := range statuses {
 		configured, ok := i.config.Destinations[status.Name]
 		if !ok || status.Scope != models.ScopeDestination {
 			continue
 		}
-		standing := Standing{Status: status, Contract: configured.Contract(), Amounts: configured.Amounts()}
+		profile := Profile{Status: status, Contract: configured.Contract(), Amounts: configured.Amounts()}
 		if address, err := url.Parse(configured.Route("").Address); err == nil {
-			standing.Host = address.Host
+			profile.Host = address.Host
 		}
 		for _, group := range counts {
 			if group.Destination == status.Name {
-				standing.Open += group.Count
+				profile.Open += group.Count
 			}
 		}
-		standing.Outages = slices.DeleteFunc(slices.Clone(outages), func(outage models.Outage) bool { return outage.Destination != status.Name })
+		profile.Outages = slices.DeleteFunc(slices.Clone(outages), func(outage models.Outage) bool { return outage.Destination != status.Name })
 		for _, test := range tests {
 			if test.Destination == status.Name && test.Terms == configured.Terms().Fingerprint() {
-				standing.Test = &test
+				profile.Test = &test
 			}
 		}
-		standings = append(standings, standing)
+		profiles = append(profiles, profile)
 	}
-	return standings, nil
+	return profiles, nil
 }
 
 // TestConnection reads from a destination within its limits, or returns a *NoRoomError. It makes no effect,

@@ -67,7 +67,7 @@ func (c *change) propose(ask rules.Ask, reason string, payload []byte) error {
 	}
 	proposal := c.newProposal(ask, strings.TrimSpace(reason))
 	proposal.AuthorID, proposal.Author, proposal.PayloadID = &c.by.ID, c.by.Name, c.AddContent(payload)
-	c.record(proposalEvent(proposal, "Asked an approver: "+Subject(ask)+".", proposal.Reason))
+	c.record(proposalEvent(proposal, "Asked an approver: "+AskTitle(ask)+".", proposal.Reason))
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (c *change) lapseProposals() {
 	for _, proposal := range c.Proposals {
 		if why := c.Verdict.Proposals[proposal.ID.String()].Lapsed; why != "" && proposal.Status == models.ProposalPending {
 			c.endProposal(proposal, models.ProposalLapsed, "", why)
-			c.observe(proposalEvent(proposal, "A proposal lapsed: "+Subject(proposal.Ask)+". "+why, ""))
+			c.observe(proposalEvent(proposal, "A proposal lapsed: "+AskTitle(proposal.Ask)+". "+why, ""))
 		}
 	}
 }
@@ -109,9 +109,9 @@ func (c *change) endProposal(proposal *models.Proposal, status models.ProposalSt
 	c.PutProposal(proposal)
 }
 
-// Subject says in a few words what a proposal asks for.
-func Subject(ask rules.Ask) string {
-	var subject string
+// AskTitle says in a few words what a proposal asks for.
+func AskTitle(ask rules.Ask) string {
+	var title string
 	switch ask.Kind {
 	case rules.ActionCompensate:
 		return ask.Compensation.Title
@@ -127,19 +127,19 @@ func Subject(ask rules.Ask) string {
 	case rules.ActionDescribe:
 		return "Agree on what was probably sent"
 	case rules.ActionRepair:
-		subject = "Repair the payload"
+		title = "Repair the payload"
 	case rules.ActionUnrelated:
-		subject = "Agree that the lookalike is unrelated"
+		title = "Agree that the lookalike is unrelated"
 	case rules.ActionFinding:
-		subject = "Sign a finding that nothing is there"
+		title = "Sign a finding that nothing is there"
 		if ask.Finding.Present {
-			subject = "Sign a finding that it went through"
+			title = "Sign a finding that it went through"
 		}
 	default:
 		return "Send it"
 	}
 	if ask.Send {
-		subject += ", and send it"
+		title += ", and send it"
 	}
-	return subject
+	return title
 }

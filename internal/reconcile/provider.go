@@ -25,9 +25,9 @@ func (s *Service) target(r models.Reconciliation) destination.Configured {
 	return nil
 }
 
-func (s *Service) sweeper(r models.Reconciliation) destination.Sweeper {
-	sweeper, _ := s.target(r).(destination.Sweeper)
-	return sweeper
+func (s *Service) lister(r models.Reconciliation) destination.EffectLister {
+	lister, _ := s.target(r).(destination.EffectLister)
+	return lister
 }
 
 func (s *Service) amounts(r models.Reconciliation) destination.Amounts {
@@ -59,13 +59,13 @@ func (w *work) ask(ctx context.Context, read func(context.Context) error) (failu
 
 // listPage keeps one page of effects.
 func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (count int, next, failure string, err error) {
-	sweeper := w.sweeper(w.r)
-	if sweeper == nil {
+	lister := w.lister(w.r)
+	if lister == nil {
 		return 0, "", "the provider's lookup has left the configuration", nil
 	}
 	var listed []destination.ListedEffect
 	if failure, err = w.ask(ctx, func(ctx context.Context) (err error) {
-		listed, next, err = sweeper.ListEffects(ctx, query)
+		listed, next, err = lister.ListEffects(ctx, query)
 		return err
 	}); failure != "" || err != nil {
 		return 0, "", failure, err

@@ -48,7 +48,7 @@ func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.A
 	if err := checkReadable(list); err != nil {
 		return err
 	}
-	r.Stage, r.Swept = models.StageReading, s.sweeper(r) != nil
+	r.Stage, r.Swept = models.StageReading, s.lister(r) != nil
 	detail := fmt.Sprintf("%s from %s to %s", r.Scope.Destination, r.Scope.From.Format(time.RFC3339), r.Scope.To.Format(time.RFC3339))
 	return s.save(ctx, &r, s.audit(r, by, models.AuditReconciled, detail), s.roundAt(&r, s.now()))
 }

@@ -80,7 +80,7 @@ func repairsOf(step *inbox.Step) []Entry {
 		for _, approval := range proposal.Approvals {
 			approvers = append(approvers, approval.Approver)
 		}
-		text := fmt.Sprintf("%s: approved by %s.", inbox.Subject(proposal.Ask), strings.Join(approvers, " and "))
+		text := fmt.Sprintf("%s: approved by %s.", inbox.AskTitle(proposal.Ask), strings.Join(approvers, " and "))
 		if followup := proposal.Followup; followup != nil {
 			text += " Now " + standing(*followup) + "."
 		}
@@ -147,7 +147,7 @@ func waiting(step *inbox.Step) []Entry {
 	}
 	for _, proposal := range step.Proposals {
 		if proposal.Status == models.ProposalPending && step.State.Closed() {
-			entries = append(entries, Entry{Key: step.Key, Text: inbox.Subject(proposal.Ask) + ": waits for an approver."})
+			entries = append(entries, Entry{Key: step.Key, Text: inbox.AskTitle(proposal.Ask) + ": waits for an approver."})
 		} else if proposal.Followup != nil && !proposal.Followup.State.Closed() {
 			entries = append(entries, openEntry(*proposal.Followup, " It compensates for "+step.Key+"."))
 		}

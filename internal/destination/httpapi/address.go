@@ -11,7 +11,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
+	"recovery-inbox/internal/setting"
 )
 
 // urlParts splits a URL into origin, path and query. No brace can stand in the origin,

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
+	"recovery-inbox/internal/setting"
 )
 
 // A variable this long in a header is taken for a secret, whatever it is called.

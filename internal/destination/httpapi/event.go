@@ -10,8 +10,8 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 // events says how the provider's Standard Webhooks messages are read.

@@ -6,8 +6,8 @@ import (
 	"net/http"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 // api is a configured JSON API.

@@ -13,7 +13,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
+	"recovery-inbox/internal/setting"
 )
 
 const (

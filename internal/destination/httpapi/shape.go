@@ -9,9 +9,9 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/money"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 // shape says where things are in payloads, replies and lookup items. An empty path is not configured.

@@ -8,8 +8,8 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 const cancelName = "cancel"

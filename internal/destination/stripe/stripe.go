@@ -9,8 +9,8 @@ import (
 	stripego "github.com/stripe/stripe-go/v85"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/destination/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/setting"
 )
 
 // promised is Stripe's contract, before the configuration overrides any of it.
@@ -33,7 +33,7 @@ var (
 	_ destination.PaymentReader = refunds{}
 	_ destination.PayloadWriter = refunds{}
 	_ destination.EventReader   = refunds{}
-	_ destination.Sweeper       = refunds{}
+	_ destination.EffectLister  = refunds{}
 )
 
 // New reads a destination of kind stripe.
