@@ -35,7 +35,7 @@ linters:
             - {pkg: database, desc: the rules are given their history}
             - {pkg: os, desc: the rules depend on their arguments alone}
         foundations:
-          files: ["**/internal/money/**", "**/internal/mask/**", "**/internal/keyring/**", "**/internal/payload/**", "**/internal/policy/**", "**/internal/jobs/**", "**/internal/setting/**", "**/internal/sheet/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
+          files: ["**/internal/money/**", "**/internal/mask/**", "**/internal/keyring/**", "**/internal/payload/**", "**/internal/policy/**", "**/internal/jobs/**", "**/internal/setting/**", "**/internal/sheet/**", "**/internal/version/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/money
@@ -103,6 +103,7 @@ linters:
             - recovery-inbox/internal/policy
             - recovery-inbox/internal/postgres$
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/version
             - recovery-inbox/models
           deny: *upwards
         below-handlers:

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,9 @@ const (
 
 // ErrBadToken means that a bearer secret is unknown or revoked.
 var ErrBadToken = errors.New("the token is unknown or revoked")
+
+// ErrNoToken is the ErrBadToken of a request that brings no bearer secret.
+var ErrNoToken = fmt.Errorf("no bearer token: %w", ErrBadToken)
 
 // AddToken creates a token and returns its secret, which cannot be had again.
 // Naming destinations limits it to them. Bad input is FieldErrors.
@@ -80,6 +84,15 @@ func (s *Service) RevokeToken(ctx context.Context, by rules.Actor, id int64) err
 		}
 		return s.audit(tx, by, models.AuditTokenRevoked, token.Name, "")
 	})
+}
+
+// AuthenticateHeader is Authenticate for the value of an Authorization header.
+func (s *Service) AuthenticateHeader(ctx context.Context, header string) (models.Token, error) {
+	scheme, secret, _ := strings.Cut(header, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return models.Token{}, ErrNoToken
+	}
+	return s.Authenticate(ctx, strings.TrimSpace(secret))
 }
 
 // Authenticate returns the token with this bearer secret, or ErrBadToken. It

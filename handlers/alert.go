@@ -3,7 +3,6 @@ package handlers
 import (
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -53,10 +52,8 @@ func (s *server) testRoute(c echo.Context) error {
 }
 
 func (s *server) metrics(c echo.Context) error {
-	ctx, err := c.Request().Context(), auth.ErrBadToken
-	if scheme, secret, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
-		_, err = s.Auth.Authenticate(ctx, strings.TrimSpace(secret))
-	}
+	ctx := c.Request().Context()
+	_, err := s.Auth.AuthenticateHeader(ctx, c.Request().Header.Get(echo.HeaderAuthorization))
 	if errors.Is(err, auth.ErrBadToken) {
 		c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
 		return c.String(http.StatusUnauthorized, "Send a valid API token in the header \"Authorization: Bearer TOKEN\".\n")

@@ -17,7 +17,7 @@ import (
 const mostCallbacksListed = 100
 
 func (s *server) callbackRoutes(e *echo.Echo) {
-	workers := requireRole(views.CallbackRoles...)
+	workers := requireRole(callback.Roles...)
 	e.GET("/callbacks", s.callbacksPage, requireUser)
 	e.POST("/callbacks/:id/resend", s.changeCallback((*callback.Service).Resend), workers)
 	e.POST("/callbacks/:id/stop", s.changeCallback((*callback.Service).Stop), workers)

@@ -63,6 +63,8 @@ func refusalFor(c echo.Context, err error) *refusalError {
 	switch {
 	case errors.Is(err, models.ErrNotFound):
 		return refusalWithStatus(http.StatusNotFound)
+	case errors.Is(err, inbox.ErrWrongRole):
+		return refuse(http.StatusForbidden, "You do not have permission", "Your role does not allow this. "+notCalled)
 	case errors.Is(err, auth.ErrSignedOut):
 		return refuse(http.StatusForbidden, "You are signed out",
 			notCalled+" Sign in and try again.").offerSignIn()
@@ -112,6 +114,13 @@ func refusalWithStatus(status int) *refusalError {
 	}
 }
 
+type problem struct {
+	Status    int    `json:"status"`
+	Title     string `json:"title"`
+	Detail    string `json:"detail"`
+	RequestID string `json:"request_id,omitempty"`
+}
+
 // handleError answers people with a page and programs with an RFC 9457 problem.
 func (s *server) handleError(err error, c echo.Context) {
 	if c.Response().Committed {
@@ -127,19 +136,15 @@ func (s *server) handleError(err error, c echo.Context) {
 }
 
 func (s *server) writeRefusal(c echo.Context, refusal *refusalError) error {
-	if isForPrograms(c) {
-		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
-		problem := echo.Map{"status": refusal.status, "title": http.StatusText(refusal.status), "detail": refusal.Explanation}
-		if refusal.status >= http.StatusInternalServerError {
-			problem["request_id"] = requestID(c)
-		}
-		return c.JSON(refusal.status, problem)
-	}
-	// The page must render even if the request has run out of time.
-	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))
 	shown := refusal.Refusal
 	if refusal.status >= http.StatusInternalServerError {
 		shown.RequestID = requestID(c)
 	}
+	if isForPrograms(c) {
+		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
+		return c.JSON(refusal.status, problem{refusal.status, http.StatusText(refusal.status), shown.Explanation, shown.RequestID})
+	}
+	// The page must render even if the request has run out of time.
+	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))
 	return s.writePage(c, refusal.status, views.Page{Title: shown.Title}, views.RefusalPage(shown))
 }

@@ -11,12 +11,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"recovery-inbox/handlers/api"
 	"recovery-inbox/internal/requestid"
 	"recovery-inbox/static"
 )
 
 const (
-	maxBodyBytes = 1 << 20
+	maxBodyBytes = api.MaxBodyBytes
 	// retryAfterSeconds is about as long as a database takes to restart.
 	retryAfterSeconds = "10"
 

@@ -19,7 +19,7 @@ func (s *server) pauseRoutes(e *echo.Echo) {
 	e.GET("/pauses", s.pausesPage, requireUser)
 	e.POST("/pauses", s.changeFlow(s.Inbox.Pause, "is paused. Calls already under way will finish."), requireUser)
 	e.POST("/pauses/resume", s.changeFlow(s.Inbox.Resume, "is resumed. Waiting work starts gradually."),
-		requireRole(rules.Approver, rules.Manager, rules.Admin))
+		requireRole(rules.Resumers()...))
 }
 
 func (s *server) pausesPage(c echo.Context) error { return s.renderPauses(c, views.Form{}) }

@@ -17,7 +17,7 @@ import (
 const mostClosedReportsListed = 50
 
 func (s *server) quarantineRoutes(e *echo.Echo) {
-	workers := requireRole(views.QuarantineRoles...)
+	workers := requireRole(intake.Roles...)
 	e.GET("/quarantine", s.quarantinePage, requireUser)
 	e.GET("/quarantine/:id", s.withQuarantined(s.quarantinedPage), requireUser)
 	e.POST("/quarantine/:id/reveal", s.withQuarantined(s.revealQuarantined), workers)

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,6 +20,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers"
+	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/jobs"
@@ -39,7 +39,7 @@ type site struct {
 	echo    *echo.Echo
 	base    *url.URL
 	elapsed atomic.Int64
-	log     syncBuffer
+	log     apptest.LogBuffer
 	options handlers.Options
 	serving atomic.Pointer[echo.Echo]
 }
@@ -151,21 +151,4 @@ func (b *browser) send(method, path string, body io.Reader) answer {
 	document, err := goquery.NewDocumentFromReader(bytes.NewReader(content))
 	require.NoError(t, err)
 	return answer{Document: document, status: response.StatusCode, header: response.Header, body: string(content)}
-}
-
-type syncBuffer struct {
-	mutex  sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *syncBuffer) Write(p []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *syncBuffer) String() string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.String()
 }

@@ -13,7 +13,6 @@ CREATE TABLE callbacks (
     message      text NOT NULL,
     status       text NOT NULL CHECK (status IN ('waiting', 'delivered', 'stopped')),
     tries        integer NOT NULL,
-    tried_at     timestamptz,
     next_at      timestamptz NOT NULL,
     failure      text NOT NULL
 );

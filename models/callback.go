@@ -31,10 +31,9 @@ type Callback struct {
 	ProviderID string
 	Message    string
 
-	Status  CallbackStatus
-	Tries   int
-	TriedAt *time.Time
-	NextAt  time.Time
+	Status CallbackStatus
+	Tries  int
+	NextAt time.Time
 	// Failure says why it has not been delivered. It is empty until a try fails, and after one works.
 	Failure string
 
@@ -72,8 +71,8 @@ const firstInLine = `status = 'waiting' AND NOT EXISTS (SELECT FROM callbacks ea
 // TakeCallback counts a try of the operation's next callback, if that is due, and keeps others
 // from trying it until the lease ends. It returns ErrNotFound if none is due.
 func TakeCallback(db *gorm.DB, operation uuid.UUID, now, leaseEnd time.Time) (Callback, error) {
-	return one[Callback](db.Raw(`UPDATE callbacks SET tries = tries + 1, tried_at = ?, next_at = ?
-		WHERE operation_id = ? AND next_at <= ? AND `+firstInLine+` RETURNING *`, now, leaseEnd, operation, now))
+	return one[Callback](db.Raw(`UPDATE callbacks SET tries = tries + 1, next_at = ?
+		WHERE operation_id = ? AND next_at <= ? AND `+firstInLine+` RETURNING *`, leaseEnd, operation, now))
 }
 
 // ReviveCallbacks makes those due now that should have been tried before lostBefore, and returns their operations.

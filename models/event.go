@@ -56,12 +56,14 @@ type Event struct {
 type Fact struct {
 	Reply *rules.Reply `json:"reply,omitempty"`
 	// Attempt is the attempt that the reply answers, and Headers those worth keeping from it.
-	Attempt  rules.Seq         `json:"attempt,omitempty"`
-	Headers  map[string]string `json:"headers,omitempty"`
-	Check    *rules.Check      `json:"check,omitempty"`
-	Sighting *rules.Sighting   `json:"sighting,omitempty"`
-	Decision *rules.Decision   `json:"decision,omitempty"`
-	Payment  *PaymentFact      `json:"payment,omitempty"`
+	Attempt rules.Seq         `json:"attempt,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// Lapsed marks a reply that only stands for the lack of one by the deadline.
+	Lapsed   bool            `json:"lapsed,omitempty"`
+	Check    *rules.Check    `json:"check,omitempty"`
+	Sighting *rules.Sighting `json:"sighting,omitempty"`
+	Decision *rules.Decision `json:"decision,omitempty"`
+	Payment  *PaymentFact    `json:"payment,omitempty"`
 	// ProviderEvent is the provider's id of the event that brought the sighting, if one did.
 	ProviderEvent string `json:"provider_event,omitempty"`
 }

@@ -36,14 +36,7 @@ func (g Gate) Busy(now time.Time) bool { return g.BusyUntil != nil && now.Before
 // Held reports whether automatic sends wait for a probe.
 func (g Gate) Held() bool { return g.HeldAt != nil }
 
-// GateOf returns a destination's gate, which is blank if nothing was ever noted.
-func GateOf(db *gorm.DB, destination string) (Gate, error) {
-	gate := Gate{Destination: destination}
-	err := db.Where("destination = ?", destination).Find(&gate).Error
-	return gate, err
-}
-
-// LockGate is GateOf for a transaction that changes the gate or takes slots.
+// LockGate returns a destination's gate, which is blank if nothing was ever noted, to a transaction that changes it or takes slots.
 func LockGate(tx *gorm.DB, destination string) (gate Gate, err error) {
 	err = tx.Raw(`INSERT INTO gates (destination) VALUES (?)
 		ON CONFLICT (destination) DO UPDATE SET probes = gates.probes RETURNING *`, destination).Scan(&gate).Error

@@ -56,7 +56,8 @@ type Versions struct{ WorkflowVersion, PolicyVersion, InboxVersion string }
 func (r *Record) History() rules.History {
 	history := rules.History{
 		Key: r.Key, CreatedAt: r.CreatedAt, PersonOnly: r.PersonOnly, Claimed: r.Origin == OriginClaim,
-		Owner: valueOf(r.OwnerID), OwnerName: r.OwnerName, Currency: r.Payment().Currency,
+		Owner: valueOf(r.OwnerID), OwnerName: r.OwnerName, Currency: r.Payment().Currency, Erased: r.Erased(),
+		NeverStarted: r.Origin == OriginErrorTrigger && r.Destination == "" && len(r.Attempts) == 0,
 	}
 	for _, revision := range r.Revisions {
 		history.Revisions = append(history.Revisions, revision.forRules())

@@ -50,6 +50,25 @@ func TestPagesHoldEachOperationOnceEvenWhereTimesAreEqual(t *testing.T) {
 	assert.Equal(t, keys, listedKeys(t, app, models.Filter{Tab: models.TabAll}))
 }
 
+// The list's SQL and the counts each spell out which states wait.
+func TestEveryOpenStateIsListedOnTheTabThatCountsIt(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	want := map[bool][]string{}
+	for _, state := range slices.DeleteFunc(rules.States(), rules.State.Closed) {
+		id := app.Report(apptest.Job(string(state))).ID
+		require.NoError(t, app.DB.Table("operations").Where("id = ?", id).Update("state", state).Error)
+		want[state.NeedsPerson()] = append(want[state.NeedsPerson()], string(state))
+	}
+	open, err := models.CountOpen(app.DB)
+	require.NoError(t, err)
+
+	for tab, keys := range map[models.Tab][]string{models.TabPerson: want[true], models.TabWaiting: want[false]} {
+		assert.Equal(t, keys, listedKeys(t, app, models.Filter{Tab: tab}))
+		assert.EqualValues(t, len(keys), open.ByTab(app.Support.ID)[tab])
+	}
+}
+
 func TestFiltersSearchAndCountsAgreeWithWhatHappened(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t, apptest.Jobs("lookup: {automatic: true}"))

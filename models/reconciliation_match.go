@@ -31,13 +31,13 @@ const (
 func (r Reconciliation) named() map[string]any {
 	return map[string]any{
 		"id": r.ID, "destination": r.Scope.Destination, "workflow": r.Scope.Workflow, "from": r.Scope.From, "to": r.Scope.To,
-		"after": r.Bookmark.Operation, "second": r.Scope.From.Truncate(time.Second),
+		"matched": RowMatched, "after": r.Bookmark.Operation, "second": r.Scope.From.Truncate(time.Second),
 	}
 }
 
 // MatchRows takes the waiting items that the inbox knows out of those to be looked up.
 func MatchRows(tx *gorm.DB, r Reconciliation) error {
-	return tx.Exec(`UPDATE reconciliation_rows r SET result = 'matched', draft = NULL
+	return tx.Exec(`UPDATE reconciliation_rows r SET result = @matched, draft = NULL
 		WHERE reconciliation_id = @id AND result = 'waiting' AND EXISTS (`+operationsOfRow+`)`, r.named()).Error
 }
 
@@ -59,7 +59,7 @@ func OperationOfRow(db *gorm.DB, r Reconciliation, row int64) (Operation, error)
 func CopyStates(tx *gorm.DB, r Reconciliation) error {
 	// A failed run may have been described meanwhile, as work for another destination.
 	err := tx.Exec(`UPDATE reconciliation_rows r SET result = 'other_destination_or_workflow'
-		WHERE reconciliation_id = @id AND result = 'matched' AND NOT EXISTS (`+operationsOfRow+`)`, r.named()).Error
+		WHERE reconciliation_id = @id AND result = @matched AND NOT EXISTS (`+operationsOfRow+`)`, r.named()).Error
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func CopyStates(tx *gorm.DB, r Reconciliation) error {
 				AND (amount <> r.amount OR nullif(currency, '') <> nullif(r.currency, '')) AS differs
 			FROM (`+operationsOfRow+`) found) o
 		ORDER BY array_position(ARRAY['excluded', 'compensated', 'declined', 'resolved'], o.state) NULLS FIRST, o.id LIMIT 1)
-		WHERE reconciliation_id = @id AND result = 'matched'`, r.named()).Error
+		WHERE reconciliation_id = @id AND result = @matched`, r.named()).Error
 }
 
 // FindUnlisted adds the period's operations that the list does not count.

@@ -77,6 +77,11 @@ func (r *Record) PaymentIDs() []string {
 	return slices.Compact(ids)
 }
 
+// AttemptedSince reports whether an attempt has followed an event.
+func (r *Record) AttemptedSince(seq rules.Seq) bool {
+	return slices.ContainsFunc(r.Attempts, func(attempt Attempt) bool { return attempt.Seq > seq })
+}
+
 // IsNew reports whether the operation has yet to be saved.
 func (r *Record) IsNew() bool { return r.Saved.State == "" }
 

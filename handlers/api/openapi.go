@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxBodyBytes = 1 << 20
+	// MaxBodyBytes is the limit of every request but an upload.
+	MaxBodyBytes = 1 << 20
 	// bodyTimeout lets the largest body through a slow link.
 	bodyTimeout = time.Minute
 	tokenScheme = "token"
@@ -44,7 +45,7 @@ func (s *server) withCommonParts(route huma.Operation) huma.Operation {
 	route.Responses["422"] = s.refusal("The input named in `field` cannot be honoured. Nothing was sent.")
 	route.Responses["500"] = s.refusal("The inbox could not finish. The same request is safe to repeat.")
 	if route.Method == http.MethodPost {
-		route.MaxBodyBytes, route.BodyReadTimeout = maxBodyBytes, bodyTimeout
+		route.MaxBodyBytes, route.BodyReadTimeout = MaxBodyBytes, bodyTimeout
 		route.Responses["400"] = s.refusal("The body is not valid JSON in UTF-8.")
 		route.Responses["413"] = s.refusal("The body is larger than 1 MiB.")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,13 +15,12 @@ type tokenKey struct{}
 
 // authenticate runs before a body is read, on every route.
 func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
-	scheme, secret, _ := strings.Cut(ctx.Header("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	token, err := s.Auth.AuthenticateHeader(ctx.Context(), ctx.Header("Authorization"))
+	if errors.Is(err, auth.ErrNoToken) {
 		ctx.SetHeader("WWW-Authenticate", "Bearer")
 		s.refuse(ctx, newProblem(http.StatusUnauthorized, `Send a token in the header "Authorization: Bearer TOKEN".`))
 		return
 	}
-	token, err := s.Auth.Authenticate(ctx.Context(), strings.TrimSpace(secret))
 	if errors.Is(err, auth.ErrBadToken) {
 		ctx.SetHeader("WWW-Authenticate", `Bearer error="invalid_token"`)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,8 +15,6 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/models"
 )
-
-const maxBodyBytes = 1 << 20
 
 const instructions = "Each business action has one key, which stays the same on every try. " +
 	"Tell anyone that an action is done only when its status is confirmed. " +
@@ -40,7 +37,7 @@ type tokenKey struct{}
 func Mount(site *echo.Echo, options api.Options, configuration *config.Config) {
 	s := &server{options, configuration}
 	handler := sdk.NewStreamableHTTPHandler(s.toolsFor, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBodyBytes,
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: api.MaxBodyBytes,
 		// The guard is for servers without tokens, and would refuse a reverse proxy on the same host.
 		DisableLocalhostProtection: true,
 	})
@@ -51,9 +48,8 @@ func Mount(site *echo.Echo, options api.Options, configuration *config.Config) {
 func (s *server) authenticate(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request := c.Request()
-		scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-		token, err := s.Auth.Authenticate(request.Context(), strings.TrimSpace(secret))
-		if !strings.EqualFold(scheme, "Bearer") || errors.Is(err, auth.ErrBadToken) {
+		token, err := s.Auth.AuthenticateHeader(request.Context(), request.Header.Get("Authorization"))
+		if errors.Is(err, auth.ErrBadToken) {
 			c.Response().Header().Set("WWW-Authenticate", "Bearer")
 			return c.String(http.StatusUnauthorized, `Send a valid token in the header "Authorization: Bearer TOKEN".`)
 		}

@@ -91,7 +91,7 @@ func (s session) standing(subject *inbox.Case) result {
 	switch {
 	case verdict.State == rules.Resolved && !verdict.Explanation.OnlyReported:
 		answer.Status = confirmed
-	case verdict.State == rules.Compensated, verdict.Outcome == rules.NotSent, verdict.Outcome == rules.NotApplied:
+	case verdict.State == rules.Compensated, verdict.Outcome.WithoutEffect():
 		answer.Status, answer.Message = notDone, answer.Message+" "+noOtherWay
 	default:
 		answer.Status, answer.Message = unconfirmed, "Unconfirmed, which does not mean failed. "+answer.Message+" "+noOtherWay

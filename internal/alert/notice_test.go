@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/sandbox"
 	"recovery-inbox/models"
@@ -150,8 +151,12 @@ func TestSilenceIsToldOnceUntilTheWorkflowComesBack(t *testing.T) {
 	app.Advance(50 * time.Minute)
 	require.Empty(t, mail.headlines())
 	require.Contains(t, metrics(app), `workflow_silent{workflow="support-refunds"} 0`)
+
+	backlog := &inbox.ImportedRun{Submission: owned(apptest.Refund("imported", 100))}
+	require.NoError(t, app.Inbox.Import(t.Context(), inbox.Import{}, []*inbox.ImportedRun{backlog}))
+	require.True(t, backlog.Added, backlog.Problem)
 	app.Advance(11 * time.Minute)
-	require.Equal(t, silent, mail.headlines())
+	require.Contains(t, mail.headlines(), silent[0], "an import is no sign of life")
 }
 
 func TestNothingPilesUpWithoutARoute(t *testing.T) {

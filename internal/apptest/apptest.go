@@ -39,7 +39,7 @@ type App struct {
 	settings settings
 	serving  atomic.Pointer[app.App]
 	elapsed  atomic.Int64
-	log      logBuffer
+	log      LogBuffer
 }
 
 // New starts an inbox with the configuration in config.yaml, as the options change it.

@@ -10,23 +10,26 @@ import (
 	"recovery-inbox/internal/postgres/pgtest"
 )
 
-type logBuffer struct {
+// LogBuffer keeps a log that a test reads while it is being written.
+type LogBuffer struct {
 	mutex sync.Mutex
 	text  strings.Builder
 }
 
-func (b *logBuffer) Write(line []byte) (int, error) {
+func (b *LogBuffer) Write(line []byte) (int, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.text.Write(line)
 }
 
-// Log is all that the inbox has logged, at every level.
-func (a *App) Log() string {
-	a.log.mutex.Lock()
-	defer a.log.mutex.Unlock()
-	return a.log.text.String()
+func (b *LogBuffer) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.text.String()
 }
+
+// Log is all that the inbox has logged, at every level.
+func (a *App) Log() string { return a.log.String() }
 
 // Dump is the database as pg_dump writes it.
 func (a *App) Dump() pgtest.Dump {

@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/models"
@@ -64,7 +63,7 @@ func (t *turn) judgeDecision(after *inbox.Case, proposal *models.Proposal) {
 		t.conclude(models.ItemDone, "The proposal is "+string(proposal.Status), "")
 	case !proposal.Ask.Send:
 		t.conclude(models.ItemDone, "Approved, and excluded", detail)
-	case slices.ContainsFunc(after.Attempts, func(attempt models.Attempt) bool { return attempt.Seq > proposal.ApprovedSeq }):
+	case after.AttemptedSince(proposal.ApprovedSeq):
 		t.judgeSend(after)
 	case hasEffect(after):
 		t.conclude(models.ItemFound, whyFound, detail)

@@ -74,10 +74,7 @@ func (s *Service) draft(ctx context.Context, actor rules.Actor, request Request)
 			return batch, &inbox.FieldError{Field: "category", Problem: "must be one of those listed"}
 		}
 	case request.Action == models.BatchAssign:
-		user, err := models.UserByID(s.db.WithContext(ctx), request.Assignee)
-		if errors.Is(err, models.ErrNotFound) || err == nil && !inbox.CanOwn(user) {
-			err = &inbox.FieldError{Field: "owner", Problem: "must be someone who works the queue"}
-		}
+		user, err := inbox.NewOwner(s.db.WithContext(ctx), request.Assignee)
 		if err != nil {
 			return batch, err
 		}

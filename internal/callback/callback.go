@@ -29,6 +29,9 @@ const (
 // ErrOvertaken refuses to resend a callback after a later one, which would tell the workflow what is no longer true.
 var ErrOvertaken = errors.New("a later callback has replaced it")
 
+// Roles may resend or stop a callback.
+var Roles = []rules.Role{rules.Support, rules.Approver, rules.Admin}
+
 // Service delivers callbacks.
 type Service struct {
 	db      *gorm.DB

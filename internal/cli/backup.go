@@ -40,17 +40,11 @@ func backupCommand() *cli.Command {
 }
 
 // withDatabaseURL does not migrate, so that a backup made before an upgrade is of the old schema.
-func withDatabaseURL(ctx context.Context, command *cli.Command, use func(url string) error) (err error) {
+func withDatabaseURL(ctx context.Context, command *cli.Command, use func(url string) error) error {
 	if url := command.String("database-url"); url != "" {
 		return use(url)
 	}
-	dataDir := command.String("data-dir")
-	if dataDir == "" {
-		if dataDir, err = postgres.DefaultDataDir(); err != nil {
-			return err
-		}
-	}
-	server, err := embedded.Start(ctx, dataDir)
+	server, err := postgres.StartEmbedded(ctx, command.String("data-dir"))
 	if err != nil {
 		return err
 	}

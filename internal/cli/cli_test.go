@@ -82,7 +82,7 @@ func TestManagingUsers(t *testing.T) {
 func TestManagingTokens(t *testing.T) {
 	t.Parallel()
 	database := pgtest.New(t)
-	shell, accounts := shellWithDatabase(t), auth.New(database.Gorm, time.Now)
+	shell, accounts := shellWithDatabase(t, "RECOVERY_INBOX_DESTINATION=of-an-import"), auth.New(database.Gorm, time.Now)
 
 	// The flag outranks the variable, before or after the command.
 	secret := shell.run("--database-url", database.URL, "token", "add", "help", "--report-only")
@@ -91,6 +91,7 @@ func TestManagingTokens(t *testing.T) {
 	token, err := accounts.Authenticate(t.Context(), secret)
 	require.NoError(t, err)
 	require.True(t, token.ReportOnly)
+	require.Empty(t, token.Destinations)
 
 	shell.run("token", "revoke", "help", "--database-url", database.URL)
 	_, err = accounts.Authenticate(t.Context(), secret)

@@ -21,7 +21,8 @@ func tokenCommand() *cli.Command {
 				Flags: []cli.Flag{&cli.BoolFlag{
 					Name: "report-only", Sources: fromEnv("report-only"), Usage: "it cannot send, and only a person retries its work",
 				}, &cli.StringSliceFlag{
-					Name: "destination", Sources: fromEnv("destination"), Usage: "limit it to the destination with this `NAME`; repeat for several",
+					// A variable that was set for an import must not narrow a token.
+					Name: "destination", Sources: fromEnv("token-destination"), Usage: "limit it to the destination with this `NAME`; repeat for several",
 				}},
 				Action: withAccounts(addToken),
 			},

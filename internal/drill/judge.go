@@ -52,7 +52,7 @@ func (s *scene) judgeCount(found records) {
 // judgeInbox asks whether the inbox's account is true, and whether unfinished work is in somebody's hands.
 func (s *scene) judgeInbox(verdict rules.Verdict, found records) {
 	claimsEffect := verdict.Outcome == rules.Applied || verdict.Outcome == rules.Pending
-	claimsNone := verdict.Outcome == rules.NotSent || verdict.Outcome == rules.NotApplied
+	claimsNone := verdict.Outcome.WithoutEffect()
 	switch exists := found.effects() > 0; {
 	case verdict.State == "":
 		s.find(Lost, "The inbox accepted the operation, and no longer holds it.")

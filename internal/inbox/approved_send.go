@@ -43,7 +43,7 @@ func (c *Case) OwesSend(proposal *models.Proposal, actor rules.Actor) bool {
 	return proposal.Status == models.ProposalApproved && proposal.Ask.Send && actor.HasAny(rules.Approver) &&
 		slices.Contains(proposal.ForRules().SignedBy, actor.ID) &&
 		!slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool { return p.Ask.Revision != nil && p.ApprovedSeq > proposal.ApprovedSeq }) &&
-		!slices.ContainsFunc(c.Attempts, func(attempt models.Attempt) bool { return attempt.Seq > proposal.ApprovedSeq })
+		!c.AttemptedSince(proposal.ApprovedSeq)
 }
 
 // SendOwed makes an approved send that a limit, a pause or a crash kept from going out. Its refusals are those of Retry.

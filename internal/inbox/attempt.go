@@ -9,8 +9,6 @@ import (
 	"recovery-inbox/models"
 )
 
-const lapsedText = "No result was recorded by the call's deadline."
-
 // call is a committed attempt that has yet to be made.
 type call struct {
 	attempt models.Attempt
@@ -52,7 +50,7 @@ func (c *change) tryAttempt(occasion rules.Occasion) (*call, rules.Permission, e
 	if permission.Mode != rules.Allowed {
 		return nil, permission, nil
 	}
-	if visitOf(c.tx.Statement.Context) == nil && c.inbox.newVisit(c.Case).Any() {
+	if hasRoom := visitOf(c.tx.Statement.Context) != nil; !hasRoom && c.inbox.newVisit(c.Case).Any() {
 		return nil, rules.AtLimit(c.Contract.Provider, c.now), nil
 	}
 	request, err := c.request(c.tx)
@@ -66,15 +64,20 @@ func (c *change) tryAttempt(occasion rules.Occasion) (*call, rules.Permission, e
 	return &call{c.AddAttempt(attempt), c.Case, request, c.by}, permission, nil
 }
 
-// place makes a committed call, never past its deadline, and commits what came of it.
-// Should the process die in between, the attempt lapses and counts as open.
+// place makes a committed call, during the visit that is under way or one of its own.
 func (i *Inbox) place(ctx context.Context, call *call) (*Case, error) {
-	if visitOf(ctx) == nil {
-		// Only a destination without limits gets here, and new work is no backlog to ramp up.
-		v := i.newVisit(call.subject)
-		v.rampFrom = time.Time{}
-		return v.run(ctx, func(ctx context.Context) (*Case, error) { return i.place(ctx, call) })
+	if visitOf(ctx) != nil {
+		return i.makeCall(ctx, call)
 	}
+	// Only a destination without limits gets here, and new work is no backlog to ramp up.
+	v := i.newVisit(call.subject)
+	v.rampFrom = time.Time{}
+	return v.run(ctx, func(ctx context.Context) (*Case, error) { return i.makeCall(ctx, call) })
+}
+
+// makeCall never goes past the attempt's deadline, and commits what came of it.
+// Should the process die in between, the attempt lapses and counts as open.
+func (i *Inbox) makeCall(ctx context.Context, call *call) (*Case, error) {
 	ctx = context.WithoutCancel(ctx)
 	// The system's clock is read first, so that a freeze between the two readings cannot lengthen the call.
 	callCtx, cancel := context.WithDeadline(ctx, time.Now().Add(call.attempt.Deadline.Sub(i.now())))
@@ -101,8 +104,8 @@ func (c *change) lapseAttempt() {
 		c.EndAttempt(attempt.Seq, c.now)
 		reply := rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer}
 		c.observe(models.Event{
-			Kind: models.EventReply, Text: lapsedText,
-			Fact: &models.Fact{Reply: &reply, Attempt: attempt.Seq},
+			Kind: models.EventReply, Text: "No result was recorded by the call's deadline.",
+			Fact: &models.Fact{Reply: &reply, Attempt: attempt.Seq, Lapsed: true},
 		})
 		c.reconsider()
 	}

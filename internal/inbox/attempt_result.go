@@ -23,7 +23,7 @@ func (i *Inbox) recordResult(ctx context.Context, call *call, exchange destinati
 	by, attempt := call.by, call.attempt.Seq
 	by.finishing = attempt
 	isAnswer := func(event models.Event) bool {
-		return event.Kind == models.EventReply && event.Fact.Attempt == attempt && event.Text != lapsedText
+		return event.Kind == models.EventReply && event.Fact.Attempt == attempt && !event.Fact.Lapsed
 	}
 	for repeat := false; ; repeat = true {
 		result, err := i.editAgain(ctx, call.subject.ID, call.subject.Record, by, func(c *change) error {

@@ -31,7 +31,7 @@ func (c *change) carryOut(proposal *models.Proposal) error {
 	}
 	// A new revision needs no attempt open and no live effect.
 	c.reconsider()
-	if outcome := c.Verdict.Outcome; ask.FreshKey && (outcome == rules.NotApplied || outcome == rules.NotSent) {
+	if ask.FreshKey && c.Verdict.Outcome.WithoutEffect() {
 		c.renewKey()
 	}
 	c.waive(ask.Waivers)

@@ -120,12 +120,7 @@ func (c *Case) evaluate(actor rules.Actor, occasion rules.Occasion, now time.Tim
 	history := c.History()
 	history.Surroundings = c.surroundings
 	history.Occasion, history.Followups = occasion, c.Followups()
-	verdict := rules.Evaluate(history, c.Contract, actor, now)
-	c.explainFailedTrigger(&verdict)
-	if c.Erased() {
-		c.afterErasure(&verdict, history, actor, now)
-	}
-	return verdict
+	return rules.Evaluate(history, c.Contract, actor, now)
 }
 
 // request is the present revision as the destination takes it.

@@ -146,7 +146,7 @@ func (c *change) commit() error {
 	if !c.HasNews() && (c.State != c.Saved.State || c.Outcome != c.Saved.Outcome) {
 		c.observe(models.Event{Kind: models.EventState})
 	}
-	for _, follow := range []func() error{c.schedule, c.nudgeRelatives, c.announce, c.noteSignOfLife} {
+	for _, follow := range []func() error{c.saveRenewedDeadline, c.schedule, c.nudgeRelatives, c.announce, c.noteSignOfLife} {
 		if err := follow(); err != nil {
 			return err
 		}

@@ -67,6 +67,12 @@ func (i *Inbox) lookUp(ctx context.Context, seen *Case) (lookup, error) {
 	return found, nil
 }
 
+// outdatesCheckOf reports whether a check of the operation as it was seen cannot stand for a send or a claim:
+// it began before another attempt was over, or was for another revision.
+func (c *Case) outdatesCheckOf(seen *Case) bool {
+	return len(c.Attempts) != len(seen.Attempts) || len(c.Revisions) != len(seen.Revisions) || seen.Verdict.State == rules.InFlight
+}
+
 func (c *change) recordLookup(found lookup) error {
 	if found.digest != c.Revision().Digest {
 		return nil
@@ -150,7 +156,7 @@ func (c *change) sharesReference(listing destination.Listing) (bool, error) {
 	}
 	var others int64
 	err := atDestination(models.WithReference(c.tx, listing.Reference), c.Destination).
-		Where("id <> ? AND outcome NOT IN ?", c.ID, []rules.Outcome{rules.NotSent, rules.NotApplied}).Count(&others).Error
+		Where("id <> ? AND outcome NOT IN ?", c.ID, rules.OutcomesWithoutEffect()).Count(&others).Error
 	return others > 0, err
 }
 

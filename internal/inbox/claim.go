@@ -73,15 +73,10 @@ func (i *Inbox) confirmCurrency(ctx context.Context, arrived *arrival) error {
 	if len(i.destinationNamed(arrived.Destination).Contract().ApprovalAbove) == 0 {
 		return nil
 	}
-	db := i.db.WithContext(ctx)
-	if _, err := models.OperationIDByKey(db, arrived.Key); !errors.Is(err, models.ErrNotFound) {
-		return err
-	}
-	draft, err := i.draft(arrived)
-	if err != nil {
-		return err
-	}
-	if err := draft.readFlow(db, i.now()); err != nil {
+	draft, err := i.draftIfNew(ctx, arrived)
+	if errors.Is(err, errKnownKey) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	return i.confirmPayment(ctx, draft, arrived)
@@ -95,8 +90,7 @@ func (i *Inbox) claimAfterCheck(ctx context.Context, seen *Case, asking *claiman
 		}
 		return i.edit(ctx, seen.ID, asking.by, func(c *change) error {
 			c.arrived = &asking.Submission
-			// A check that began before another attempt was over was not made for this claim.
-			if len(c.Attempts) != len(seen.Attempts) || len(c.Revisions) != len(seen.Revisions) {
+			if c.outdatesCheckOf(seen) {
 				return c.tryClaim(asking, rules.Browsing)
 			}
 			if err := c.recordLookup(found); err != nil {

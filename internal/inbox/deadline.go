@@ -137,6 +137,13 @@ func distinct(emails []string) []string {
 
 func (c *change) deadlineRenewed() bool { return c.Saved.State.Closed() && !c.State.Closed() }
 
+func (c *change) saveRenewedDeadline() error {
+	if !c.deadlineRenewed() {
+		return nil
+	}
+	return models.SetDeadline(c.tx, c.ID, c.DueAt)
+}
+
 // followDeadlines works out, after any change, the operation's place in the queue and its next reminder.
 func (c *change) followDeadlines() {
 	if c.deadlineRenewed() {

@@ -89,7 +89,7 @@ func (c *change) noteDescription(arrivedFor string) error {
 	if err != nil {
 		return err
 	}
-	described := rules.Decision{Kind: rules.DecidedDescribed, Revision: c.Revision().Number, IDs: []string{arrivedFor}}
+	described := rules.Decision{Kind: rules.DecidedDescribed, Revision: c.Revision().Number, ArrivedFor: arrivedFor}
 	request := c.callersRequest(first)
 	own, err := c.destination.Describe(request)
 	named := err == nil && own.Payment != "" && own.Payment == c.Revision().Payment
@@ -111,8 +111,8 @@ func (c *change) noteDescription(arrivedFor string) error {
 // ProviderWhenAsked names the provider that a proposal was about, which a description may since have replaced.
 func (c *Case) ProviderWhenAsked(proposal *models.Proposal) string {
 	for _, decided := range c.History().Decisions {
-		if decided.Kind == rules.DecidedDescribed && !decided.At.Before(proposal.CreatedAt) && decided.IDs[0] != c.Destination {
-			return unconfigured{decided.IDs[0]}.Contract().Provider
+		if decided.Kind == rules.DecidedDescribed && !decided.At.Before(proposal.CreatedAt) && decided.ArrivedFor != c.Destination {
+			return unconfigured{decided.ArrivedFor}.Contract().Provider
 		}
 	}
 	return c.Contract.Provider
@@ -143,7 +143,7 @@ func (i *Inbox) followDescription(ctx context.Context, arrived *arrival) error {
 	}
 	seen, err := i.View(ctx, known.ID, rules.Actor{})
 	if err == nil && slices.ContainsFunc(seen.History().Decisions, func(d rules.Decision) bool {
-		return d.Kind == rules.DecidedDescribed && slices.Contains(d.IDs, arrived.Destination)
+		return d.Kind == rules.DecidedDescribed && d.ArrivedFor == arrived.Destination
 	}) {
 		arrived.Destination = known.Destination
 	}

@@ -3,56 +3,11 @@ package inbox
 import (
 	"context"
 	"slices"
-	"time"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
-
-var blockedByErasure = rules.Permission{
-	Obstacle: rules.IsClosed,
-	Because:  "Its payload was erased, so the inbox can no longer send it or look for it.",
-	Unblock:  "Look at the provider yourself. A new request needs a new key.",
-}
-
-var needPayload = []rules.Action{
-	rules.ActionCheck, rules.ActionReveal, rules.ActionRetry, rules.ActionFreshKey, rules.ActionRepair,
-	rules.ActionDescribe, rules.ActionCompensate, rules.ActionApologise,
-}
-
-// afterErasure takes out of a verdict all that needs the payload. The outcome stays as the evidence has it.
-func (c *Case) afterErasure(verdict *rules.Verdict, history rules.History, actor rules.Actor, now time.Time) {
-	// What a person may settle, and when to wake, are as for a provider that cannot be read.
-	unreadable := c.Contract
-	unreadable.Lookup, unreadable.Events, history.PersonOnly = rules.Lookup{}, false, true
-	blind := rules.Evaluate(history, unreadable, actor, now)
-	verdict.Next, verdict.WakeAt, verdict.ProtectedUntil, verdict.Offers = rules.Plan{}, blind.WakeAt, time.Time{}, nil
-	verdict.Send, verdict.Claim = blockedByErasure, blockedByErasure
-	if finding := blind.Actions[rules.ActionFinding]; finding.Possible() {
-		verdict.Actions[rules.ActionFinding] = finding
-	}
-	for _, action := range needPayload {
-		if was, ok := verdict.Actions[action]; ok && was.Obstacle != rules.WrongRole && was.Obstacle != rules.Irrelevant {
-			verdict.Actions[action] = blockedByErasure
-		}
-	}
-	if verdict.State.Closed() || verdict.State == rules.AwaitingApproval {
-		return
-	}
-	verdict.State, verdict.StoppedAtLimit = rules.InReview, false
-	switch {
-	case verdict.Wrong:
-		verdict.Suggested = rules.ActionAccept
-	case verdict.Outcome == rules.Unknown || verdict.Outcome == rules.Pending:
-		verdict.Suggested = rules.ActionFinding
-	case verdict.Suggested != rules.ActionResolve && verdict.Suggested != rules.ActionComplete:
-		verdict.Suggested = rules.ActionExclude
-	}
-	verdict.Explanation.Detail = blockedByErasure.Because
-	verdict.Explanation.Question = "What does " + c.Contract.Provider + " show, and is anything still owed?"
-	verdict.Explanation.Advise(verdict.State, verdict.Outcome)
-}
 
 // erasedDestination is the destination of an operation that has no payload to send, search by or compare with.
 type erasedDestination struct {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -80,21 +79,6 @@ func (i *Inbox) linkEarlierFailures(ctx context.Context, token models.Token, rep
 		}
 	}
 	return reported, nil
-}
-
-// explainFailedTrigger replaces the words for a call that is still to be made, since no run got as far as one.
-func (c *Case) explainFailedTrigger(verdict *rules.Verdict) {
-	if c.Origin != models.OriginErrorTrigger || c.Destination != "" || len(c.Attempts) > 0 {
-		return
-	}
-	explanation := &verdict.Explanation
-	explanation.Headline = "A problem of the workflow, with nothing to retry."
-	explanation.Detail = "Its trigger failed, so no run started and no call was made."
-	explanation.ForCustomer = ""
-	explanation.Advise(verdict.State, verdict.Outcome)
-	if !verdict.State.Closed() {
-		explanation.Question = "Has the workflow been repaired in n8n? Then exclude this."
-	}
 }
 
 func (i *Inbox) admitFailure(ctx context.Context, failure runFailure) (*Case, bool, error) {

@@ -88,8 +88,7 @@ func (c *Case) addForgotten(now time.Time) {
 // hasUnusedApproval counts a compensation that has made no call, since an approval is all that it stands on.
 func (c *Case) hasUnusedApproval() bool {
 	return c.ParentID != nil && len(c.Attempts) == 0 || slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool {
-		return p.Status == models.ProposalApproved && p.Ask.Send &&
-			!slices.ContainsFunc(c.Attempts, func(a models.Attempt) bool { return a.Seq > p.ApprovedSeq })
+		return p.Status == models.ProposalApproved && p.Ask.Send && !c.AttemptedSince(p.ApprovedSeq)
 	})
 }
 

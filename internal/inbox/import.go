@@ -80,7 +80,8 @@ func (i *Inbox) importRun(db *gorm.DB, pass Import, run *ImportedRun, known *mod
 	if known != nil {
 		return run.compare(*known, arrived)
 	}
-	arrived.by, arrived.reportedKey = agent{Actor: pass.By, token: "command line"}, run.Attempt.IdempotencyKey
+	arrived.by, arrived.reportedKey = person(pass.By), run.Attempt.IdempotencyKey
+	arrived.by.Name = cmp.Or(pass.By.Name, "command line")
 	arrived.Request.ReceivedAt = report.firstKnownMoment()
 	arrived.whenNew = func(c *change) error {
 		c.PersonOnly = true

@@ -13,7 +13,7 @@ import (
 	"recovery-inbox/models"
 )
 
-// errKnownKey ends the transaction that would have created the operation.
+// errKnownKey ends what would have created the operation.
 var errKnownKey = errors.New("an operation has this key")
 
 var arrivalTexts = map[models.Origin]string{
@@ -175,6 +175,19 @@ func (i *Inbox) draft(arrived *arrival) (*Case, error) {
 		payload: arrived.Payload, digest: arrived.digest, currency: arrived.Currency,
 		reported: arrived.origin != models.OriginSend, reportedKey: arrived.reportedKey,
 	})
+}
+
+// draftIfNew is for what must be asked of the provider before an operation is admitted. It may return errKnownKey.
+func (i *Inbox) draftIfNew(ctx context.Context, arrived *arrival) (*Case, error) {
+	db := i.db.WithContext(ctx)
+	if _, err := models.OperationIDByKey(db, arrived.Key); !errors.Is(err, models.ErrNotFound) {
+		return nil, cmp.Or(err, errKnownKey)
+	}
+	draft, err := i.draft(arrived)
+	if err != nil {
+		return nil, err
+	}
+	return draft, draft.readFlow(db, i.now())
 }
 
 // refuseCycle stops steps that would wait for each other for ever.

@@ -7,12 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
 // CanOwn reports whether work may be given to the user.
 func CanOwn(user models.User) bool { return user.Absence() == models.Present }
+
+// NewOwner returns the user whom a person has chosen to own something, or a *FieldError that says why they cannot.
+func NewOwner(db *gorm.DB, id rules.UserID) (models.User, error) {
+	user, err := models.UserByID(db, id)
+	switch {
+	case user.Absence() == models.Away:
+		err = invalid("owner", "must be someone who is not away")
+	case errors.Is(err, models.ErrNotFound) || err == nil && !CanOwn(user):
+		err = invalid("owner", "must be someone who works the queue")
+	}
+	return user, err
+}
 
 // Take makes the actor the owner.
 func (i *Inbox) Take(ctx context.Context, command Command) (*Case, error) {
@@ -29,13 +43,7 @@ func (i *Inbox) Take(ctx context.Context, command Command) (*Case, error) {
 // HandOver makes another person the owner. The note may be empty.
 func (i *Inbox) HandOver(ctx context.Context, command Command, to rules.UserID, note string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionHandOver, func(c *change, _ rules.Permission) error {
-		user, err := models.UserByID(c.tx, to)
-		if user.Absence() == models.Away {
-			return invalid("owner", "must be someone who is not away")
-		}
-		if errors.Is(err, models.ErrNotFound) || err == nil && !CanOwn(user) {
-			return invalid("owner", "must be someone who works the queue")
-		}
+		user, err := NewOwner(c.tx, to)
 		if err = cmp.Or(err, checkText("note", note, longestWords)); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ func (i *Inbox) NoteUnreadable(ctx context.Context, token models.Token, key stri
 	}
 	_, err = i.edit(ctx, known.ID, agent{token: token.Name}, func(c *change) error {
 		verdict := c.evaluate(rules.Actor{}, rules.Browsing, c.now)
-		if !verdict.State.Closed() && (verdict.Outcome == rules.NotApplied || verdict.Outcome == rules.NotSent) {
+		if !verdict.State.Closed() && verdict.Outcome.WithoutEffect() {
 			c.addUnlisted(c.attemptTemplate(rules.Unlisted), "unlisted:quarantine:"+report.String(),
 				"A report with this key could not be read and is in the quarantine. It may tell of another call, so one counts as unanswered.")
 		}

@@ -124,7 +124,7 @@ func (c *change) refuseTakenReference(ask rules.Ask, replaced, next models.Revis
 	}
 	var keys []string
 	err := atDestination(models.WithReference(c.tx, next.Reference), c.Destination).
-		Where("id <> ? AND (closed_at IS NULL OR outcome NOT IN ?)", c.ID, []rules.Outcome{rules.NotSent, rules.NotApplied}).
+		Where("id <> ? AND (closed_at IS NULL OR outcome NOT IN ?)", c.ID, rules.OutcomesWithoutEffect()).
 		Limit(1).Pluck("key", &keys).Error
 	if len(keys) > 0 {
 		return invalid("payload", "has the reference of the operation “"+keys[0]+"”, so no check could tell the two apart")

@@ -46,7 +46,7 @@ func (r *RequestSteps) Restart() Restart {
 }
 
 func (s *Step) mayHaveEffect() bool {
-	return s.Arrived() && s.Outcome != rules.NotSent && s.Outcome != rules.NotApplied
+	return s.Arrived() && !s.Outcome.WithoutEffect()
 }
 
 func restartAt(step *Step) Restart {

@@ -61,8 +61,7 @@ func (i *Inbox) sendAfterCheck(ctx context.Context, seen *Case, by agent) (*Case
 	var call *call
 	var permission rules.Permission
 	result, err := i.edit(ctx, seen.ID, by, func(c *change) (err error) {
-		// A check that began before another attempt was over was not made for this send.
-		if len(c.Attempts) != len(seen.Attempts) || len(c.Revisions) != len(seen.Revisions) || seen.Verdict.State == rules.InFlight {
+		if c.outdatesCheckOf(seen) {
 			return c.stale(seen.Seq, c.Verdict.Actions[rules.ActionRetry])
 		}
 		if checks {

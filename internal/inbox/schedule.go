@@ -12,11 +12,6 @@ import (
 
 // schedule makes sure that a job will ask the rules again by the time that they name.
 func (c *change) schedule() error {
-	if c.deadlineRenewed() {
-		if err := models.SetDeadline(c.tx, c.ID, c.DueAt); err != nil {
-			return err
-		}
-	}
 	wake := c.Verdict.WakeAt.Truncate(time.Microsecond)
 	if wake.IsZero() {
 		c.WakeAt = nil

@@ -42,17 +42,10 @@ func (i *Inbox) keep(ctx context.Context, arrived *arrival) (*Case, error) {
 
 // sendWithinLimits waits briefly for room at the destination. Without any, the operation is queued.
 func (i *Inbox) sendWithinLimits(ctx context.Context, arrived *arrival) (*Case, error) {
-	db := i.db.WithContext(ctx)
-	if _, err := models.OperationIDByKey(db, arrived.Key); err == nil {
+	draft, err := i.draftIfNew(ctx, arrived)
+	if errors.Is(err, errKnownKey) {
 		return i.keep(ctx, arrived)
-	} else if !errors.Is(err, models.ErrNotFound) {
-		return nil, err
-	}
-	draft, err := i.draft(arrived)
-	if err != nil {
-		return nil, err
-	}
-	if err := draft.readFlow(db, i.now()); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	if len(draft.Flow.Pauses) > 0 || draft.Revision().Problem != "" || draft.FirstRuling().Declines() {

@@ -1,23 +1,14 @@
 package inbox
 
 import (
-	"runtime/debug"
-	"sync"
-
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/version"
 	"recovery-inbox/models"
 )
 
-var inboxVersion = sync.OnceValue(func() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-})
-
 // versions says what an attempt runs under. A caller's attempt ran under what its own report names.
 func (c *change) versions(maker rules.Maker) models.Versions {
-	versions := models.Versions{WorkflowVersion: c.WorkflowVersion, PolicyVersion: c.PolicyVersion, InboxVersion: inboxVersion()}
+	versions := models.Versions{WorkflowVersion: c.WorkflowVersion, PolicyVersion: c.PolicyVersion, InboxVersion: version.Name()}
 	switch {
 	case maker != rules.ByInbox && c.arrived != nil:
 		versions.WorkflowVersion, versions.PolicyVersion = c.arrived.Workflow.Version, c.arrived.Decision.PolicyVersion

@@ -13,6 +13,9 @@ import (
 	"recovery-inbox/models"
 )
 
+// Roles may reveal, resubmit and exclude a quarantined report.
+var Roles = []rules.Role{rules.Support, rules.Approver}
+
 // ErrSettled says that somebody else has closed the report, or is closing it.
 var ErrSettled = errors.New("the report has been settled")
 

@@ -2,7 +2,6 @@ package outage
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"gorm.io/gorm"
@@ -20,10 +19,7 @@ func (s *Service) Take(ctx context.Context, id int64, actor rules.Actor) error {
 // HandOver makes a person the outage's owner, and logs it. Naming the present owner changes nothing.
 func (s *Service) HandOver(ctx context.Context, id int64, actor rules.Actor, to rules.UserID) error {
 	return s.edit(ctx, id, func(tx *gorm.DB, outage models.Outage) error {
-		user, err := models.UserByID(tx, to)
-		if errors.Is(err, models.ErrNotFound) || err == nil && !inbox.CanOwn(user) {
-			return &inbox.FieldError{Field: "owner", Problem: "must be someone who works the queue"}
-		}
+		user, err := inbox.NewOwner(tx, to)
 		if err != nil || outage.OwnerID != nil && *outage.OwnerID == to {
 			return err
 		}

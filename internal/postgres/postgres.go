@@ -46,18 +46,21 @@ func Open(ctx context.Context, options Options) (*Database, error) {
 	if options.URL != "" {
 		return connect(ctx, options.URL, options.Keys)
 	}
-	dataDir := options.DataDir
-	if dataDir == "" {
-		var err error
-		if dataDir, err = DefaultDataDir(); err != nil {
-			return nil, err
-		}
-	}
-	server, err := embedded.Start(ctx, dataDir)
+	server, err := StartEmbedded(ctx, options.DataDir)
 	if err != nil {
 		return nil, err
 	}
 	return connectEmbedded(ctx, server, options.Keys)
+}
+
+// StartEmbedded joins the server in dataDir, or in [DefaultDataDir] if that is empty. It migrates nothing.
+func StartEmbedded(ctx context.Context, dataDir string) (server *embedded.Server, err error) {
+	if dataDir == "" {
+		if dataDir, err = DefaultDataDir(); err != nil {
+			return nil, err
+		}
+	}
+	return embedded.Start(ctx, dataDir)
 }
 
 // OpenTemporary opens an empty database on an embedded PostgreSQL of its own,

@@ -35,8 +35,11 @@ func (a Actor) HasAny(roles ...Role) bool {
 	return slices.ContainsFunc(roles, func(role Role) bool { return slices.Contains(a.Roles, role) })
 }
 
-// MayResume reports whether the actor can end a pause. Anyone can start one, since stopping is always safe.
-func (a Actor) MayResume() bool { return a.HasAny(Approver, Manager, Admin) }
+// Resumers lists the roles that can end a pause. Anyone can start one, since stopping is always safe.
+func Resumers() []Role { return []Role{Approver, Manager, Admin} }
+
+// MayResume reports whether the actor is one of the Resumers.
+func (a Actor) MayResume() bool { return a.HasAny(Resumers()...) }
 
 // MaySetAway reports whether the actor can say that the user is away, or back.
 func (a Actor) MaySetAway(user UserID) bool { return a.ID == user || a.HasAny(Manager, Admin) }

@@ -21,7 +21,7 @@ const (
 	DecidedAmount    DecisionKind = "amount"    // the revision may go out whatever its amount
 	DecidedPolicy    DecisionKind = "policy"    // the policy version in IDs is overridden
 	DecidedFlag      DecisionKind = "flag"      // a person says that the result is wrong
-	DecidedDescribed DecisionKind = "described" // the revision is a person's account; IDs holds the destination that it had
+	DecidedDescribed DecisionKind = "described" // the revision is a person's account
 	DecidedCleanup   DecisionKind = "cleanup"   // the compensation in IDs cancels an unknown effect
 )
 
@@ -34,6 +34,8 @@ type Decision struct {
 	IDs      []string `json:"ids,omitempty"`
 	Revision int      `json:"revision,omitempty"`
 	Category Category `json:"category,omitempty"`
+	// ArrivedFor is, for a description, the destination that the operation had before.
+	ArrivedFor string `json:"arrived_for,omitempty"`
 	// Provable holds, for a description, the earlier attempts that are known to have been on its payment.
 	Provable []Seq `json:"provable,omitempty"`
 	// Unfinished holds those whose answers, as its destination reads them, may be followed by an effect at any time.

@@ -48,12 +48,12 @@ func (a *assessment) explain(state State, question string) Explanation {
 		e.ForCustomer = "This request was found not to be eligible."
 	}
 	e.Detail = upperFirst(e.Detail)
-	e.Advise(state, a.outcome)
+	e.advise(state, a.outcome)
 	return e
 }
 
-// Advise writes ForCaller, from the headline as it stands.
-func (e *Explanation) Advise(state State, outcome Outcome) {
+// advise writes ForCaller, from the headline as it stands.
+func (e *Explanation) advise(state State, outcome Outcome) {
 	e.ForCaller = e.Headline + " " + advice(state, outcome)
 }
 
@@ -248,7 +248,7 @@ func (a *assessment) describe(effect KnownEffect) string {
 }
 
 func advice(state State, outcome Outcome) string {
-	unapplied, next := outcome == NotSent || outcome == NotApplied, "The inbox is following it up."
+	unapplied, next := outcome.WithoutEffect(), "The inbox is following it up."
 	if state.NeedsPerson() {
 		next = "It waits in the inbox for a person."
 	} else if unapplied {
@@ -273,4 +273,16 @@ func upperFirst(text string) string {
 		}
 	}
 	return strings.ToUpper(text)
+}
+
+// explainFailedTrigger replaces the words for a call that is still to be made, since no run got as far as one.
+func (v *Verdict) explainFailedTrigger() {
+	e := &v.Explanation
+	e.Headline = "A problem of the workflow, with nothing to retry."
+	e.Detail = "Its trigger failed, so no run started and no call was made."
+	e.ForCustomer = ""
+	e.advise(v.State, v.Outcome)
+	if !v.State.Closed() {
+		e.Question = "Has the workflow been repaired in n8n? Then exclude this."
+	}
 }

@@ -15,6 +15,10 @@ type History struct {
 	PersonOnly bool
 	// Claimed is set for work that arrived by a claim: its workflow makes the call.
 	Claimed bool
+	// NeverStarted is set for word of a workflow whose trigger failed, so that no run got as far as a call.
+	NeverStarted bool
+	// Erased is set once the payload is gone.
+	Erased bool
 	// Revisions is never empty.
 	Revisions []Revision
 	Attempts  []Attempt
@@ -92,7 +96,7 @@ type Followup struct {
 
 // abandoned reports whether it was set aside and is known to have done nothing.
 func (f Followup) abandoned() bool {
-	return f.State == Excluded && (f.Outcome == NotSent || f.Outcome == NotApplied)
+	return f.State == Excluded && f.Outcome.WithoutEffect()
 }
 
 // Revision is the bytes to send and their idempotency key.

@@ -3,7 +3,10 @@
 // every writer asks it again under the operation's lock.
 package rules
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Outcome is what is true at the provider, as far as the evidence shows.
 type Outcome string
@@ -20,6 +23,12 @@ const (
 
 // Outcomes lists every outcome, the most worrying first.
 func Outcomes() []Outcome { return []Outcome{Unknown, Mismatch, NotApplied, NotSent, Pending, Applied} }
+
+// OutcomesWithoutEffect lists those under which nothing has happened at the provider, and nothing is about to.
+func OutcomesWithoutEffect() []Outcome { return []Outcome{NotSent, NotApplied} }
+
+// WithoutEffect reports whether it is one of OutcomesWithoutEffect.
+func (o Outcome) WithoutEffect() bool { return slices.Contains(OutcomesWithoutEffect(), o) }
 
 // State is what the inbox is doing about an operation.
 type State string
@@ -111,6 +120,17 @@ type Verdict struct {
 
 // Evaluate applies every rule to an operation's history.
 func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
+	verdict := evaluate(h, c, actor, now)
+	if h.NeverStarted {
+		verdict.explainFailedTrigger()
+	}
+	if h.Erased {
+		verdict.afterErasure(h, c, actor, now)
+	}
+	return verdict
+}
+
+func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 	a := assess(h, c, now)
 	state, question := a.state()
 	verdict := Verdict{
