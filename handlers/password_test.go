@@ -29,7 +29,7 @@ func TestPasswordLinksWorkOnceAndExpire(t *testing.T) {
 
 	replaced := passwordLinkIn(t, admin.post("/admin/users", url.Values{"name": {"Sample agent"}, "email": {"agent@example.com"}, "roles": {"support"}}))
 	user := site.user("agent")
-	page := views.UserURL(user)
+	page := userPath(user)
 	invitation := passwordLinkIn(t, admin.post(page+"/link", nil))
 	require.Equal(t, http.StatusNotFound, invited.post(replaced, chosen).status)
 	require.Equal(t, http.StatusUnprocessableEntity, invited.signIn(user.Email, "").status)

@@ -150,7 +150,7 @@ func TestSSOKnowsAPersonByIssuerAndSubject(t *testing.T) {
 	site := newSSOSite(t)
 	admin, agent := site.signOn(member("admin", "it")), member("agent", "care")
 	user := site.addUser("agent", rules.Manager)
-	byPassword, page := site.as(user), views.UserURL(user)
+	byPassword, page := site.as(user), userPath(user)
 	link := passwordLinkIn(t, admin.post(page+"/link", nil))
 
 	for _, unverified := range []claims{agent.with("email_verified", false), agent.with("email_verified", nil), agent.with("email", nil)} {
@@ -213,7 +213,7 @@ func TestTurningPasswordsOffEndsTheirSessionsAndLinks(t *testing.T) {
 	require.NoError(t, err)
 	user := site.addUser("agent", rules.Support)
 	byPassword, switching, admin := site.as(user), site.as(user), site.signOn(member("admin", "it"))
-	link := passwordLinkIn(t, admin.post(views.UserURL(user)+"/link", nil))
+	link := passwordLinkIn(t, admin.post(userPath(user)+"/link", nil))
 	callback := site.authorize(site.begin(switching, "/"), member("other", "care"))
 
 	site.configure("passwords: false", "")
@@ -225,7 +225,7 @@ func TestTurningPasswordsOffEndsTheirSessionsAndLinks(t *testing.T) {
 	for _, refused := range []answer{
 		byPassword.post("/login", form), byPassword.get(link), byPassword.post(link, form),
 		byPassword.get("/setup?secret=" + setup), byPassword.post("/setup?secret="+setup, form),
-		admin.post("/admin/users", form), admin.post(views.UserURL(user)+"/link", nil), admin.post(views.UserURL(user)+"/password", form),
+		admin.post("/admin/users", form), admin.post(userPath(user)+"/link", nil), admin.post(userPath(user)+"/password", form),
 	} {
 		require.Equal(t, http.StatusForbidden, refused.status)
 		require.Equal(t, "Passwords are turned off", refused.text("h1"))

@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	"recovery-inbox/models"
 )
 
 func TestEveryAdminRouteRefusesEveryoneElse(t *testing.T) {
@@ -75,16 +76,16 @@ func TestChangesToAUserTakeEffectAtOnce(t *testing.T) {
 	admin, user := site.asAdmin(), site.addUser("second", rules.Admin)
 	second := site.as(user)
 
-	admin.post(views.UserURL(user)+"/roles", url.Values{"roles": {"manager"}})
+	admin.post(userPath(user)+"/roles", url.Values{"roles": {"manager"}})
 	refused := second.get("/admin/users")
 	require.Equal(t, http.StatusForbidden, refused.status)
 	require.Contains(t, refused.text("nav"), "Reports")
 	require.NotContains(t, refused.text("nav"), "Users")
 
-	admin.post(views.UserURL(user)+"/disable", nil)
+	admin.post(userPath(user)+"/disable", nil)
 	require.False(t, second.isSignedIn())
 
-	admin.post(views.UserURL(user)+"/enable", nil)
+	admin.post(userPath(user)+"/enable", nil)
 	require.False(t, second.isSignedIn(), "enabling must not revive old sessions")
 	require.True(t, site.as(user).isSignedIn())
 }
@@ -95,7 +96,7 @@ func TestANewPasswordSignsOutEveryOtherBrowser(t *testing.T) {
 	user := site.addUser("admin", rules.Admin)
 	here, elsewhere := site.as(user), site.as(user)
 
-	changed := here.post(views.UserURL(user)+"/password", url.Values{"password": {"another password"}})
+	changed := here.post(userPath(user)+"/password", url.Values{"password": {"another password"}})
 
 	require.Contains(t, here.get(changed.location()).text("#flash"), "new password")
 	require.False(t, elsewhere.isSignedIn())
@@ -110,8 +111,10 @@ func TestTheLastAdminStays(t *testing.T) {
 	admin := site.as(user)
 
 	for _, action := range []string{"/roles", "/disable"} {
-		page := admin.post(views.UserURL(user)+action, url.Values{"roles": {"support"}})
+		page := admin.post(userPath(user)+action, url.Values{"roles": {"support"}})
 		require.Contains(t, page.text(".error-summary"), "only enabled admin")
 	}
-	require.Equal(t, "admin", admin.get(views.UserURL(user)).Find("[name=roles][checked]").AttrOr("value", ""))
+	require.Equal(t, "admin", admin.get(userPath(user)).Find("[name=roles][checked]").AttrOr("value", ""))
 }
+
+func userPath(user models.User) string { return fmt.Sprint("/admin/users/", user.ID) }

@@ -148,7 +148,7 @@ func proposalList(id, title string, batches []models.ProposingBatch, proposals [
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(nowOf(ctx).Sub(*source.StartedAt)))
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(nowOf(ctx).Sub(*source.StartedAt)))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 35, Col: 91}
 				}
@@ -216,7 +216,7 @@ func proposalList(id, title string, batches []models.ProposingBatch, proposals [
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var11 string
-					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(nowOf(ctx).Sub(proposal.CreatedAt)))
+					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(nowOf(ctx).Sub(proposal.CreatedAt)))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `approvals.templ`, Line: 47, Col: 93}
 					}

@@ -160,7 +160,7 @@ func awayRow(user models.User, open int64) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *user.AwayUntil))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *user.AwayUntil))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `away.templ`, Line: 64, Col: 68}
 			}

@@ -338,7 +338,7 @@ func batchRow(listed models.Batch) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var13 string
-		templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(listed.Author, RelativeText(ctx, listed.CreatedAt), listed.Notice, listed.Reason))
+		templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(listed.Author, relativeText(ctx, listed.CreatedAt), listed.Notice, listed.Reason))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `batch_new.templ`, Line: 85, Col: 124}
 		}

@@ -167,7 +167,7 @@ func batchNotes(page Batch) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var6 string
-			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, page.CreatedAt.Add(batch.PreviewLife)))
+			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, page.CreatedAt.Add(batch.PreviewLife)))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `batch.templ`, Line: 48, Col: 82}
 			}
@@ -292,7 +292,7 @@ func batchControls(page Batch) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if page.Status == models.BatchPreview && page.isViewers(ctx) {
-			if todo := page.count(models.ItemWaiting); todo > 0 {
+			if waiting := page.count(models.ItemWaiting); waiting > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<form method=\"post\" action=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -311,9 +311,9 @@ func batchControls(page Batch) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var13 string
-				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(BatchTitle(models.Batch{Action: page.Action, Size: todo}), moneyText(page.Tally.Of(models.ItemWaiting))))
+				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(BatchTitle(models.Batch{Action: page.Action, Size: waiting}), moneyText(page.Tally.Of(models.ItemWaiting))))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `batch.templ`, Line: 76, Col: 118}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `batch.templ`, Line: 76, Col: 121}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 				if templ_7745c5c3_Err != nil {
@@ -576,12 +576,12 @@ func batchFacts(page Batch) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("Made by", page.Author+", "+ClockText(ctx, page.CreatedAt)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("Made by", page.Author+", "+clockText(ctx, page.CreatedAt)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if page.EndedAt != nil {
-			templ_7745c5c3_Err = fact("Ended", ClockText(ctx, *page.EndedAt)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Ended", clockText(ctx, *page.EndedAt)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -59,7 +59,7 @@ func (c Confirmation) lookalikeChoices(ctx context.Context) []Choice {
 func lookalikeHint(ctx context.Context, effect rules.Effect) string {
 	var made, differs string
 	if !effect.CreatedAt.IsZero() {
-		made = "made " + ClockText(ctx, effect.CreatedAt)
+		made = "made " + clockText(ctx, effect.CreatedAt)
 	}
 	if len(effect.Differs) > 0 {
 		differs = "has another " + strings.Join(effect.Differs, " and ")

@@ -391,7 +391,7 @@ func retryFields(page Confirmation) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var12 string
-				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, until))
+				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, until))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `confirm.templ`, Line: 93, Col: 53}
 				}

@@ -156,14 +156,14 @@ func compensationsText(c rules.Contract) string {
 	return joined(offers...)
 }
 
-// exactLengthText is exact, where DurationText rounds: "22 h 47 min 30 s".
+// exactLengthText is exact, where durationText rounds: "22 h 47 min 30 s".
 func exactLengthText(d time.Duration) string {
 	if d < time.Second || d%time.Second != 0 && d < time.Minute {
 		return fmt.Sprintf("%g s", d.Seconds())
 	}
 	var parts []string
 	for d >= time.Second {
-		parts = append(parts, DurationText(d))
+		parts = append(parts, durationText(d))
 		switch {
 		case d >= 2*calendarDay:
 			d %= calendarDay

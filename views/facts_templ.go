@@ -47,7 +47,7 @@ func fixedFacts(dossier *inbox.Dossier) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, dossier.ReceivedAt))
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, dossier.ReceivedAt))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `facts.templ`, Line: 18, Col: 64}
 		}
@@ -201,7 +201,7 @@ func presentFacts(dossier *inbox.Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
-			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, until))
+			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, until))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `facts.templ`, Line: 55, Col: 60}
 			}
@@ -253,7 +253,7 @@ func presentFacts(dossier *inbox.Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var10 string
-			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, *dossier.EscalatedAt))
+			templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, *dossier.EscalatedAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `facts.templ`, Line: 68, Col: 92}
 			}
@@ -329,7 +329,7 @@ func evidenceFacts(dossier *inbox.Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var13 string
-			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(sourceWords[effect.Source]+", "+RelativeText(ctx, effect.SeenAt), effectCaveat(effect)))
+			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(joined(sourceWords[effect.Source]+", "+relativeText(ctx, effect.SeenAt), effectCaveat(effect)))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `facts.templ`, Line: 84, Col: 124}
 			}

@@ -307,7 +307,7 @@ func plan(subject *inbox.Case) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs("(" + ClockText(ctx, at) + ").")
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs("(" + clockText(ctx, at) + ").")
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `next_step.templ`, Line: 96, Col: 39}
 				}
@@ -523,7 +523,7 @@ func actionControl(subject *inbox.Case, offered offeredAction, class string) tem
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var18 string
-			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, until))
+			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, until))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `next_step.templ`, Line: 133, Col: 38}
 			}
@@ -593,7 +593,7 @@ func whyBlocked(permission rules.Permission) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var22 string
-			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, permission.From))
+			templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, permission.From))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `next_step.templ`, Line: 142, Col: 57}
 			}

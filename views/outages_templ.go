@@ -130,7 +130,7 @@ func Outages(list OutageList) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var6 string
-		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(list.Gap))
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(list.Gap))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 33, Col: 115}
 		}
@@ -407,7 +407,7 @@ func outageFacts(outage models.OutageSummary) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var19 string
-		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, outage.LastAt))
+		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, outage.LastAt))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `outages.templ`, Line: 84, Col: 58}
 		}

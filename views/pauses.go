@@ -22,7 +22,7 @@ func stopsText(ctx context.Context, stopped []inbox.Status) string {
 		case status.Gate.Held():
 			sentences = append(sentences, "Automatic sends to "+status.Title+" are held.")
 		default:
-			sentences = append(sentences, status.Title+" is not called until "+ClockText(ctx, *status.Gate.BusyUntil)+".")
+			sentences = append(sentences, status.Title+" is not called until "+clockText(ctx, *status.Gate.BusyUntil)+".")
 		}
 	}
 	if more := len(stopped) - mostStopsInBanner; more > 0 {

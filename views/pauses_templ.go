@@ -136,7 +136,7 @@ func Pauses(statuses []inbox.Status, recent []models.Pause, posted Form) templ.C
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var6 string
-			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, pause.PausedAt))
+			templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, pause.PausedAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 35, Col: 70}
 			}
@@ -180,7 +180,7 @@ func Pauses(statuses []inbox.Status, recent []models.Pause, posted Form) templ.C
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *pause.ResumedAt))
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *pause.ResumedAt))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 37, Col: 89}
 				}
@@ -542,7 +542,7 @@ func pauseLine(pause models.Pause) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var27 string
-		templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, pause.PausedAt))
+		templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, pause.PausedAt))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 94, Col: 37}
 		}
@@ -620,7 +620,7 @@ func gateLines(provider string, gate models.Gate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var32 string
-			templ_7745c5c3_Var32, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, *gate.ProbeAt))
+			templ_7745c5c3_Var32, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, *gate.ProbeAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 102, Col: 96}
 			}
@@ -652,7 +652,7 @@ func gateLines(provider string, gate models.Gate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var34 string
-			templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *gate.BusyUntil))
+			templ_7745c5c3_Var34, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *gate.BusyUntil))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 108, Col: 36}
 			}
@@ -665,7 +665,7 @@ func gateLines(provider string, gate models.Gate) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var35 string
-			templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, *gate.BusyUntil))
+			templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, *gate.BusyUntil))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `pauses.templ`, Line: 108, Col: 76}
 			}

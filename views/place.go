@@ -25,8 +25,8 @@ func (p Place) Query() url.Values {
 	return query
 }
 
-// OfRow is the place of a row in the same list.
-func (p Place) OfRow(row models.Row) Place {
+// ofRow is the place of a row in the same list.
+func (p Place) ofRow(row models.Row) Place {
 	query := p.Query()
 	query.Set("at", row.Cursor().String())
 	return Place(query.Encode())

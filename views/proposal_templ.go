@@ -133,7 +133,7 @@ func ProposalPage(page *inbox.ProposalDossier, form Form) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var7 string
-		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, proposal.CreatedAt))
+		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, proposal.CreatedAt))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `proposal.templ`, Line: 25, Col: 81}
 		}
@@ -494,7 +494,7 @@ func proposalStanding(page *inbox.ProposalDossier) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = callout(proposalTones[proposal.Status], joined(sentenceCase(proposal.Status), proposal.EndedBy, ClockText(ctx, *proposal.EndedAt))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callout(proposalTones[proposal.Status], joined(sentenceCase(proposal.Status), proposal.EndedBy, clockText(ctx, *proposal.EndedAt))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

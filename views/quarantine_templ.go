@@ -236,7 +236,7 @@ func quarantineList(reports []models.QuarantinedReport) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var11 string
-			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, report.FirstAt))
+			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, report.FirstAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `quarantine.templ`, Line: 56, Col: 156}
 			}
@@ -358,7 +358,7 @@ func QuarantinedPage(report models.QuarantinedReport, form Form) templ.Component
 			return templ_7745c5c3_Err
 		}
 		if report.Deliveries > 1 {
-			templ_7745c5c3_Err = fact("Deliveries", strconv.Itoa(report.Deliveries)+", the last "+RelativeText(ctx, report.LastAt)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Deliveries", strconv.Itoa(report.Deliveries)+", the last "+relativeText(ctx, report.LastAt)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -382,7 +382,7 @@ func QuarantinedPage(report models.QuarantinedReport, form Form) templ.Component
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var17 string
-			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(RelativeText(ctx, *report.ClosedAt))
+			templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(relativeText(ctx, *report.ClosedAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `quarantine.templ`, Line: 85, Col: 68}
 			}
@@ -408,7 +408,7 @@ func QuarantinedPage(report models.QuarantinedReport, form Form) templ.Component
 				return templ_7745c5c3_Err
 			}
 		} else if report.ClosedAt != nil {
-			templ_7745c5c3_Err = fact("Excluded", "By "+report.ClosedBy+", "+RelativeText(ctx, *report.ClosedAt)+".").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Excluded", "By "+report.ClosedBy+", "+relativeText(ctx, *report.ClosedAt)+".").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

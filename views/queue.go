@@ -118,7 +118,7 @@ func (q Queue) periodText(ctx context.Context) string {
 func (q Queue) rowDetail(ctx context.Context, row models.Row) string {
 	var attempts, key string
 	if row.LastAttemptAt != nil {
-		attempts = counted(row.AttemptCount, "attempt") + ", last " + RelativeText(ctx, *row.LastAttemptAt)
+		attempts = counted(row.AttemptCount, "attempt") + ", last " + relativeText(ctx, *row.LastAttemptAt)
 	}
 	if row.Title != "" && row.ParentID == nil {
 		key = row.Key
@@ -133,7 +133,7 @@ func rowLostOwner(row models.Row) bool { return row.Absence != models.Present &&
 func rowStep(ctx context.Context, row models.Row) string {
 	switch {
 	case row.WaitingUntil != nil:
-		return "Waiting, back " + RelativeText(ctx, *row.WaitingUntil)
+		return "Waiting, back " + relativeText(ctx, *row.WaitingUntil)
 	case row.State == rules.AwaitingRepair && row.Cause == rules.CauseAccess:
 		return "Fix the access"
 	case row.State == rules.AwaitingRepair:
@@ -150,13 +150,13 @@ func urgency(ctx context.Context, operation models.Operation) (string, Tone) {
 	protected := operation.ProtectedUntil
 	switch {
 	case operation.ClosedAt != nil:
-		return "closed " + RelativeText(ctx, *operation.ClosedAt), ToneNeutral
+		return "closed " + relativeText(ctx, *operation.ClosedAt), ToneNeutral
 	case protected != nil && protected.After(now) && protected.Sub(now) < soonDue:
-		return "protection ends " + RelativeText(ctx, *protected), ToneWarning
+		return "protection ends " + relativeText(ctx, *protected), ToneWarning
 	case operation.DueAt.Before(now):
 		return "overdue", ToneDanger
 	case operation.DueAt.Sub(now) < soonDue:
-		return "due " + RelativeText(ctx, operation.DueAt), ToneWarning
+		return "due " + relativeText(ctx, operation.DueAt), ToneWarning
 	}
 	return "", ToneNeutral
 }

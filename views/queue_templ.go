@@ -765,7 +765,7 @@ func queueRow(queue Queue, row models.Row) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var35 string
-		templ_7745c5c3_Var35, templ_7745c5c3_Err = templruntime.NewAttributeExpression(placeOf(ctx).OfRow(row).Link(row.Path())).ResolveURL(ctx)
+		templ_7745c5c3_Var35, templ_7745c5c3_Err = templruntime.NewAttributeExpression(placeOf(ctx).ofRow(row).Link(row.Path())).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 136, Col: 80}
 		}
@@ -924,7 +924,7 @@ func queueRow(queue Queue, row models.Row) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = timeAs(row.ReceivedAt, DurationText(nowOf(ctx).Sub(row.ReceivedAt))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeAs(row.ReceivedAt, durationText(nowOf(ctx).Sub(row.ReceivedAt))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

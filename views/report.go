@@ -118,11 +118,11 @@ func ageLabel(value string) string {
 	case err != nil || reached < 0 || reached > len(limits):
 		return value
 	case reached == 0:
-		return "Under " + DurationText(limits[0])
+		return "Under " + durationText(limits[0])
 	case reached == len(limits):
-		return DurationText(limits[reached-1]) + " or more"
+		return durationText(limits[reached-1]) + " or more"
 	default:
-		return DurationText(limits[reached-1]) + " to " + DurationText(limits[reached])
+		return durationText(limits[reached-1]) + " to " + durationText(limits[reached])
 	}
 }
 
@@ -151,7 +151,7 @@ func lengthText(spread stats.Spread, length time.Duration) string {
 	if spread.Measured == 0 {
 		return "–"
 	}
-	return DurationText(length)
+	return durationText(length)
 }
 
 func dateText(date time.Time) string { return date.Format("Mon 2 Jan 2006") }

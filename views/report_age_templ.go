@@ -586,7 +586,7 @@ func backlogTable(scope ReportScope, backlog stats.Tally) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var26 string
-					templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(ages.Median))
+					templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(ages.Median))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `report_age.templ`, Line: 125, Col: 52}
 					}
@@ -599,7 +599,7 @@ func backlogTable(scope ReportScope, backlog stats.Tally) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var27 string
-					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(ages.P90))
+					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(ages.P90))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `report_age.templ`, Line: 126, Col: 49}
 					}
@@ -612,7 +612,7 @@ func backlogTable(scope ReportScope, backlog stats.Tally) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var28 string
-					templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(ages.Longest))
+					templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(ages.Longest))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `report_age.templ`, Line: 127, Col: 53}
 					}
@@ -672,7 +672,7 @@ func closedLately(scope ReportScope, report stats.AgeReport) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var30 string
-		templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(DurationText(stats.Lately))
+		templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(durationText(stats.Lately))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report_age.templ`, Line: 140, Col: 53}
 		}

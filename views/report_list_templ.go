@@ -246,7 +246,7 @@ func ReportList(scope ReportScope, page stats.Page) templ.Component {
 func (r ReportScope) entryText(kind stats.Kind, entry stats.Entry) string {
 	var length, since string
 	if entry.Seconds != nil {
-		length = DurationText(time.Duration(*entry.Seconds) * time.Second)
+		length = durationText(time.Duration(*entry.Seconds) * time.Second)
 	}
 	if entry.StateNow != entry.State {
 		since = "Now: " + StateLabel(entry.StateNow)

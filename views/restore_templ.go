@@ -252,7 +252,7 @@ func restoreFacts(restore models.Restore, tally models.RestoreTally) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var10 string
-		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, restore.DeclaredAt))
+		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, restore.DeclaredAt))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `restore.templ`, Line: 85, Col: 43}
 		}
@@ -270,7 +270,7 @@ func restoreFacts(restore models.Restore, tally models.RestoreTally) templ.Compo
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var11 string
-			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *restore.EndedAt))
+			templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *restore.EndedAt))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `restore.templ`, Line: 88, Col: 42}
 			}
@@ -289,7 +289,7 @@ func restoreFacts(restore models.Restore, tally models.RestoreTally) templ.Compo
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *tally.LastKept))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *tally.LastKept))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `restore.templ`, Line: 92, Col: 41}
 			}

@@ -12,9 +12,9 @@ const (
 	namedDays = 6
 )
 
-// DurationText rounds a length of time down to one unit: "47 min", "22 h", "3 d".
+// durationText rounds a length of time down to one unit: "47 min", "22 h", "3 d".
 // It ignores the sign.
-func DurationText(d time.Duration) string {
+func durationText(d time.Duration) string {
 	switch d = d.Abs(); {
 	case d < time.Minute:
 		return fmt.Sprintf("%d s", d/time.Second)
@@ -27,24 +27,24 @@ func DurationText(d time.Duration) string {
 	}
 }
 
-// RelativeText says how far t is from the page's now: "22 h ago", "in 47 min".
-func RelativeText(ctx context.Context, t time.Time) string {
+// relativeText says how far t is from the page's now: "22 h ago", "in 47 min".
+func relativeText(ctx context.Context, t time.Time) string {
 	switch until := t.Sub(nowOf(ctx)); {
 	case until >= time.Minute:
-		return "in " + DurationText(until)
+		return "in " + durationText(until)
 	case until > 0:
 		return "in under a minute"
 	case until > -time.Minute:
 		return "just now"
 	default:
-		return DurationText(until) + " ago"
+		return durationText(until) + " ago"
 	}
 }
 
-// ClockText says when t is, as briefly as is unambiguous in the viewer's zone:
+// clockText says when t is, as briefly as is unambiguous in the viewer's zone:
 // "10:03", "08:51 tomorrow", "Monday 10:03", "3 Dec 10:03". UTC is labelled, because
 // it stands in for a zone that is not known.
-func ClockText(ctx context.Context, t time.Time) string {
+func clockText(ctx context.Context, t time.Time) string {
 	now := nowOf(ctx)
 	t = t.In(zoneOf(ctx))
 	clock := t.Format("15:04")

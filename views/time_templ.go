@@ -29,7 +29,7 @@ func relativeTime(t time.Time) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = timeAs(t, RelativeText(ctx, t)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeAs(t, relativeText(ctx, t)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -55,7 +55,7 @@ func clockTime(t time.Time) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = timeAs(t, ClockText(ctx, t)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = timeAs(t, clockText(ctx, t)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,4 +1,4 @@
-package views_test
+package views
 
 import (
 	"context"
@@ -9,26 +9,24 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/stretchr/testify/require"
-
-	"recovery-inbox/views"
 )
 
 // insideLayout returns the context that a page's body is rendered with.
-func insideLayout(t *testing.T, page views.Page) context.Context {
+func insideLayout(t *testing.T, page Page) context.Context {
 	t.Helper()
 	seen := make(chan context.Context, 1)
 	body := templ.ComponentFunc(func(ctx context.Context, _ io.Writer) error {
 		seen <- ctx
 		return nil
 	})
-	require.NoError(t, views.Layout(page, body).Render(t.Context(), io.Discard))
+	require.NoError(t, Layout(page, body).Render(t.Context(), io.Discard))
 	return <-seen
 }
 
 func TestRelativeTimesRoundDown(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
-	ctx := insideLayout(t, views.Page{Now: now})
+	ctx := insideLayout(t, Page{Now: now})
 
 	for offset, want := range map[time.Duration]string{
 		0:                               "just now",
@@ -39,7 +37,7 @@ func TestRelativeTimesRoundDown(t *testing.T) {
 		-47 * time.Hour:                 "47 h ago",
 		-71 * time.Hour:                 "2 d ago",
 	} {
-		require.Equal(t, want, views.RelativeText(ctx, now.Add(offset)))
+		require.Equal(t, want, relativeText(ctx, now.Add(offset)))
 	}
 }
 
@@ -49,7 +47,7 @@ func TestClockTimesFollowTheViewersCalendar(t *testing.T) {
 	require.NoError(t, err)
 	// The night before, the clocks went back.
 	now := time.Date(2026, 10, 26, 0, 30, 0, 0, berlin).UTC()
-	ctx := insideLayout(t, views.Page{Now: now, Zone: berlin})
+	ctx := insideLayout(t, Page{Now: now, Zone: berlin})
 
 	for utc, want := range map[string]string{
 		"2026-10-26 09:03:00": "10:03",
@@ -62,7 +60,7 @@ func TestClockTimesFollowTheViewersCalendar(t *testing.T) {
 	} {
 		at, err := time.Parse(time.DateTime, utc)
 		require.NoError(t, err)
-		require.Equal(t, want, views.ClockText(ctx, at))
+		require.Equal(t, want, clockText(ctx, at))
 	}
-	require.Equal(t, "23:30 UTC", views.ClockText(insideLayout(t, views.Page{Now: now}), now))
+	require.Equal(t, "23:30 UTC", clockText(insideLayout(t, Page{Now: now}), now))
 }

@@ -118,7 +118,7 @@ func WaitPage(page Wait) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var6 string
-				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, page.Verdict.ProtectedUntil))
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, page.Verdict.ProtectedUntil))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `wait.templ`, Line: 19, Col: 97}
 				}
@@ -137,7 +137,7 @@ func WaitPage(page Wait) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var7 string
-				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, page.DueAt))
+				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, page.DueAt))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `wait.templ`, Line: 22, Col: 64}
 				}
@@ -172,12 +172,12 @@ func WaitPage(page Wait) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("Due", ClockText(ctx, page.DueAt)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("Due", clockText(ctx, page.DueAt)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if until := page.Verdict.ProtectedUntil; !until.IsZero() {
-			templ_7745c5c3_Err = fact("Protected", "Until "+ClockText(ctx, until)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Protected", "Until "+clockText(ctx, until)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -330,7 +330,7 @@ func deadlineNotes(subject *inbox.Case) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var15 string
-			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(ClockText(ctx, *subject.WaitingUntil))
+			templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(clockText(ctx, *subject.WaitingUntil))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `wait.templ`, Line: 61, Col: 61}
 			}
