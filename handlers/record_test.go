@@ -63,7 +63,7 @@ func TestAPersonAddsTheChangedRuleWhichStaysTextAndIsNeverOverwritten(t *testing
 	page := manager.Post(path, entry)
 
 	require.Contains(t, page.Text("#prevention"), "<b>Check</b>")
-	require.Contains(t, page.Text("#prevention"), "Sample manager, 1 Dec 2026 10:00 UTC")
+	require.Contains(t, page.Text("#prevention"), "Sample manager, 1 Dec 2026, 10:00 UTC")
 	require.Contains(t, manager.Get("/requests/record.md?id=lead-7").Body, `\<b\>Check\</b\> \# first \[here\](https\://example.com)`)
 	var kept int64
 	require.NoError(t, lead.DB.Model(&models.Prevention{}).Count(&kept).Error)

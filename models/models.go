@@ -23,3 +23,6 @@ func one[T any](query *gorm.DB) (T, error) {
 	}
 	return record, result.Error
 }
+
+// TimeLayout is how a time is written for people: on pages, in the history and in messages.
+const TimeLayout = "2 Jan 2006, 15:04 MST"

@@ -847,9 +847,9 @@ func importExamples(examples []models.ImportExample) templ.Component {
 				}
 			} else {
 				var templ_7745c5c3_Var40 string
-				templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(example.At.In(zoneOf(ctx)).Format("2 Jan 2006, 15:04 MST"))
+				templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(example.At.In(zoneOf(ctx)).Format(models.TimeLayout))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `import.templ`, Line: 197, Col: 68}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `import.templ`, Line: 197, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var40))
 				if templ_7745c5c3_Err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"recovery-inbox/models"
@@ -42,7 +43,7 @@ var doubtLabels = map[models.Doubt]string{
 }
 
 func spanText(from, to time.Time, zone *time.Location) string {
-	const layout = "2 Jan 2006 15:04"
+	layout := strings.TrimSuffix(models.TimeLayout, " MST")
 	return fmt.Sprintf("%s to %s (%s)", from.In(zone).Format(layout), to.In(zone).Format(layout), zone)
 }
 
@@ -164,7 +165,7 @@ func (p ReconciledRows) particulars(row models.ReconciliationRow) string {
 		line = fmt.Sprint("Row ", row.Line)
 	}
 	if row.At != nil {
-		at = row.At.In(p.Reconciliation.Zone()).Format("2 Jan 2006 15:04 MST")
+		at = row.At.In(p.Reconciliation.Zone()).Format(models.TimeLayout)
 	}
 	return joined(line, at, row.Account, row.Payment, row.ProviderID)
 }

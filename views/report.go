@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/stats"
+	"recovery-inbox/models"
 )
 
 // The addresses of the reports.
@@ -44,7 +45,7 @@ func (r ReportScope) exportURL(selection stats.Selection) string {
 	return r.address(ReportExportPath, selection, "")
 }
 
-func (r ReportScope) instant(t time.Time) string { return t.In(r.Zone).Format("2 Jan 2006, 15:04 MST") }
+func (r ReportScope) instant(t time.Time) string { return t.In(r.Zone).Format(models.TimeLayout) }
 
 // span says which time a selection covers.
 func (r ReportScope) span(selection stats.Selection) string {

@@ -42,7 +42,7 @@ func relativeText(ctx context.Context, t time.Time) string {
 }
 
 // clockText says when t is, as briefly as is unambiguous in the viewer's zone:
-// "10:03", "08:51 tomorrow", "Monday 10:03", "3 Dec 10:03". UTC is labelled, because
+// "10:03", "08:51 tomorrow", "Monday 10:03", "3 Dec, 10:03". UTC is labelled, because
 // it stands in for a zone that is not known.
 func clockText(ctx context.Context, t time.Time) string {
 	now := nowOf(ctx)
@@ -61,11 +61,11 @@ func clockText(ctx context.Context, t time.Time) string {
 	case days < 0 && days >= -namedDays:
 		return t.Format("Monday ") + clock
 	case days > 0 && days <= namedDays:
-		return t.Format("Mon 2 Jan ") + clock
+		return t.Format("Mon 2 Jan, ") + clock
 	case t.Year() == now.Year():
-		return t.Format("2 Jan ") + clock
+		return t.Format("2 Jan, ") + clock
 	default:
-		return t.Format("2 Jan 2006 ") + clock
+		return t.Format("2 Jan 2006, ") + clock
 	}
 }
 

@@ -37,7 +37,7 @@ func relativeTime(t time.Time) templ.Component {
 	})
 }
 
-// clockTime prints "10:03", "08:51 tomorrow", "Monday 10:03" or "3 Dec 10:03".
+// clockTime prints "10:03", "08:51 tomorrow", "Monday 10:03" or "3 Dec, 10:03".
 func clockTime(t time.Time) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

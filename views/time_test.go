@@ -54,9 +54,9 @@ func TestClockTimesFollowTheViewersCalendar(t *testing.T) {
 		"2026-10-27 07:51:00": "08:51 tomorrow",
 		"2026-10-24 22:10:00": "00:10 yesterday",
 		"2026-10-20 08:03:00": "Tuesday 10:03",
-		"2026-10-19 08:03:00": "19 Oct 10:03",
-		"2026-10-29 09:03:00": "Thu 29 Oct 10:03",
-		"2025-12-03 09:03:00": "3 Dec 2025 10:03",
+		"2026-10-19 08:03:00": "19 Oct, 10:03",
+		"2026-10-29 09:03:00": "Thu 29 Oct, 10:03",
+		"2025-12-03 09:03:00": "3 Dec 2025, 10:03",
 	} {
 		at, err := time.Parse(time.DateTime, utc)
 		require.NoError(t, err)

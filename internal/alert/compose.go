@@ -13,10 +13,7 @@ import (
 	"recovery-inbox/models"
 )
 
-const (
-	mostNamed  = 5
-	timeLayout = "2 Jan 2006 15:04 MST"
-)
+const mostNamed = 5
 
 var errOutdated = errors.New("the alert is no longer true")
 

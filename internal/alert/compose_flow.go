@@ -25,7 +25,7 @@ func (d *draft) tellOfOutage(id int64, notices []models.Notice) error {
 	cause := cmp.Or(tally.Cause.Words(), "checks failing")
 	d.Subject += " at " + field(tally.Destination) + ": " + cause + ", " + operations(tally.Total)
 	d.Count, d.URL = tally.Total, d.service.link(tally.Path())
-	d.say("Failures came from %s to %s.", tally.FirstAt.UTC().Format(timeLayout), tally.LastAt.UTC().Format(timeLayout))
+	d.say("Failures came from %s to %s.", tally.FirstAt.UTC().Format(models.TimeLayout), tally.LastAt.UTC().Format(models.TimeLayout))
 	d.say("Open: %d, of which %d need a person. Resolved: %d. Compensated: %d. Excluded or declined: %d. Outcome unknown: %d.",
 		tally.Open, tally.NeedPerson, tally.Resolved, tally.Compensated, tally.Total-tally.Open-tally.Resolved-tally.Compensated, tally.Unknown)
 	d.countNews(notices)
@@ -92,7 +92,7 @@ func (d *draft) tellOfStop(target models.Target) error {
 		return errOutdated
 	}
 	if pause := d.stopped[index].Pause; pause != nil {
-		d.say("%s paused it on %s. Nothing is sent until someone resumes it.", field(pause.PausedBy), pause.PausedAt.UTC().Format(timeLayout))
+		d.say("%s paused it on %s. Nothing is sent until someone resumes it.", field(pause.PausedBy), pause.PausedAt.UTC().Format(models.TimeLayout))
 	}
 	d.say("%s New work is kept. Open now: %s.", standing.sentence(), operations(int(waiting)))
 	slices.Sort(workflows)
@@ -106,7 +106,7 @@ func (d *draft) tellOfSilence(target models.Target) error {
 		return err
 	}
 	d.Subject, d.URL, d.Workflows = d.Subject+": "+field(target.Name), d.service.link("/"), []string{target.Name}
-	since := watch.QuietSince().UTC().Format(timeLayout)
+	since := watch.QuietSince().UTC().Format(models.TimeLayout)
 	if watch.HeardAt == nil {
 		d.say("The workflow %s has sent nothing since the inbox began to listen, on %s.", field(target.Name), since)
 	} else {

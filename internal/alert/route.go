@@ -93,7 +93,7 @@ func (s *Service) retryRoute(ctx context.Context, broken models.AlertRoute) erro
 	}
 	// One address is enough to prove a mail server, and a second that it refuses would have the first told at every try.
 	alert, err := s.sendOnce(ctx, route, models.NoticeRouteWorks, people.watchers[:min(len(people.watchers), 1)],
-		"The route "+field(route.Name)+" had been failing since "+broken.BrokenAt.UTC().Format(timeLayout)+". The inbox lists the alerts of that time.")
+		"The route "+field(route.Name)+" had been failing since "+broken.BrokenAt.UTC().Format(models.TimeLayout)+". The inbox lists the alerts of that time.")
 	if err != nil || alert.Status != models.AlertDelivered {
 		return err
 	}

@@ -39,7 +39,7 @@ func (i *Inbox) NoteResubmitted(ctx context.Context, id uuid.UUID, by rules.Acto
 		c.doubtIfKeptSince(arrived)
 		c.record(models.Event{
 			Kind: models.EventReceived,
-			Text: "Corrected and resubmitted a report that had been in the quarantine since " + arrived.UTC().Format(momentLayout) + ".",
+			Text: "Corrected and resubmitted a report that had been in the quarantine since " + arrived.UTC().Format(models.TimeLayout) + ".",
 		})
 		return nil
 	})

@@ -143,7 +143,7 @@ func (c *Case) whyKept(closedBy time.Time) string {
 	case slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool { return p.Status == models.ProposalPending }):
 		return "has a proposal that waits for an approver"
 	case c.Verdict.Next.Task != "":
-		return "is still due a check at the provider, which needs the payload. Try again after " + c.Verdict.Next.At.UTC().Format(momentLayout)
+		return "is still due a check at the provider, which needs the payload. Try again after " + c.Verdict.Next.At.UTC().Format(models.TimeLayout)
 	}
 	return ""
 }

@@ -16,9 +16,6 @@ const (
 	longestWords = 5000
 )
 
-// momentLayout is how the history writes a time.
-const momentLayout = "2 Jan 2006, 15:04 MST"
-
 // checkText refuses what PostgreSQL cannot store as text, and what is too long.
 func checkText(field, text string, longest int) error {
 	switch {

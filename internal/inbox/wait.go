@@ -21,7 +21,7 @@ func (i *Inbox) Wait(ctx context.Context, command Command, until time.Time, reas
 		}
 		c.WaitingUntil, c.WaitingFor = new(until.UTC().Truncate(time.Microsecond)), strings.TrimSpace(reason)
 		c.record(models.Event{
-			Kind: models.EventWait, Text: "Chose to wait until " + until.Format(momentLayout) + ".", Words: c.WaitingFor,
+			Kind: models.EventWait, Text: "Chose to wait until " + until.Format(models.TimeLayout) + ".", Words: c.WaitingFor,
 		})
 		return nil
 	})

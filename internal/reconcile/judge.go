@@ -83,7 +83,7 @@ func differences(row models.ReconciliationRow, effect models.ListedEffect, fromP
 func (w *work) describe(effect models.ListedEffect) string {
 	parts := []string{effect.ProviderID, w.Money(w.r, effect.Amount, effect.Currency), string(effect.Status)}
 	if !effect.MadeAt.IsZero() {
-		parts = append(parts, "made "+effect.MadeAt.In(w.r.Zone()).Format("2 Jan 2006 15:04 MST"))
+		parts = append(parts, "made "+effect.MadeAt.In(w.r.Zone()).Format(models.TimeLayout))
 	}
 	if effect.Reference != "" {
 		parts = append(parts, "with the key "+effect.Reference)

@@ -41,7 +41,7 @@ func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, by rules
 		}
 		row.Result, row.Doubt, row.ProviderID, row.ConfirmedBy = models.RowOutside, "", providerID, by.Email
 		row.Lookalikes, row.Draft = nil, nil
-		row.Detail = fmt.Sprintf("%s confirmed on %s that %s is its own: “%s”", by.Name, s.now().In(r.Zone()).Format("2 Jan 2006 15:04 MST"), providerID, reason)
+		row.Detail = fmt.Sprintf("%s confirmed on %s that %s is its own: “%s”", by.Name, s.now().In(r.Zone()).Format(models.TimeLayout), providerID, reason)
 		return errors.Join(tx.Save(&row).Error, s.audit(r, by, models.AuditLookalikeConfirmed, row.Subject+" is "+providerID)(tx))
 	})
 }

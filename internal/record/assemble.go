@@ -167,4 +167,4 @@ func standing(operation models.Operation) string {
 func plain[Word ~string](word Word) string { return strings.ReplaceAll(string(word), "_", " ") }
 
 // timeText is in UTC, since a record is passed on.
-func timeText(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04 UTC") }
+func timeText(t time.Time) string { return t.UTC().Format(models.TimeLayout) }
