@@ -82,7 +82,7 @@ func (s *server) importPage(c echo.Context, upload models.Import) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Import " + upload.Name, Section: views.SectionQueue}, views.ImportPage(upload, problems))
+	return s.render(c, http.StatusOK, views.Page{Title: "Import " + upload.Name, Section: views.SectionQueue}, views.ImportPage(upload, problems, s.providers()))
 }
 
 func (s *server) startImport(c echo.Context, upload models.Import) error {

@@ -86,7 +86,7 @@ func faultInCorrection(err error) (string, bool) {
 	if conflict, ok := errors.AsType[*inbox.ConflictError](err); ok {
 		return conflict.Error(), true
 	}
-	return "The report's token is limited to other destinations.", errors.Is(err, inbox.ErrNotPermitted) || errors.Is(err, inbox.ErrKeyTaken)
+	return "The report's token is limited to other providers.", errors.Is(err, inbox.ErrNotPermitted) || errors.Is(err, inbox.ErrKeyTaken)
 }
 
 func (s *server) excludeQuarantined(c echo.Context, report models.QuarantinedReport) error {

@@ -62,7 +62,7 @@ func (s *server) renderReconciliations(c echo.Context, form views.Form) error {
 	if len(found) > reconciliationsListed {
 		found, older = found[:reconciliationsListed], int(skip)+reconciliationsListed
 	}
-	return s.render(c, formStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, older, s.Demo.Requests != nil, form))
+	return s.render(c, formStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, s.providers(), older, s.Demo.Requests != nil, form))
 }
 
 func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation) (err error) {
@@ -75,7 +75,7 @@ func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation)
 			return err
 		}
 	}
-	return s.render(c, http.StatusOK, reconciliationFrame("Reconciliation of "+found.Name), views.ReconciliationPage(found, tally))
+	return s.render(c, http.StatusOK, reconciliationFrame("Reconciliation of "+found.Name), views.ReconciliationPage(found, tally, s.providers()))
 }
 
 func (s *server) discardReconciliation(c echo.Context, found models.Reconciliation) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -29,6 +30,14 @@ type Providers map[string]string
 
 // Title falls back to the name of a destination that is not configured.
 func (p Providers) Title(destination string) string { return cmp.Or(p[destination], destination) }
+
+func (p Providers) titles(destinations []string) string {
+	var titles []string
+	for _, destination := range destinations {
+		titles = append(titles, p.Title(destination))
+	}
+	return strings.Join(titles, ", ")
+}
 
 func (p Providers) choices() (choices []Choice) {
 	for destination, title := range p {

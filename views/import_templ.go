@@ -302,7 +302,7 @@ func ImportColumns(upload models.Import, columns Columns, providers Providers, f
 }
 
 // ImportPage is an import's preview, then its progress, then its result.
-func ImportPage(upload models.Import, problems []models.ImportProblem) templ.Component {
+func ImportPage(upload models.Import, problems []models.ImportProblem, providers Providers) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -483,7 +483,7 @@ func ImportPage(upload models.Import, problems []models.ImportProblem) templ.Com
 			return templ_7745c5c3_Err
 		}
 		if upload.Status == models.ImportPreview && len(upload.Examples) > 0 {
-			templ_7745c5c3_Err = importExamples(upload.Examples).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = importExamples(upload.Examples, providers).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -692,7 +692,7 @@ func importProblems(upload models.Import, problems []models.ImportProblem) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 59, "\">Download the errors as CSV</a></p><div class=\"card card-flush wraps\"><ul class=\"rows\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 59, "\">Download the refused rows as CSV</a></p><div class=\"card card-flush wraps\"><ul class=\"rows\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -749,7 +749,7 @@ func importProblems(upload models.Import, problems []models.ImportProblem) templ
 	})
 }
 
-func importExamples(examples []models.ImportExample) templ.Component {
+func importExamples(examples []models.ImportExample, providers Providers) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -815,9 +815,9 @@ func importExamples(examples []models.ImportExample) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var38 string
-			templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(example.Destination, "None"))
+			templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(providers.Title(example.Destination), "None"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `import.templ`, Line: 190, Col: 44}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `import.templ`, Line: 190, Col: 61}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var38))
 			if templ_7745c5c3_Err != nil {

@@ -47,8 +47,8 @@ func spanText(from, to time.Time, zone *time.Location) string {
 	return fmt.Sprintf("%s to %s (%s)", from.In(zone).Format(layout), to.In(zone).Format(layout), zone)
 }
 
-func reconciledScope(r models.Reconciliation) string {
-	text := r.Scope.Destination + " · "
+func reconciledScope(r models.Reconciliation, providers Providers) string {
+	text := providers.Title(r.Scope.Destination) + " · "
 	if r.Scope.Workflow != "" {
 		text += r.Scope.Workflow + " · "
 	}

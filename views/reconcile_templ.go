@@ -17,7 +17,7 @@ import (
 )
 
 // Reconciliations takes a list, and lists the earlier ones. Older is how many to skip for the next page, if there is one.
-func Reconciliations(found []models.Reconciliation, older int, offersSample bool, form Form) templ.Component {
+func Reconciliations(found []models.Reconciliation, providers Providers, older int, offersSample bool, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -146,9 +146,9 @@ func Reconciliations(found []models.Reconciliation, older int, offersSample bool
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var7 string
-					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(reconciledScope(r))
+					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(reconciledScope(r, providers))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `reconcile.templ`, Line: 31, Col: 47}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `reconcile.templ`, Line: 31, Col: 58}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -335,7 +335,7 @@ func ReconciliationChoices(r models.Reconciliation, columns Columns, providers P
 }
 
 // ReconciliationPage is the progress, and then the result.
-func ReconciliationPage(r models.Reconciliation, tally models.RowTally) templ.Component {
+func ReconciliationPage(r models.Reconciliation, tally models.RowTally, providers Providers) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -356,7 +356,7 @@ func ReconciliationPage(r models.Reconciliation, tally models.RowTally) templ.Co
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = pageHeader("Reconciliation of "+r.Name, reconciledScope(r)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pageHeader("Reconciliation of "+r.Name, reconciledScope(r, providers)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -78,7 +78,7 @@ func TestResubmittingKeepsTheTokensLimitsAndTheCallbackAddressHidden(t *testing.
 	require.Contains(t, refusalOf(strings.Replace(kept, "callback_url", "title", 1)), "the only field")
 
 	require.NoError(t, app.DB.Model(&app.Token.Token).Updates(models.Token{Destinations: []string{"jobs"}}).Error)
-	require.Contains(t, refusalOf(kept), "limited to other destinations")
+	require.Contains(t, refusalOf(kept), "limited to other providers")
 	_, err := models.RevokeToken(app.DB, app.Token.ID, app.Now())
 	require.NoError(t, err)
 	require.Contains(t, refusalOf(kept), "revoked")

@@ -56,6 +56,7 @@ func everyPageIsAccessible(v visit) {
 			assert.True(v.t, a.routes[route.Path], "no audit has seen %s: add it to pages_test.go", route.Path)
 		}
 	}
+	a.checkWords()
 	a.runAxe(string(axe))
 }
 

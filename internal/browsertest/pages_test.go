@@ -1,10 +1,30 @@
 package browsertest_test
 
 import (
+	"regexp"
+	"strings"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"recovery-inbox/internal/browsertest"
 )
 
 var labelled = browsertest.Labelled
+
+// slips are the configuration's word for a provider, and a date that runs into its time without a comma.
+var slips = regexp.MustCompile(`.{0,30}(\b[Dd]estinations?\b|\b\d\d? [A-Z][a-z]{2}( \d{4})?( at)? \d\d:\d\d).{0,30}`)
+
+// checkWords reads the pages that were kept, without what they quote as code.
+func (a auditor) checkWords() {
+	for name, html := range a.pages {
+		page, err := goquery.NewDocumentFromReader(strings.NewReader(strings.ReplaceAll(html, "<", " <")))
+		require.NoError(a.t, err)
+		page.Find("pre, code, textarea").Remove()
+		assert.Empty(a.t, slips.FindAllString(page.Text(), -1), name)
+	}
+}
 
 func (a auditor) queuePages() {
 	a.page("sign-in", "/login")
@@ -87,10 +107,12 @@ func (a auditor) batchPages() {
 
 func (a auditor) importPages() {
 	a.page("imports", "/imports")
-	a.Attach("[name=file]", "failed-runs.csv", "key,destination,payment,amount,currency\nrequest-1:refund,stripe,ch_1,30.00,EUR\n,stripe,ch_2,1,EUR\n")
+	a.Attach("[name=file]", "failed-runs.csv",
+		"key,provider,payment,amount,currency\nrequest-1:refund,stripe,ch_1,30.00,EUR\nrequest-2:refund,,ch_2,1,EUR\nrequest-3:refund,nowhere,ch_3,1,EUR\n")
 	a.after("import-columns", labelled("Upload"))
 	a.Follow("#preview")
 	a.Text("#confirm")
+	assert.Contains(a.t, a.Text("#import-examples"), "Stripe")
 	a.audit("import-preview")
 }
 
@@ -115,6 +137,7 @@ func (a auditor) reconciliationPages() {
 	a.Type("[name=provider]", "Stripe")
 	a.Follow("#reconcile")
 	a.Text("#count-received")
+	assert.Contains(a.t, a.Text("main"), "Stripe · ")
 	a.audit("reconciliation")
 	a.after("reconciliation-rows", "#count-unexplained a")
 }

@@ -11,10 +11,10 @@ import (
 // synonyms: it is too often a row number, which the next export gives to another run.
 var Fields = sheet.Fields{
 	{Name: "key", Label: "Key", Hint: "Required. The same for every try of one action, such as request-1042:refund.", Synonyms: "operationkey operationid opkey businesskey uniquekey dedupekey deduplicationkey"},
-	{Name: "destination", Label: "Destination", Synonyms: "provider target"},
+	{Name: "destination", Label: "Provider", Synonyms: "target"},
 	{Name: "payload", Label: "Payload", Hint: "The request's JSON. Or give a payment and an amount.", Synonyms: "payloadjson json body requestbody"},
 	{Name: "payment", Label: "Payment", Synonyms: "paymentid charge chargeid paymentintent paymentintentid stripechargeid stripepaymentid"},
-	{Name: "amount", Label: "Amount", Hint: "In major units, such as 30.00.", Synonyms: "refundamount amounttorefund"},
+	{Name: "amount", Label: "Amount", Hint: "As a customer would read it, such as 30.00.", Synonyms: "refundamount amounttorefund"},
 	{Name: "currency", Label: "Currency", Synonyms: "currencycode ccy"},
 	{Name: "account", Label: "Connected account", Synonyms: "stripeaccount connectedaccountid"},
 	{Name: "title", Label: "Title", Synonyms: "description subject summary"},
@@ -26,8 +26,8 @@ var Fields = sheet.Fields{
 	{Name: "received", Label: "Received time", Hint: "When the customer asked.", Synonyms: "receivedat requested requestedat requestreceivedat created createdat createdutc createddateutc"},
 	{Name: "failed", Label: "Failed time", Synonyms: "failedat failedon failuretime errortime started startedat attemptedat timestamp time date datetime"},
 	{Name: "workflow", Label: "Workflow", Synonyms: "workflowname scenario scenarioname zap zapname"},
-	{Name: "execution", Label: "Execution id", Synonyms: "run runid workflowexecutionid"},
-	{Name: "execution_url", Label: "Execution link", Synonyms: "runurl runlink workflowurl"},
+	{Name: "execution", Label: "Run id", Synonyms: "run executionid workflowexecutionid"},
+	{Name: "execution_url", Label: "Run link", Synonyms: "runurl executionlink workflowurl"},
 	{Name: "error", Label: "Error", Synonyms: "errormessage lasterror failure failurereason failuremessage"},
 	{Name: "http_status", Label: "HTTP status", Synonyms: "statuscode httpcode httpstatuscode responsecode"},
 	{Name: "idempotency_key", Label: "Idempotency key", Hint: "The one that the failed call carried.", Synonyms: "idempotency idempotencyid"},

@@ -27,7 +27,7 @@ func (p *plan) readPayload(row *Row, source sheet.Row) error {
 	case given+payment+amount == "", !configured && given != "":
 		return nil
 	case !configured:
-		return invalid("destination", "is needed to make a payload of a payment and an amount; add the column or choose a default")
+		return invalid("provider", "is needed to make a payload of a payment and an amount; add the column or choose a default")
 	}
 	var minor int64
 	if amount != "" {
@@ -60,7 +60,7 @@ func writePayload(target destination.Destination, payment string, minor int64) (
 	writer, ok := target.(destination.PayloadWriter)
 	switch {
 	case !ok:
-		return nil, invalid("payload", "is needed at this destination, as JSON or in payload.NAME columns; a payment and an amount are not enough")
+		return nil, invalid("payload", "is needed at this provider, as JSON or in payload.NAME columns; a payment and an amount are not enough")
 	case minor <= 0:
 		return nil, invalid("amount", "must be given with a payment, and be more than zero")
 	}

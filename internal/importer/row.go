@@ -78,7 +78,7 @@ func (p *plan) complete(row *Row, source sheet.Row) (err error) {
 		return invalid("key", "is also on row %d; keep one row for each action, and give different actions different keys", first)
 	}
 	if row.Destination, err = p.destinationNamed(cmp.Or(p.cell(source, "destination"), p.defaults.Destination)); err != nil {
-		return invalid("destination", "%v", err)
+		return invalid("provider", "%v", err)
 	}
 	if row.Currency != "" && !money.Known(row.Currency) {
 		return invalid("currency", "%q must be a three-letter currency code, such as EUR", row.Currency)

@@ -41,7 +41,7 @@ func (i *Inbox) Pause(ctx context.Context, actor rules.Actor, target models.Targ
 	}
 	// A workflow needs no configuration, so any name may be one.
 	if _, ok := i.config.Destinations[target.Name]; !ok && target.Scope == models.ScopeDestination {
-		return invalid("name", "is not that of a configured destination")
+		return invalid("name", "is not that of a configured provider")
 	}
 	return i.changeFlow(ctx, func(tx *gorm.DB) error {
 		if _, err := models.PauseInForce(tx, target); err == nil {

@@ -41,7 +41,7 @@ func (i *Inbox) declareRestore(tx *gorm.DB) error {
 	return cmp.Or(
 		i.pauseForRestore(tx, restore, seen), models.CancelBatchesForRestore(tx, restore.DeclaredAt), models.EndEverySignIn(tx),
 		i.queue.Add(tx, jobs.MarkRestored{Restore: restore.ID}, jobs.DefaultLane, restore.DeclaredAt),
-		i.auditRestore(tx, models.CommandLine, models.AuditRestoreDeclared, "Paused every destination, and ended all sessions and batches."))
+		i.auditRestore(tx, models.CommandLine, models.AuditRestoreDeclared, "Paused every provider, and ended all sessions and batches."))
 }
 
 func (i *Inbox) pauseForRestore(tx *gorm.DB, restore models.Restore, destinations []string) error {

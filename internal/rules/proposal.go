@@ -120,7 +120,7 @@ func (a *assessment) lapsed(p Proposal) string {
 	case a.undoOvertaken(p.Ask.Compensation):
 		return "Another compensation that undoes the same thing was reopened."
 	case a.cleanupRerouted(p.Ask.Compensation):
-		return "The destination's address, account or credential changed after it was made."
+		return "The provider's address, account or credential changed after it was made."
 	}
 	return ""
 }
