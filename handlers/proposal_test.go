@@ -38,6 +38,18 @@ func TestAnApproverSeesTheExactEffectAndAuthorisesIt(t *testing.T) {
 	require.Contains(t, approver.Get("/approvals").Text("#ended"), "Approved")
 }
 
+func TestAnApproverIsToldThatATaskForAPersonSendsNothing(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t, apptest.Jobs("compensations: {call-off: {title: Call it off, manual: true}}"))
+	job := app.Send(apptest.Job("job"))
+	app.As(app.Support).Do(job, rules.ActionCompensate, compensation("call-off"))
+
+	consequences := app.As(app.Approver).Get(job.Proposal().Path()).Text("#consequences")
+
+	require.Regexp(t, "The task “Call it off” joins the queue.*the inbox sends nothing", consequences)
+	require.NotContains(t, consequences, "would be sent")
+}
+
 func TestNobodyApprovesTheirOwnProposalAndThePageSaysWhenNobodyElseCan(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)

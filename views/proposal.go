@@ -49,7 +49,9 @@ func consequences(page *inbox.ProposalDossier) []string {
 	add(ask.Send, "The inbox applies its rules again and, if they allow it, sends "+proposedCall(page)+" to "+provider+".")
 	if ask.Kind == rules.ActionCompensate {
 		effect := ask.Compensation.EffectID
-		add(true, "The inbox starts “"+ask.Compensation.Title+"”"+onlyIf(effect != "", " for "+noun+" "+effect)+", and tracks it like any operation.")
+		what := "“" + ask.Compensation.Title + "”" + onlyIf(effect != "", " for "+noun+" "+effect)
+		add(ask.Compensation.Manual, "The task "+what+" joins the queue. A person does it and records the evidence: the inbox sends nothing.")
+		add(!ask.Compensation.Manual, "The inbox starts "+what+", and tracks it like any operation.")
 		add(ask.Compensation.Undoes, "Once that is confirmed, the operation is closed as compensated.")
 		add(ask.Compensation.Cleanup, "Nobody knows whether the "+noun+" exists, so “does not exist” counts as done. The operation is never sent again.")
 		apology := ask.Compensation.Name == rules.ApologyName

@@ -42,7 +42,7 @@ func (i *Inbox) Compensate(ctx context.Context, command Command, name, effectID,
 		return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{
 			Name: offer.Name, Title: offer.Title, EffectID: offer.EffectID, Undoes: offer.Undoes, Removes: offer.Removes,
 			Approvals: offer.Approvals, Approvers: offer.Approvers, Summary: summary, Destination: followup.Destination,
-			Cleanup: offer.Cleanup && c.Verdict.Outcome == rules.Unknown,
+			Manual: offer.Manual, Cleanup: offer.Cleanup && c.Verdict.Outcome == rules.Unknown,
 		}}, reason, followup.Payload)
 	})
 }

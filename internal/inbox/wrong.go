@@ -32,7 +32,7 @@ func (i *Inbox) Apologise(ctx context.Context, command Command, reason string) (
 		}
 		return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{
 			Name: apology.Name, Title: apology.Title, Approvals: apology.Approvals, Approvers: apology.Approvers,
-			Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
+			Manual: true, Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
 		}}, reason, task.Payload)
 	})
 }

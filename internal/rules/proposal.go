@@ -56,6 +56,8 @@ type AskedCompensation struct {
 	Removes   bool     `json:"removes,omitempty"`
 	Approvals int      `json:"approvals"`
 	Approvers []string `json:"approvers,omitempty"`
+	// Manual is set when a person carries it out, and nothing is sent.
+	Manual bool `json:"manual,omitempty"`
 	// Cleanup is set when it cancels, by reference, an effect that is unknown.
 	Cleanup bool `json:"cleanup,omitempty"`
 	// ApologisesFor holds, for an apology, the effects that stood when it was asked for.
