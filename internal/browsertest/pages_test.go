@@ -118,6 +118,7 @@ func (a auditor) importPages() {
 
 func (a auditor) approverPages() {
 	a.signIn("Approver", "/approvals")
+	assert.Contains(a.t, a.Text("#mine li:last-child"), "A batch by", "the newest comes last")
 	a.audit("approvals")
 	a.after("proposal", `//li[contains(., "conference ticket")]//a`)
 	a.Open("/approvals")

@@ -1,0 +1,47 @@
+package views
+
+import (
+	"slices"
+	"time"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/models"
+)
+
+// approvalRow is one proposal, or all those of one batch.
+type approvalRow struct {
+	path, title, detail string
+	since               time.Time
+	// ended is nil while it waits.
+	ended *models.Proposal
+}
+
+func proposalRows(proposals []models.Proposal) []approvalRow {
+	var rows []approvalRow
+	for _, proposal := range proposals {
+		operation := proposal.Operation
+		row := approvalRow{
+			path: proposal.Path(), title: joined(inbox.AskTitle(proposal.Ask), operation.Money()), since: proposal.CreatedAt,
+			detail: joined(operation.Name(), operation.CustomerName, proposalAuthor(proposal)+": "+proposal.Reason),
+		}
+		if proposal.EndedAt != nil {
+			row.ended = &proposal
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// waitingRows puts the oldest first, whether or not a batch made it.
+func waitingRows(batches []models.ProposingBatch, proposals []models.Proposal) []approvalRow {
+	var rows []approvalRow
+	for _, source := range batches {
+		rows = append(rows, approvalRow{
+			path: source.ProposalsPath(), title: proposalsTitle(source.Batch, source.Waiting), since: *source.StartedAt,
+			detail: joined("A batch by "+source.Author, source.Reason),
+		})
+	}
+	rows = append(rows, proposalRows(proposals)...)
+	slices.SortStableFunc(rows, func(a, b approvalRow) int { return a.since.Compare(b.since) })
+	return rows
+}
