@@ -25,7 +25,7 @@ func (s *Service) SetPassword(ctx context.Context, by rules.Actor, id rules.User
 // ChangePassword is SetPassword for one's own. A wrong present password counts
 // as a failed sign-in, so it returns FieldErrors or ErrThrottled.
 func (s *Service) ChangePassword(ctx context.Context, by rules.Actor, present, password, client string) (models.User, error) {
-	wrong := invalid("current", "Your present password is not right")
+	wrong := invalid("current", "Your current password is not right")
 	checked, err := s.CheckPassword(ctx, by.Email, present, client)
 	if errors.Is(err, ErrWrongCredentials) {
 		return models.User{}, refuse(wrong, checkPassword(password))

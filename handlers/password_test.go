@@ -76,7 +76,7 @@ func TestChangingOnesOwnPasswordEndsTheOtherSessions(t *testing.T) {
 	}
 
 	wrong := change("not the password", "another password")
-	require.Contains(t, wrong.text(".error-summary"), "present password is not right")
+	require.Contains(t, wrong.text(".error-summary"), "current password is not right")
 	require.NotContains(t, wrong.body, "not the password")
 	require.Equal(t, http.StatusUnprocessableEntity, change(samplePassword, "tiny").status)
 	require.True(t, elsewhere.isSignedIn())

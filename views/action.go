@@ -16,7 +16,7 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 	rules.ActionCheck:      {does: "Check provider"},
 	rules.ActionRetry:      {"Retry", "Ask to send"},
 	rules.ActionFinding:    {"Record a finding", "Record a finding"},
-	rules.ActionFreshKey:   {"Send under a fresh key", "Ask for a fresh key"},
+	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
 	rules.ActionRepair:     {"Repair the payload", "Repair the payload"},
 	rules.ActionDescribe:   {"Describe what was sent", "Describe what was sent"},
 	rules.ActionFlag:       {does: "Flag as wrong"},

@@ -142,6 +142,14 @@ func itemMoney(item models.BatchItem) string {
 	return models.Progress{Amount: item.Amount, Currency: item.Currency, Decimals: item.Decimals}.Money()
 }
 
+// itemReason gives a skip's own sentence alone, since its group's says the same in fewer words.
+func itemReason(item models.BatchItem) string {
+	if item.Result == models.ItemSkipped && item.Detail != "" {
+		return item.Detail
+	}
+	return joined(item.Why, item.Detail)
+}
+
 func itemsURL(path string, filter models.ItemFilter) string {
 	query := url.Values{}
 	if filter.Result != "" {

@@ -297,7 +297,7 @@ func statusRow(status inbox.Status, form Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		default:
-			templ_7745c5c3_Err = badge(ToneSuccess, "Running").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badge(ToneNeutral, "Not paused").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

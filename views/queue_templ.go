@@ -1025,7 +1025,7 @@ func emptyList(queue Queue) templ.Component {
 		}
 		switch {
 		case queue.Filter.Search != "":
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 82, "<h2>Nothing found</h2><p>The search covers open and closed operations by customer, key, request, payment, run, title and the provider's id. Type at least three characters.</p><p>Work that never reached the inbox is not listed, so this does not show that nothing was sent.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 82, "<h2>Nothing found</h2><p>The search covers open and closed operations by customer, key, request, payment, run, title and the provider's id. Part of one must have at least three characters.</p><p>Work that never reached the inbox is not listed, so this does not show that nothing was sent.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

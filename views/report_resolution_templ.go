@@ -40,7 +40,7 @@ func ResolutionReport(scope ReportScope, report stats.ResolutionReport) templ.Co
 		ctx = templ.ClearChildren(ctx)
 		closed := report.Closed
 		recovered, excluded := closed.Only(stats.ByResult, stats.Recovered), closed.Only(stats.ByState, string(rules.Excluded))
-		templ_7745c5c3_Err = reportHeading(scope, dateText(report.Period.First)+" to "+dateText(report.Period.Last), "Export the closed as CSV", closed.Selection).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = reportHeading(scope, dateText(report.Period.First)+" to "+dateText(report.Period.Last), "Export closed operations as CSV", closed.Selection).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -64,7 +64,7 @@ func ResolutionReport(scope ReportScope, report stats.ResolutionReport) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = countFact(scope, "Reopened, besides", report.Reopened.Count).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = countFact(scope, "Reopened, in addition", report.Reopened.Count).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

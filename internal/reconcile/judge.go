@@ -52,7 +52,7 @@ func (w *work) judge(row *models.ReconciliationRow, draft inbox.Submission, foun
 }
 
 func (w *work) offerLookalikes(row *models.ReconciliationRow, others []models.ListedEffect) {
-	row.Doubt, row.Detail = models.DoubtLookalike, "Something on its payment may be it. An equal amount does not show that."
+	row.Doubt, row.Detail = models.DoubtLookalike, "It may have been done by hand: see what is on its payment. An equal amount is no proof."
 	for _, effect := range others[:min(len(others), mostLookalikes)] {
 		row.Lookalikes = append(row.Lookalikes, models.RowLookalike{
 			ID: effect.ProviderID, Description: w.describe(effect), Applied: effect.Status == rules.EffectApplied,

@@ -133,13 +133,13 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 	case ActionAccept:
 		answer = a.mayAccept()
 	case ActionLink:
-		answer = onlyIf(a.lookalikeMatters(), allowed("Linking records it as this operation's and sends nothing."), "No lookalike is known.")
+		answer = onlyIf(a.lookalikeMatters(), allowed("What is already on the payment counts as this one. Nothing is sent."), "No lookalike is known.")
 	case ActionUnrelated:
-		answer = onlyIf(a.lookalikeMatters(), proposes("If it is this one after all, a send would make a second."), "No lookalike is known.")
+		answer = onlyIf(a.lookalikeMatters(), proposes("If the lookalike is this one after all, sending would do it twice."), "No lookalike is known.")
 	case ActionComplete:
 		answer = onlyIf(a.contract.Manual && a.outcome != Applied, allowed("It is a task for a person."), "It is not an open task.")
 	case ActionResolve:
-		answer = onlyIf(a.finished(), allowed("The evidence shows the result."), "The evidence does not show it as applied.")
+		answer = onlyIf(a.finished(), allowed("The evidence shows that it is finished. Closing it sends nothing."), "The evidence does not show it as applied.")
 	default:
 		answer = a.mayExclude()
 	}

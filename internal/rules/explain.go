@@ -194,7 +194,7 @@ func (a *assessment) explainUnapplied(e *Explanation, state State) {
 	case len(a.Attempts) > 0 && a.hasUnusedFinding():
 		e.Detail = "A person found nothing at " + a.provider() + ", and an approver signed that."
 	case len(a.Attempts) > 0:
-		e.Detail = "A check at " + a.provider() + ", late enough to be sure, found nothing."
+		e.Detail = "A check at " + a.provider() + ", late enough to be sure, found no " + a.noun() + " for this operation."
 	case state == Declined:
 		e.Detail = "The request was declined as not eligible."
 	}
@@ -239,7 +239,7 @@ func (a *assessment) describe(effect KnownEffect) string {
 	}
 	status := string(effect.Status)
 	if effect.ProviderStatus != "" && effect.Source != FromFinding {
-		status = "marked " + strings.ReplaceAll(effect.ProviderStatus, "_", " ")
+		status = "marked “" + strings.ReplaceAll(effect.ProviderStatus, "_", " ") + "”"
 	}
 	if effect.FailureReason != "" {
 		status += " (" + strings.ReplaceAll(effect.FailureReason, "_", " ") + ")"
