@@ -35,29 +35,39 @@ type Source struct {
 	Destinations []string
 }
 
+// Kind is what holds for every destination of one kind.
+type Kind struct {
+	// Promised holds the defaults of its name, noun, retention and lookup, and what no setting can change.
+	Promised rules.Contract
+	Amounts  Amounts
+	// PlainSettings matches the paths of its own settings that can hold no secret. The others are shown as fingerprints.
+	PlainSettings *regexp.Regexp
+	// Headers names its own reply headers that are kept as evidence.
+	Headers []string
+}
+
 // Base is the part of a Destination that all kinds share. Each kind embeds one.
 type Base struct {
 	contract      rules.Contract
-	amounts       Amounts
+	kind          Kind
 	sensitive     []string
 	webhookSecret string
 	plans         map[string]plan
 	terms         Terms
 }
 
-// ReadBase reads the settings that all kinds share. What the kind itself promises
-// (its name, noun, retention and lookup) is the default for each.
-func ReadBase(source Source, promised rules.Contract, amounts Amounts) Base {
-	settings := source.Settings
+// ReadBase reads the settings that all kinds share.
+func ReadBase(source Source, kind Kind) Base {
+	settings, promised := source.Settings, kind.Promised
 	base := Base{
-		amounts:       amounts,
+		kind:          kind,
 		sensitive:     settings.Get("sensitive").Texts(),
 		webhookSecret: settings.Get("webhook_secret").Text(""),
 	}
 	base.contract = rules.Contract{
 		Configured:    true,
 		Provider:      cmp.Or(settings.Get("title").Text(""), promised.Provider, source.Name),
-		Noun:          cmp.Or(settings.Get("noun").Text(""), promised.Noun, "request"),
+		Noun:          cmp.Or(settings.Get("noun").Text(""), promised.Noun, rules.DefaultNoun),
 		Timeout:       settings.Get("timeout").PositiveDuration(defaultTimeout),
 		Settle:        settings.Get("settle").Duration(defaultSettle),
 		MarksReplays:  promised.MarksReplays,
@@ -65,13 +75,13 @@ func ReadBase(source Source, promised rules.Contract, amounts Amounts) Base {
 		Lookup:        readLookup(settings.Get("lookup"), promised.Lookup),
 		Events:        base.webhookSecret != "",
 		Retry:         readRetry(settings.Get("retry")),
-		ApprovalAbove: readApprovalLimits(settings.Get("approval_above"), amounts),
+		ApprovalAbove: readApprovalLimits(settings.Get("approval_above"), kind.Amounts),
 		Limits:        readLimits(settings.Get("limits")),
 	}
 	if idempotency := settings.Get("idempotency"); !idempotency.IsOff() {
 		base.contract.Retention = idempotency.Get("retention").Duration(promised.Retention)
 	}
-	base.terms = readTerms(settings, base.contract)
+	base.terms = readTerms(settings, kind, base.contract)
 	return base
 }
 
@@ -82,7 +92,10 @@ func (b Base) Contract() rules.Contract { return b.contract }
 func (b Base) Sensitive() []string { return slices.Clone(b.sensitive) }
 
 // Amounts implements Destination.
-func (b Base) Amounts() Amounts { return b.amounts }
+func (b Base) Amounts() Amounts { return b.kind.Amounts }
+
+// KeptHeaders implements Destination.
+func (b Base) KeptHeaders() []string { return slices.Concat(UsualHeaders(), b.kind.Headers) }
 
 // WebhookSecret is what the provider signs its events with. It is empty when it sends none.
 func (b Base) WebhookSecret() string { return b.webhookSecret }

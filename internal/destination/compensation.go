@@ -95,9 +95,9 @@ func (b Base) Compensator(name string) (Destination, bool) {
 // as a whole, so it has no approval limit.
 func (b Base) ForCompensator(promised rules.Contract) Base {
 	promised.Configured, promised.Provider = true, b.contract.Provider
-	promised.Noun = cmp.Or(promised.Noun, "request")
+	promised.Noun = cmp.Or(promised.Noun, rules.DefaultNoun)
 	promised.Timeout, promised.Settle, promised.Retry = b.contract.Timeout, b.contract.Settle, b.contract.Retry
-	return Base{contract: promised, amounts: b.amounts, sensitive: b.sensitive}
+	return Base{contract: promised, kind: b.kind, sensitive: b.sensitive}
 }
 
 func readOffer(name string, settings setting.Value) rules.Compensation {

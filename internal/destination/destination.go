@@ -31,6 +31,8 @@ type Destination interface {
 	Compensator(name string) (Destination, bool)
 	// Sensitive lists the payload's paths that pages mask.
 	Sensitive() []string
+	// KeptHeaders names the reply headers that are evidence. Others can hold cookies and credentials.
+	KeptHeaders() []string
 	// Amounts converts between minor units and what people read.
 	Amounts() Amounts
 }

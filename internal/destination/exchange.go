@@ -34,6 +34,11 @@ type Exchange struct {
 	Failure string
 }
 
+// UsualHeaders names the reply headers that are kept as evidence at any destination.
+func UsualHeaders() []string {
+	return []string{"Request-Id", "X-Request-Id", "Retry-After", "Idempotent-Replayed"}
+}
+
 // Succeeded reports whether the status is a 2xx.
 func (e Exchange) Succeeded() bool {
 	return e.Status >= http.StatusOK && e.Status < http.StatusMultipleChoices

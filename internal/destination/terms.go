@@ -11,12 +11,9 @@ import (
 	"recovery-inbox/internal/setting"
 )
 
-// plainTerm lists the settings that can hold no secret, so that one which is added later is hidden until it is listed.
-var plainTerm = regexp.MustCompile(`^(` +
-	`kind|title|noun|method|required|sensitive|compare|provider_id|amount|amount_units|currency|payment|` +
-	`idempotency(\.header)?|lookup(\.(items|match|next|page_param|first_page|max_pages))?|` +
-	`(status|refused|events|approval_above|limits)\..+|` +
-	`compensations\.[^.]+(\.(title|undoes|manual|approvals|approvers|destination|method|gone_is_done))?)$`)
+// plainSettings lists the shared settings that can hold no secret, so that one which is added later is hidden until it is listed.
+var plainSettings = regexp.MustCompile(`^(kind|title|noun|sensitive|idempotency|lookup|(approval_above|limits)\..+|` +
+	`compensations\.[^.]+(\.(title|undoes|manual|approvals|approvers|destination))?)$`)
 
 // Terms is all that a destination is configured with, by the setting's path. It is safe to store and to
 // show: a value that could hold a secret is replaced by its fingerprint.
@@ -25,10 +22,11 @@ type Terms map[string]string
 // Terms implements Configured.
 func (b Base) Terms() Terms { return maps.Clone(b.terms) }
 
-func readTerms(settings setting.Value, contract rules.Contract) Terms {
+func readTerms(settings setting.Value, kind Kind, contract rules.Contract) Terms {
 	terms := Terms{}
 	for path, leaf := range settings.Leaves() {
-		if terms[path] = Shorten(leaf.Text); leaf.FromEnvironment || !plainTerm.MatchString(path) {
+		plain := plainSettings.MatchString(path) || kind.PlainSettings != nil && kind.PlainSettings.MatchString(path)
+		if terms[path] = Shorten(leaf.Text); leaf.FromEnvironment || !plain {
 			terms[path] = "hidden #" + Fingerprint(path, leaf.Text)
 		} else if terms[path] != leaf.Text {
 			// A change in the part that was cut off must still show.

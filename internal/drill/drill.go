@@ -5,10 +5,9 @@ package drill
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
-	"math/big"
+	"math/rand/v2"
 	"net/http/httptest"
 	"net/url"
 	"time"
@@ -37,10 +36,7 @@ type drill struct {
 // Run plays every scenario on an empty database that it may fill. Its error says that the drill
 // could not be carried out; what it found is in the report. Progress gets a line for each step.
 func Run(ctx context.Context, database *postgres.Database, target *Target, progress io.Writer) (Report, error) {
-	series, err := newSeries()
-	if err != nil {
-		return Report{}, err
-	}
+	series := newSeries()
 	d := &drill{
 		Target: target, ctx: ctx, database: database, progress: progress, series: series,
 		tap: &tap{timeout: target.contract.Timeout, proxies: map[string]*httptest.Server{}},
@@ -64,13 +60,9 @@ func Run(ctx context.Context, database *postgres.Database, target *Target, progr
 }
 
 // newSeries has so few digits that an operation's number is exact as a JSON number.
-func newSeries() (string, error) {
+func newSeries() string {
 	const least = 1_000_000_000_000
-	random, err := rand.Int(rand.Reader, big.NewInt(8*least))
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprint(least + random.Int64()), nil
+	return fmt.Sprint(least + rand.Int64N(8*least))
 }
 
 // detour also keeps to the destination's rate, which the inbox does only by its moved clock.

@@ -10,9 +10,6 @@ import (
 	"recovery-inbox/models"
 )
 
-// keptHeaders is an allow-list, because other headers can hold cookies and credentials.
-var keptHeaders = []string{"Request-Id", "X-Request-Id", "Retry-After", "Idempotent-Replayed", "Stripe-Should-Retry"}
-
 // recordExchange keeps what came back from an attempt, with the contract's reading of it.
 func (c *change) recordExchange(attempt rules.Seq, request destination.Request, exchange destination.Exchange) error {
 	reply := c.destination.Read(request, exchange, c.now)
@@ -31,7 +28,7 @@ func (c *change) recordExchange(attempt rules.Seq, request destination.Request, 
 		}
 	}
 	headers := map[string]string{}
-	for _, name := range keptHeaders {
+	for _, name := range c.destination.KeptHeaders() {
 		if value := exchange.Header.Get(name); value != "" {
 			headers[name] = destination.Shorten(value)
 		}
@@ -76,4 +73,4 @@ func (c *Case) describeEffect(effect rules.Effect) string {
 }
 
 // Noun is what one of the operation's effects is called.
-func (c *Case) Noun() string { return cmp.Or(c.Contract.Noun, "request") }
+func (c *Case) Noun() string { return cmp.Or(c.Contract.Noun, rules.DefaultNoun) }

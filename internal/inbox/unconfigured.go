@@ -66,4 +66,6 @@ func (unconfigured) Compensator(string) (destination.Destination, bool) { return
 
 func (unconfigured) Sensitive() []string { return nil }
 
+func (unconfigured) KeptHeaders() []string { return destination.UsualHeaders() }
+
 func (unconfigured) Amounts() destination.Amounts { return destination.ISOAmounts{} }

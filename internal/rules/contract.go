@@ -8,7 +8,7 @@ type Contract struct {
 	Configured bool `json:"configured"`
 	// Provider is the destination's name as pages show it: "Stripe".
 	Provider string `json:"provider"`
-	// Noun is what one effect is called: "refund", "job". It is "request" by default.
+	// Noun is what one effect is called: "refund", "job".
 	Noun    string        `json:"noun"`
 	Timeout time.Duration `json:"timeout"`
 	// Settle is how long after its deadline a request may still land and show.
@@ -34,6 +34,9 @@ type Contract struct {
 	Manual        bool           `json:"manual,omitempty"`
 	Compensations []Compensation `json:"-"`
 }
+
+// DefaultNoun is what an effect is called where the contract has no word for it.
+const DefaultNoun = "request"
 
 // Lookup says what reading from the provider can show.
 type Lookup struct {

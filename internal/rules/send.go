@@ -219,4 +219,4 @@ func (a *assessment) notPaused() Permission {
 
 func (a *assessment) provider() string { return cmp.Or(a.contract.Provider, "the provider") }
 
-func (a *assessment) noun() string { return cmp.Or(a.contract.Noun, "request") }
+func (a *assessment) noun() string { return cmp.Or(a.contract.Noun, DefaultNoun) }

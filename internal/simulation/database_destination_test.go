@@ -94,6 +94,8 @@ func (c connection) Compensator(name string) (destination.Destination, bool) {
 
 func (connection) Sensitive() []string { return nil }
 
+func (connection) KeptHeaders() []string { return nil }
+
 func (connection) Amounts() destination.Amounts { return destination.ISOAmounts{} }
 
 func (connection) OpenEvent(_ http.Header, body []byte, _ time.Time) (destination.Event, error) {

@@ -5,7 +5,6 @@ package destinationtest
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,15 +47,17 @@ func Configure(t *testing.T, provider http.Handler, settings string) destination
 // Run holds a kind to all that its contract promises, and to nothing that it does not.
 func Run(t *testing.T, kind Kind) {
 	t.Helper()
-	contract := kind.Open(t, sandbox.New(time.Now)).Contract()
+	opened := kind.Open(t, sandbox.New(time.Now))
+	contract := opened.Contract()
 	keys, lookup := contract.Retention > 0, contract.Lookup.Available
-	cancels := slices.ContainsFunc(contract.Compensations, func(c rules.Compensation) bool { return c.Name == "cancel" })
+	_, cancels := opened.Compensator("cancel")
 	for _, clause := range []struct {
 		name    string
 		applies bool
 		test    func(*testing.T, trial)
 	}{
 		{"faults", true, eachFaultIsOneRequestAndIsReadForWhatItShows},
+		{"a server error", true, aServerErrorMayFinishLateOnlyIfTheContractSaysSo},
 		{"a bad payload", true, aPayloadWithAProblemIsNotSent},
 		{"a credential in a reply", true, aSendKeepsNoEchoedCredential},
 		{"the wire", true, everyCallTakesTheWire},
@@ -70,6 +71,10 @@ func Run(t *testing.T, kind Kind) {
 		{"a credential in a page", lookup, aLookupKeepsNoEchoedCredential},
 		{"no lookup", !lookup, aLookupThatIsNotPromisedFails},
 		{"cancel", cancels, cancelRemovesTheEffectEvenWhenItsReplyIsLost},
+		{"a written payload", is[destination.PayloadWriter](opened), aWrittenPayloadAsksForThatPaymentAndAmount},
+		{"a payment", is[destination.PaymentReader](opened), aPaymentIsReadWithoutAWrite},
+		{"a period", is[destination.EffectLister](opened), aPeriodListsItsEffectsWithTheirKeys},
+		{"an unsigned event", contract.Events, anUnsignedEventIsRefused},
 	} {
 		if !clause.applies {
 			continue
@@ -81,6 +86,11 @@ func Run(t *testing.T, kind Kind) {
 			clause.test(t, trial{kind.Open(t, provider), kind, t, provider})
 		})
 	}
+}
+
+func is[Ability any](configured destination.Configured) bool {
+	_, able := configured.(Ability)
+	return able
 }
 
 // trial is a destination in front of a sandbox of its own.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,13 +52,24 @@ func eachFaultIsOneRequestAndIsReadForWhatItShows(t *testing.T, tr trial) {
 	}
 }
 
+// The rules read the reply, and the provider's page reads the contract.
+func aServerErrorMayFinishLateOnlyIfTheContractSaysSo(t *testing.T, tr trial) {
+	for i, fault := range []sandbox.Fault{sandbox.StoredError(), sandbox.BadGateway(), sandbox.Unavailable()} {
+		reply := tr.send(tr.request(fmt.Sprint("op-", i)), fault)
+
+		assert.Equal(t, tr.Contract().FinishesLate, reply.MayFinishLater, fault.String())
+	}
+}
+
 func aResendAfterALostReplyHasTheSameBytesAndOneEffect(t *testing.T, tr trial) {
 	tr.send(tr.request("op"), sandbox.DropReply())
 
 	reply := tr.send(tr.request("op"))
 
 	require.NotNil(t, reply.Effect)
-	assert.True(t, reply.Replayed)
+	if tr.Contract().MarksReplays {
+		assert.True(t, reply.Replayed)
+	}
 	assert.Equal(t, []string{reply.Effect.ID}, tr.effects())
 	writes := tr.provider.Writes()
 	assert.Equal(t, writes[0].Body, writes[1].Body)
@@ -90,7 +102,7 @@ func cancelRemovesTheEffectEvenWhenItsReplyIsLost(t *testing.T, tr trial) {
 	followup, err := tr.Compensate("cancel", destination.Subject{OperationKey: "op", ProviderID: made.ID})
 	require.NoError(t, err)
 	assert.Contains(t, followup.Summary, made.ID)
-	assert.True(t, tr.Contract().Compensations[0].Removes)
+	assert.True(t, slices.ContainsFunc(tr.Contract().Compensations, func(c rules.Compensation) bool { return c.Name == "cancel" && c.Removes }))
 
 	compensator, _ := tr.Compensator("cancel")
 	request := destination.Request{OperationKey: "undo", IdempotencyKey: "undo", Payload: followup.Payload}

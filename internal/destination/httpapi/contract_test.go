@@ -12,7 +12,7 @@ import (
 const (
 	sendsOnly = `kind: http, url: "${URL}/v1/jobs", headers: {Authorization: "Bearer ${TOKEN}"}, provider_id: id, amount: amount,
   status: {path: state, pending: [queued], applied: [scheduled], failed: [rejected]}`
-	everything = sendsOnly + `, idempotency: {header: Idempotency-Key, retention: 1h},
+	everything = sendsOnly + `, idempotency: {header: Idempotency-Key, retention: 1h}, webhook_secret: whsec_c2FtcGxlLXNlY3JldC1vZi0yNC1ieXRl,
   lookup: {url: "${URL}/v1/jobs", items: data, match: reference, next: links.next, reliable: true},
   compensations: {cancel: {undoes: true, method: DELETE, url: "${URL}/v1/jobs/{provider_id}", gone_is_done: true}}`
 )

@@ -55,9 +55,9 @@ func (a *api) OpenEvent(header http.Header, body []byte, now time.Time) (destina
 	if !message.IsObject() {
 		return destination.Event{}, &destination.FieldError{Field: "body", Problem: "must be a JSON object"}
 	}
-	kind, item := message.Get("type").Str, document.At(message, a.events.item)
+	eventType, item := message.Get("type").Str, document.At(message, a.events.item)
 	event := destination.Event{
-		ID: header.Get(standardwebhooks.HeaderWebhookID), Type: destination.Shorten(a.wire.Secrets.Blank(kind)),
+		ID: header.Get(standardwebhooks.HeaderWebhookID), Type: destination.Shorten(a.wire.Secrets.Blank(eventType)),
 		Account: a.account, Raw: []byte(a.wire.Secrets.Blank(string(body))),
 	}
 	event.ProviderID, _ = readID(item, a.shape.providerID)
@@ -65,7 +65,7 @@ func (a *api) OpenEvent(header http.Header, body []byte, now time.Time) (destina
 	if payment, _ := readID(item, a.shape.payment); payment != "" {
 		event.Payments = []string{payment}
 	}
-	if event.ProviderID == "" && event.Reference == "" || len(a.events.types) > 0 && !slices.Contains(a.events.types, kind) {
+	if event.ProviderID == "" && event.Reference == "" || len(a.events.types) > 0 && !slices.Contains(a.events.types, eventType) {
 		return event, destination.ErrIrrelevantEvent
 	}
 	return event, nil

@@ -4,11 +4,19 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"regexp"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/setting"
 )
+
+// kind promises nothing: an API has what its settings declare.
+var kind = destination.Kind{
+	Amounts: destination.ISOAmounts{},
+	PlainSettings: regexp.MustCompile(`^(method|item|required|compare|provider_id|amount|amount_units|currency|payment|idempotency\.header|` +
+		`lookup\.(items|match|next|page_param|first_page|max_pages)|(status|refused|events)\..+|compensations\.[^.]+\.(method|gone_is_done))$`),
+}
 
 // api is a configured JSON API.
 type api struct {
@@ -22,7 +30,7 @@ type api struct {
 // New reads a destination of kind http.
 func New(source destination.Source) destination.Configured {
 	settings := source.Settings
-	a := &api{Base: destination.ReadBase(source, rules.Contract{}, destination.ISOAmounts{}), shape: readShape(settings)}
+	a := &api{Base: destination.ReadBase(source, kind), shape: readShape(settings)}
 	shared := readClient(settings)
 	a.endpoint = shared.readEndpoint(settings, "key")
 	if a.Contract().Lookup.Available {

@@ -13,7 +13,7 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	destinationtest.Run(t, destinationtest.Kind{
 		Open: func(t *testing.T, provider *sandbox.Provider) destination.Configured {
-			return destinationtest.Configure(t, provider, connected)
+			return destinationtest.Configure(t, provider, connected+", webhook_secret: whsec_sample")
 		},
 		Payload: func(_ string, amount int) string { return fmt.Sprintf(`{"charge":"ch_1","amount":%d}`, amount) },
 		Ledger: func(provider *sandbox.Provider) (ids []string) {

@@ -13,14 +13,17 @@ import (
 	"recovery-inbox/internal/setting"
 )
 
-// promised is Stripe's contract, before the configuration overrides any of it.
-var promised = rules.Contract{
-	Provider:     "Stripe",
-	Noun:         "refund",
-	Retention:    24 * time.Hour,
-	MarksReplays: true,
-	FinishesLate: true,
-	Lookup:       rules.Lookup{Available: true, Reliable: true, Automatic: true},
+var kind = destination.Kind{
+	Promised: rules.Contract{
+		Provider:     "Stripe",
+		Noun:         "refund",
+		Retention:    24 * time.Hour,
+		MarksReplays: true,
+		FinishesLate: true,
+		Lookup:       rules.Lookup{Available: true, Reliable: true, Automatic: true},
+	},
+	Amounts: amounts{},
+	Headers: []string{"Stripe-Should-Retry"},
 }
 
 // refunds makes and finds refunds.
@@ -38,7 +41,7 @@ var (
 
 // New reads a destination of kind stripe.
 func New(source destination.Source) destination.Configured {
-	base := destination.ReadBase(source, promised, amounts{})
+	base := destination.ReadBase(source, kind)
 	checkWebhookSecret(source.Settings.Get("webhook_secret"))
 	api := &client{
 		address:  readAddress(source.Settings.Get("url")),
