@@ -50,6 +50,25 @@ func TestAnApproverIsToldThatATaskForAPersonSendsNothing(t *testing.T) {
 	require.NotContains(t, consequences, "would be sent")
 }
 
+func TestATaskForAPersonIsNeverSentOnceItsNameIsThatOfACall(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t, apptest.Jobs("compensations: {call-off: {title: Call it off, manual: true}}"))
+	waiting, approved := app.Send(apptest.Job("job-1")), app.Send(apptest.Job("job-2"))
+	app.As(app.Support).Do(waiting, rules.ActionCompensate, compensation("call-off"))
+	app.As(app.Support).Do(approved, rules.ActionCompensate, compensation("call-off"))
+	_, err := app.Inbox.Approve(t.Context(), approved.Proposal().ID, app.Approver.Actor())
+	require.NoError(t, err)
+
+	app.Restart(apptest.Jobs(`compensations: {call-off: {manual: null, url: "${SANDBOX_URL}/v1/jobs"}}`))
+
+	require.Contains(t, app.As(app.Approver).Get(waiting.Proposal().Path()).Text("main"), "Whether a person or the inbox carries it out changed")
+	task := app.Operation(approved.Proposal().Followup.Key)
+	_, err = app.Inbox.Retry(t.Context(), task.By(app.Support), "")
+	require.NoError(t, err)
+	require.Contains(t, app.As(app.Support).Get(task.Path()).Text("main"), "nothing was sent: payload was approved as a task for a person")
+	require.Len(t, app.Provider.Writes(), 2)
+}
+
 func TestNobodyApprovesTheirOwnProposalAndThePageSaysWhenNobodyElseCan(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)

@@ -123,8 +123,15 @@ func (a *assessment) lapsed(p Proposal) string {
 		return "Another compensation that undoes the same thing was reopened."
 	case a.cleanupRerouted(p.Ask.Compensation):
 		return "The provider's address, account or credential changed after it was made."
+	case a.changedHands(p.Ask.Compensation):
+		return "Whether a person or the inbox carries it out changed after it was made."
 	}
 	return ""
+}
+
+// changedHands reports whether a task for a person has been configured as a call since it was asked for, or the reverse.
+func (a *assessment) changedHands(asked AskedCompensation) bool {
+	return slices.ContainsFunc(a.contract.Compensations, func(o Compensation) bool { return o.Name == asked.Name && o.Manual != asked.Manual })
 }
 
 func (a *assessment) isPending(p Proposal) bool { return a.lapsed(p) == "" }

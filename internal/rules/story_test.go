@@ -215,7 +215,7 @@ func (s *story) proposed(action rules.Action) *story { return s.asked(rules.Ask{
 func (s *story) proposedTo(c rules.Compensation, effectID string) *story {
 	return s.asked(rules.Ask{
 		Kind:         rules.ActionCompensate,
-		Compensation: rules.AskedCompensation{Name: c.Name, EffectID: effectID, Undoes: c.Undoes, Removes: c.Removes},
+		Compensation: rules.AskedCompensation{Name: c.Name, EffectID: effectID, Undoes: c.Undoes, Removes: c.Removes, Manual: c.Manual},
 	})
 }
 

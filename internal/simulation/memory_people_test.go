@@ -105,7 +105,7 @@ func (m *memory) ask(r *record, v *rules.Verdict, p press) (ask rules.Ask, paylo
 		}
 		offer := v.Offers[index]
 		ask.Compensation = rules.AskedCompensation{
-			Name: offer.Name, EffectID: offer.EffectID, Undoes: offer.Undoes, Removes: offer.Removes,
+			Name: offer.Name, EffectID: offer.EffectID, Undoes: offer.Undoes, Removes: offer.Removes, Manual: offer.Manual,
 			Approvals: offer.Approvals, Approvers: offer.Approvers, Cleanup: offer.Cleanup && v.Outcome == rules.Unknown,
 		}
 		payload, ok = followUp(offer.Name, r.Key, r.payload, offer.EffectID)

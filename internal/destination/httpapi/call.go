@@ -79,7 +79,7 @@ func (c call) Prepare(subject destination.Subject) (destination.Followup, error)
 }
 
 func (c call) Describe(request destination.Request) (destination.Description, error) {
-	payload, err := parsePayload(request)
+	payload, err := parseSavedCall(request)
 	if err != nil {
 		return destination.Description{}, err
 	}
@@ -92,7 +92,7 @@ func (c call) Describe(request destination.Request) (destination.Description, er
 }
 
 func (c call) Send(ctx context.Context, request destination.Request) destination.Exchange {
-	payload, err := parsePayload(request)
+	payload, err := parseSavedCall(request)
 	if err != nil {
 		return destination.Exchange{Failure: err.Error()}
 	}
@@ -115,6 +115,15 @@ func (c call) Read(_ destination.Request, exchange destination.Exchange, now tim
 
 func (call) Lookup(context.Context, destination.Request, []string) (destination.Listing, error) {
 	return destination.Listing{}, destination.ErrNoLookup
+}
+
+// parseSavedCall refuses what was approved as a task for a person, before the configuration made a call of that name.
+func parseSavedCall(request destination.Request) (gjson.Result, error) {
+	payload, err := parsePayload(request)
+	if err == nil && !payload.Get("values").IsObject() {
+		err = &destination.FieldError{Field: "payload", Problem: "was approved as a task for a person, not as a call"}
+	}
+	return payload, err
 }
 
 func savedValues(payload gjson.Result) destination.Values {
