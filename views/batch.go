@@ -142,7 +142,7 @@ func itemMoney(item models.BatchItem) string {
 	return models.Progress{Amount: item.Amount, Currency: item.Currency, Decimals: item.Decimals}.Money()
 }
 
-// itemReason gives a skip's own sentence alone, since its group's says the same in fewer words.
+// itemReason gives a skip's own sentence alone, which must therefore hold the whole reason.
 func itemReason(item models.BatchItem) string {
 	if item.Result == models.ItemSkipped && item.Detail != "" {
 		return item.Detail

@@ -42,7 +42,7 @@ func TestAnAdminLimitsATokenInTheForm(t *testing.T) {
 	require.Contains(t, admin.Post("/admin/tokens", url.Values{"name": {"agent"}, "destination": {""}}).Body, "Name each destination")
 	page := admin.Post("/admin/tokens", url.Values{"name": {"agent"}, "destination": {"tags", "jobs"}})
 
-	require.Contains(t, page.Text("table"), "Limited to jobs, tags")
+	require.Contains(t, page.Text("table"), "Limited to Field service, tags")
 	token, err := app.Auth.Authenticate(t.Context(), page.Text("#token-secret"))
 	require.NoError(t, err)
 	require.Equal(t, []string{"jobs", "tags"}, token.Destinations)

@@ -70,6 +70,6 @@ func (t *turn) judgeDecision(after *inbox.Case, proposal *models.Proposal) {
 	case checkFailedSince(after, proposal.ApprovedSeq):
 		t.conclude(models.ItemFailed, "Approved. "+whyUnchecked, detail)
 	default:
-		t.conclude(models.ItemSkipped, "Approved, and not sent", detail)
+		t.conclude(models.ItemSkipped, "Approved, and not sent", "It was approved, and not sent. "+detail)
 	}
 }

@@ -47,7 +47,7 @@ func (t *turn) proposed(after *inbox.Case) {
 			return
 		}
 	}
-	t.conclude(models.ItemSkipped, whyChanged, after.Verdict.Explanation.Headline)
+	t.conclude(models.ItemSkipped, whyChanged, whyChanged+". "+after.Verdict.Explanation.Headline)
 }
 
 // askWords groups proposals by all that a signature would agree to.

@@ -43,7 +43,7 @@ func TestThePreviewFreezesTheSetAndAChangeIsExplained(t *testing.T) {
 	require.Equal(t, "Finished: 2 done, 1 skipped", retry.finish().standing())
 
 	require.Len(t, app.Provider.Refunds(), 2)
-	require.Contains(t, retry.page().Text("#batch-items"), "It changed after the preview · It was excluded meanwhile.")
+	require.Contains(t, retry.page().Text("#batch-items"), "Skipped early-1 €30.00 It was excluded meanwhile.")
 	require.Equal(t, 1, fourth.Row().AttemptCount)
 }
 
