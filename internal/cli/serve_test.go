@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/postgres"
 	"recovery-inbox/internal/postgres/pgtest"
 	"recovery-inbox/internal/sandbox"
 )
@@ -81,6 +82,7 @@ func TestServeHasNothingOfTheDemo(t *testing.T) {
 
 // hangingCall is a serve that waits for the reply to a refund which the provider has made.
 type hangingCall struct {
+	database *postgres.Database
 	shell    shell
 	inbox    *server
 	token    string
@@ -91,12 +93,12 @@ type hangingCall struct {
 
 func startHangingCall(t *testing.T, timeout string) hangingCall {
 	t.Helper()
-	call := hangingCall{provider: sandbox.New(time.Now), answer: make(chan reply, 1)}
+	call := hangingCall{database: pgtest.New(t), provider: sandbox.New(time.Now), answer: make(chan reply, 1)}
 	call.provider.AddCharge(sandbox.Charge{ID: "ch_1"})
 	call.hang = call.provider.HangNextReply()
 	stripe := httptest.NewServer(call.provider)
 	t.Cleanup(stripe.Close)
-	call.shell = shellWithDatabase(t, "RECOVERY_INBOX_CONFIG="+writeConfig(t, `
+	call.shell = newShell(t, "DATABASE_URL="+call.database.URL, "RECOVERY_INBOX_CONFIG="+writeConfig(t, `
 destinations:
   stripe:
     kind: stripe
@@ -126,6 +128,8 @@ func TestAKillBetweenTheCallAndItsRecordMakesNoSecondRefund(t *testing.T) {
 
 	require.ErrorContains(t, call.inbox.stop(syscall.SIGKILL), "killed")
 	require.Zero(t, (<-call.answer).status)
+	// This moves past the time for which the jobs of a silent replica are left to it.
+	require.NoError(t, call.database.Gorm.Exec("UPDATE river_job SET attempted_at = attempted_at - interval '1 minute'").Error)
 	restarted := call.shell.serve()
 
 	rerun := restarted.call(http.MethodPost, sendPath, call.token, partialRefund)
