@@ -22,7 +22,7 @@ func (s *Service) SetPassword(ctx context.Context, by rules.Actor, id rules.User
 	return err
 }
 
-// ChangePassword is SetPassword for one's own. A wrong present password counts
+// ChangePassword is SetPassword for one's own. A wrong current password counts
 // as a failed sign-in, so it returns FieldErrors or ErrThrottled.
 func (s *Service) ChangePassword(ctx context.Context, by rules.Actor, present, password, client string) (models.User, error) {
 	wrong := invalid("current", "Your current password is not right")

@@ -59,8 +59,8 @@ func ConfirmationPage(page Confirmation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if page.choosesTarget() {
-			templ_7745c5c3_Err = targetChoice(page).Render(ctx, templ_7745c5c3_Buffer)
+		if page.choosesCandidate() {
+			templ_7745c5c3_Err = candidateChoice(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -17,7 +17,7 @@ func (c Confirmation) candidate() (inbox.Candidate, bool) {
 	return inbox.Candidate{}, false
 }
 
-func (c Confirmation) choosesTarget() bool {
+func (c Confirmation) choosesCandidate() bool {
 	_, chosen := c.candidate()
 	return c.Action == rules.ActionDescribe && !chosen
 }
@@ -28,7 +28,7 @@ func (c Confirmation) asksForPayment(candidate inbox.Candidate) bool {
 	return candidate.TakesPayment && (blank || len(c.Revisions) > 1)
 }
 
-func (c Confirmation) targetChoices() []Choice {
+func (c Confirmation) candidateChoices() []Choice {
 	var choices []Choice
 	for _, candidate := range c.Candidates {
 		choices = append(choices, Choice{Value: candidate.Name, Label: candidate.Provider})

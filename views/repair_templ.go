@@ -77,8 +77,8 @@ func payloadEditor(page Confirmation) templ.Component {
 	})
 }
 
-// targetChoice comes first where there is one, because the destination decides what else is asked.
-func targetChoice(page Confirmation) templ.Component {
+// candidateChoice comes first where there is one, because the destination decides what else is asked.
+func candidateChoice(page Confirmation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -134,7 +134,7 @@ func targetChoice(page Confirmation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = radios(page.Form, Field{Name: "destination", Label: "Which provider did the workflow call?"}, page.targetChoices()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = radios(page.Form, Field{Name: "destination", Label: "Which provider did the workflow call?"}, page.candidateChoices()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -46,7 +46,7 @@ func (i *Inbox) Candidates(subject *Case) []Candidate {
 // It settles no call, and no key protects a send on the strength of it.
 func (i *Inbox) Describe(ctx context.Context, command Command, description Description, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionDescribe, func(c *change, _ rules.Permission) (err error) {
-		if !slices.ContainsFunc(i.Candidates(c.Case), func(c Candidate) bool { return c.Name == description.Destination }) {
+		if !slices.ContainsFunc(i.Candidates(c.Case), func(listed Candidate) bool { return listed.Name == description.Destination }) {
 			return invalid("destination", "must be one of those listed")
 		}
 		var payload []byte
