@@ -190,7 +190,7 @@ func TestAPauseByRequestIDs(t *testing.T) {
 		"open": {"1"}, "completed_outside": {"2"}, "unexplained lookalike": {"3"}, "unexplained not_looked_up": {"4"},
 		"unexplained lookup_failed": {"5"},
 	}, d.results(path))
-	require.Equal(t, "Add 1 unknown operation", d.browser.Get(path).Text("#add-all"), "3 has a refund under a key that the list lacks, and 5 may")
+	require.Equal(t, "Add 1 to the queue as unknown", d.browser.Get(path).Text("#add-all"), "3 has a refund under a key that the list lacks, and 5 may")
 }
 
 func TestEveryPageOfEveryAccountWithinTheRateAndAcrossRestarts(t *testing.T) {
