@@ -128,8 +128,9 @@ func TestAKillBetweenTheCallAndItsRecordMakesNoSecondRefund(t *testing.T) {
 
 	require.ErrorContains(t, call.inbox.stop(syscall.SIGKILL), "killed")
 	require.Zero(t, (<-call.answer).status)
-	// This moves past the time for which the jobs of a silent replica are left to it.
-	require.NoError(t, call.database.Gorm.Exec("UPDATE river_job SET attempted_at = attempted_at - interval '1 minute'").Error)
+	// This moves past the time for which a silent replica keeps its jobs and the lead.
+	require.NoError(t, call.database.Gorm.Exec(`UPDATE river_job SET attempted_at = attempted_at - interval '1 minute';
+		UPDATE river_leader SET elected_at = elected_at - interval '1 minute', expires_at = expires_at - interval '1 minute'`).Error)
 	restarted := call.shell.serve()
 
 	rerun := restarted.call(http.MethodPost, sendPath, call.token, partialRefund)

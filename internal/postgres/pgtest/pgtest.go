@@ -29,17 +29,6 @@ func New(t testing.TB) *postgres.Database {
 	return open(t, nil)
 }
 
-// Key is the key of every Encrypted database.
-const Key = "YSBzYW1wbGUga2V5LCBmb3IgdGVzdHMgYWxvbmUuLi4="
-
-// Encrypted is New with its saved data under Key.
-func Encrypted(t testing.TB) *postgres.Database {
-	t.Helper()
-	keys, err := keyring.Parse(Key, "")
-	require.NoError(t, err)
-	return open(t, &keys)
-}
-
 // WithKeysOf is New with the keys of another database.
 func WithKeysOf(t testing.TB, other *postgres.Database) *postgres.Database {
 	t.Helper()
@@ -48,23 +37,31 @@ func WithKeysOf(t testing.TB, other *postgres.Database) *postgres.Database {
 
 func open(t testing.TB, keys *keyring.Keyring) *postgres.Database {
 	t.Helper()
+	name, database := create(t, keys)
+	t.Cleanup(func() { drop(t, name, database) })
+	return database
+}
+
+func create(t testing.TB, keys *keyring.Keyring) (name string, database *postgres.Database) {
+	t.Helper()
 	shared, err := sharedCluster()
 	require.NoError(t, err, "prepare PostgreSQL for tests")
+	name = "test_" + strings.ToLower(rand.Text())
+	_, err = shared.admin.Exec(t.Context(), "CREATE DATABASE "+name+" STRATEGY FILE_COPY TEMPLATE "+shared.template)
+	require.NoError(t, err)
+	database, err = postgres.Open(t.Context(), postgres.Options{URL: shared.server.URL(name), Keys: keys})
+	require.NoError(t, err)
+	return name, database
+}
 
+func drop(t testing.TB, name string, database *postgres.Database) {
+	t.Helper()
+	shared, err := sharedCluster()
+	require.NoError(t, err)
+	require.NoError(t, database.Close())
 	// Not t.Context(), which is cancelled before cleanups run.
-	ctx := context.Background()
-	name := "test_" + strings.ToLower(rand.Text())
-	_, err = shared.admin.Exec(ctx, "CREATE DATABASE "+name+" STRATEGY FILE_COPY TEMPLATE "+shared.template)
+	_, err = shared.admin.Exec(context.Background(), "DROP DATABASE "+name+" WITH (FORCE)")
 	require.NoError(t, err)
-	t.Cleanup(func() {
-		_, err := shared.admin.Exec(ctx, "DROP DATABASE "+name+" WITH (FORCE)")
-		require.NoError(t, err)
-	})
-
-	database, err := postgres.Open(ctx, postgres.Options{URL: shared.server.URL(name), Keys: keys})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, database.Close()) })
-	return database
 }
 
 type cluster struct {
