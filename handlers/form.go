@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -46,6 +47,9 @@ var choicePrompts = map[string]string{
 	"compensation": "Choose what should be done.", "category": "Choose why it is set aside.",
 }
 
+// selectPrompts are the errors of lists that were left on their empty first entry.
+var selectPrompts = map[string]string{"owner": "Choose a person.", "provider": "Choose a provider."}
+
 // refusedForm returns the posted form with its errors, if err is about bad input.
 func refusedForm(c echo.Context, err error) (views.Form, bool) {
 	if errors.Is(err, auth.ErrLastAdmin) {
@@ -54,6 +58,9 @@ func refusedForm(c echo.Context, err error) (views.Form, bool) {
 	if problem, ok := errors.AsType[*inbox.FieldError](err); ok {
 		message := cmp.Or(fieldNames[problem.Field], "The "+problem.Field) + " " + problem.Problem + "."
 		if prompt, isChoice := choicePrompts[problem.Field]; isChoice && !c.Request().PostForm.Has(problem.Field) {
+			message = prompt
+		}
+		if prompt, isSelect := selectPrompts[problem.Field]; isSelect && slices.Contains(c.Request().PostForm[problem.Field], "") {
 			message = prompt
 		}
 		return postedForm(c, views.FieldError{Field: problem.Field, Message: message}), true

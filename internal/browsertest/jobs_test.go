@@ -72,7 +72,7 @@ func approvingFromALink(v visit) {
 
 		v.Activate("Approve: Cancel the refund")
 
-		require.Contains(v.t, v.Text("#flash"), "Approved, and done.")
+		require.Contains(v.t, v.Text("#flash"), "Approved, and done. Undone: the refund has been reversed.")
 		refunds := v.site.Provider.RefundsOf(asked.charge)
 		require.Len(v.t, refunds, 1)
 		require.Equal(v.t, sandbox.RefundCanceled, refunds[0].Status)

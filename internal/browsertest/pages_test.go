@@ -138,6 +138,7 @@ func (a auditor) reconciliationPages() {
 	a.Attach("[name=file]", "requests.csv", "key,payment,amount,currency\nrequest-1:refund,ch_sample1049,10.00,EUR\nrequest-2:refund,ch_sample1039,10.00,EUR\n")
 	a.Follow(labelled("Upload"))
 	a.formError("reconciliation-period", "#reconcile")
+	assert.Contains(a.t, a.Text(".error-summary"), "Choose a provider.")
 	a.Type("[name=provider]", "Stripe")
 	a.Follow("#reconcile")
 	a.Text("#count-received")

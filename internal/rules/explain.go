@@ -28,7 +28,8 @@ func (a *assessment) explain(state State, question string) Explanation {
 	case a.cleanedUp():
 		a.explainCleanup(&e)
 	case a.compensated():
-		e.Headline = fmt.Sprintf("Undone: the %s was made and has been reversed.", a.noun())
+		// One that was cancelled while pending never happened, so this does not say that it did.
+		e.Headline = fmt.Sprintf("Undone: the %s has been reversed.", a.noun())
 		e.ForCustomer = fmt.Sprintf("The %s was reversed.", a.noun())
 	case a.contract.Manual:
 		a.explainTask(&e, state)
