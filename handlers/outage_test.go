@@ -103,7 +103,8 @@ func TestAnOutageKeepsItsOwnersAndNotes(t *testing.T) {
 	support.Post("/outages/1/note", url.Values{"note": {"<b>Asked</b> the provider."}})
 	manager.Post("/outages/1/hand-over", url.Values{"owner": {fmt.Sprint(app.Approver.ID)}})
 
-	for _, owner := range []string{"", "x", "999", fmt.Sprint(app.Admin.ID)} {
+	require.Contains(t, support.Post("/outages/1/hand-over", url.Values{"owner": {""}}).Text(".error-summary"), "Choose a person.")
+	for _, owner := range []string{"x", "999", fmt.Sprint(app.Admin.ID)} {
 		require.Contains(t, support.Post("/outages/1/hand-over", url.Values{"owner": {owner}}).Text(".error-summary"), "The owner must")
 	}
 	for _, note := range []string{" ", "a\x00", strings.Repeat("é", 5001)} {
