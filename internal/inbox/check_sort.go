@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"slices"
 
 	"recovery-inbox/internal/destination"
@@ -15,9 +14,13 @@ func (c *change) sortEffects(found lookup) (rules.Check, error) {
 	check.Reference, check.ListedPayment, check.Gone = listing.Reference, listing.ListedPayment, listing.Gone
 	check.Reliable = check.Reliable && !listing.Inconclusive
 	for _, failed := range listing.Failed {
-		check.Warning = cmp.Or(check.Warning, failed.Warning)
-		mayBeEqual := c.Amount == nil || failed.Amount == nil || *c.Amount == failed.Amount.Minor
-		check.Cancelled = check.Cancelled || mayBeEqual && failed.Cancelled()
+		ended := rules.Ended{ID: failed.ID, Warning: failed.Warning}
+		if failed.Warning != "" {
+			check.Warned = append(check.Warned, ended)
+		}
+		if failed.Cancelled() && (c.Amount == nil || failed.Amount == nil || *c.Amount == failed.Amount.Minor) {
+			check.Cancelled = append(check.Cancelled, ended)
+		}
 	}
 	own, others := listing.Own, slices.Clone(listing.Unmarked)
 	if shared, err := c.sharesReference(listing); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/sandbox"
 )
@@ -70,6 +71,21 @@ func TestARetryWhoseOwnCheckMeetsADisputeSendsNothing(t *testing.T) {
 
 	s.As(s.Support).Do(stuck, rules.ActionRetry, nil)
 	s.paidOn("anna", 3000)
+}
+
+func TestAReleaseDoesNotCoverADisputeThatComesLater(t *testing.T) {
+	s := openShop(t, apptest.Stripe("retry: {automatic: true}"))
+	s.failsForDispute("anna")
+	stuck := s.sends("unfinished", "anna:1")
+	s.Provider.FailNext(sandbox.RateLimited(time.Hour))
+	s.As(s.Support).Do(stuck, rules.ActionRetry, nil)
+	stuck.Is(rules.Queued, rules.NotApplied)
+
+	s.failsForDispute("anna")
+	s.Advance(3 * time.Hour)
+
+	s.paidOn("anna")
+	require.Contains(t, s.As(s.Support).Open(stuck).Text("#doubt"), "disputed the charge")
 }
 
 func TestOneAnswerSendsAHeldRefundWhoseDoubtWasShown(t *testing.T) {

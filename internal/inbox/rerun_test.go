@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -155,4 +157,21 @@ func TestRepairingAHeldRunLiftsNoHold(t *testing.T) {
 	s.paidOn("anna", 3000)
 	s.callSeparate(s.As(s.Approver), first)
 	s.paidOn("anna", 3000, 2000)
+}
+
+func TestTwoMistypedRunsThatAreRepairedDifferentlyPayOnce(t *testing.T) {
+	s := openShop(t)
+	for _, key := range []string{"anna:1", "anna:2"} {
+		s.post("send", strings.Replace(s.order(key, 3000, sameRequest), "ch_anna", "ch_ana", 1))
+	}
+
+	for n, amount := range []string{"3000", "2500"} {
+		run := s.Operation("anna:" + strconv.Itoa(n+1))
+		s.As(s.Support).Do(run, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": ` + amount + `}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Approver).Approve(run.Proposal())
+	}
+
+	s.Advance(time.Hour)
+	s.heldFor(s.Operation("anna:2"), rules.Repaired)
+	s.paidOn("anna", 3000)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/apptest"
-	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/sandbox"
 	"recovery-inbox/models"
@@ -85,19 +84,27 @@ func TestWithoutCredentialsOnlyTheWorkflowRepeatsAClaimedCall(t *testing.T) {
 	require.Empty(t, d.Provider.Requests())
 }
 
-func TestAnExclusionThatARetryOvertookStillStopsTheNext(t *testing.T) {
-	s := openShop(t, apptest.Stripe("retry: {automatic: true}"))
-	s.Provider.FailNext(sandbox.RateLimited(0), sandbox.RateLimited(time.Hour))
-	stuck := s.sends("unfinished", "anna:1")
-	opened := stuck.By(s.Support)
-	s.Advance(time.Minute)
+func TestAWordAgainstTheSendThatARetryOvertookStillStopsTheNext(t *testing.T) {
+	for action, form := range map[rules.Action]url.Values{
+		rules.ActionExclude: {"category": {string(rules.SettledAnotherWay)}},
+		rules.ActionRepair:  {"payload": {`{"charge": "ch_anna", "amount": 2500}`}},
+		rules.ActionFinding: {"present": {"yes"}, "provider_id": {"re_seen"}},
+	} {
+		t.Run(string(action), func(t *testing.T) {
+			s := openShop(t, apptest.Stripe("retry: {automatic: true}"))
+			s.Provider.FailNext(sandbox.RateLimited(0), sandbox.RateLimited(time.Hour))
+			stuck, support := s.sends("unfinished", "anna:1"), s.As(s.Support)
+			form.Set("version", support.Open(stuck).Version())
+			form.Set("reason", "The customer has written again.")
+			s.Advance(time.Minute)
 
-	_, err := s.Inbox.Exclude(t.Context(), opened, rules.SettledAnotherWay, "Paid by bank transfer.")
+			require.Equal(t, http.StatusConflict, support.Do(stuck, action, form).Status)
 
-	require.ErrorAs(t, err, new(*inbox.StaleError))
-	s.Advance(3 * time.Hour)
-	s.paidOn("anna")
-	require.Contains(t, s.As(s.Support).Open(stuck).Text("#doubt"), "tried to exclude")
+			s.Advance(3 * time.Hour)
+			s.paidOn("anna")
+			require.Contains(t, support.Open(stuck).Text("#doubt"), "just as it changed")
+		})
+	}
 }
 
 func TestAPendingRefundThatWasSettledAnotherWayReopensWhenItIsPaid(t *testing.T) {

@@ -105,10 +105,10 @@ type Check struct {
 	NothingToSeek  bool `json:"nothing_to_seek,omitempty"`
 	// Reliable is set when its finding nothing can be proof: the contract said so, and the answer gave no reason for doubt.
 	Reliable bool `json:"reliable,omitempty"`
-	// Warning is that of a failed effect on the payment, whoever made it.
-	Warning string `json:"warning,omitempty"`
-	// Cancelled is set if an effect on the payment that was not its own, and may have been as large, was cancelled.
-	Cancelled bool `json:"cancelled,omitempty"`
+	// Warned holds the failed effects on the payment that are not its own and come with a warning,
+	// and Cancelled those that were called off and may have been as large.
+	Warned    []Ended `json:"warned,omitempty"`
+	Cancelled []Ended `json:"cancelled,omitempty"`
 	// Reference is the value that it searched by, if any.
 	Reference string `json:"reference,omitempty"`
 	// ListedPayment is set when the provider knew the payment and listed every effect on it.
@@ -118,6 +118,13 @@ type Check struct {
 	Lookalikes []Effect `json:"lookalikes,omitempty"`
 	// Gone holds the known ids of which a direct read said that there is no such effect.
 	Gone []string `json:"gone,omitempty"`
+}
+
+// Ended is what a check keeps of somebody else's failed effect.
+type Ended struct {
+	// ID is empty where the provider gives none.
+	ID      string `json:"id,omitempty"`
+	Warning string `json:"warning,omitempty"`
 }
 
 // Succeeded reports whether the lookup read everything.

@@ -130,7 +130,7 @@ func (a *assessment) explainPending(e *Explanation, effect KnownEffect) {
 }
 
 func (a *assessment) explainMismatch(e *Explanation, standing []KnownEffect) {
-	e.ForCustomer = fmt.Sprintf("We have found a problem with your %s and are looking into it.", a.noun())
+	e.ForCustomer = a.problemFound()
 	if len(standing) > 1 {
 		e.Headline = fmt.Sprintf("Mismatch: %s has %d of this %s where there should be one.", a.provider(), len(standing), a.noun())
 		return
@@ -321,4 +321,8 @@ func (v *Verdict) explainFailedTrigger() {
 	if !v.State.Closed() {
 		e.Question = "Has the workflow been repaired in n8n? Then exclude this."
 	}
+}
+
+func (a *assessment) problemFound() string {
+	return "We have found a problem with your " + a.noun() + " and are looking into it."
 }

@@ -40,7 +40,7 @@ func (a *assessment) explainDuplicate(e *Explanation, original Relative) {
 	case original.Outcome == Pending:
 		stands, e.ForCustomer = "is pending", fmt.Sprintf("Your %s has been accepted and is still being processed.", a.noun())
 	case original.Outcome == Mismatch:
-		stands, e.ForCustomer = "is a mismatch", fmt.Sprintf("We have found a problem with your %s and are looking into it.", a.noun())
+		stands, e.ForCustomer = "is a mismatch", a.problemFound()
 	case original.Outcome == Unknown:
 		stands, e.ForCustomer = "has an unknown outcome", fmt.Sprintf("We are confirming whether your %s went through.", a.noun())
 	default:

@@ -24,13 +24,8 @@ func (a *assessment) stop() Permission {
 func (a *assessment) doubt() string {
 	release, _ := a.lastDecision(DecidedRelease)
 	allowed, _ := last(a.Attempts, Attempt.allowedByInbox)
-	firstShown := func(shows func(Check) bool) Check {
-		if first := slices.IndexFunc(a.Checks, shows); first >= 0 {
-			return a.Checks[first]
-		}
-		return Check{}
-	}
-	warned, cancelled := firstShown(func(c Check) bool { return c.Warning != "" }), firstShown(func(c Check) bool { return c.Cancelled })
+	warning, warned := a.newest(func(c Check) []Ended { return c.Warned })
+	_, cancelled := a.newest(func(c Check) []Ended { return c.Cancelled })
 	hint, _ := last(a.Sightings, func(s Sighting) bool { return s.Source == FromHint })
 	outlived, _ := a.lastDecision(DecidedOutlived)
 	overtaken, _ := a.lastDecision(DecidedStop)
@@ -41,15 +36,30 @@ func (a *assessment) doubt() string {
 		return "An equal operation on this payment was stopped, undone or reopened while this one waited."
 	case a.paidOtherwise() && !a.setAside() && a.closure().Seq > release.Seq:
 		return "It was recorded as settled another way before it reopened."
-	case warned.Seq > release.Seq:
-		return "Another " + a.noun() + " on this payment has failed. " + warned.Warning
+	case warned > release.Seq:
+		return "Another " + a.noun() + " on this payment has failed. " + warning.Warning
 	case hint.Seq > release.Seq && !a.contract.Lookup.Available:
 		return a.provider() + " has told of another " + a.noun() + " on this payment, and there is no lookup to compare the two."
 	// What was cancelled before this one was asked for is no word against it.
-	case cancelled.Seq > max(release.Seq, allowed.Seq) && a.Occasion != AtIntake && !a.isCompensation():
+	case cancelled > max(release.Seq, allowed.Seq) && a.Occasion != AtIntake && !a.isCompensation():
 		return "An equal " + a.noun() + " on this payment was cancelled, perhaps so that none would be made."
 	}
 	return ""
+}
+
+// newest returns the last that a check showed for the first time, since a release covers only what was known.
+// Those without an id are told apart by their number.
+func (a *assessment) newest(shown func(Check) []Ended) (newest Ended, at Seq) {
+	known := map[string]int{}
+	for _, check := range a.Checks {
+		listed := map[string]int{}
+		for _, ended := range shown(check) {
+			if listed[ended.ID]++; listed[ended.ID] > known[ended.ID] {
+				known[ended.ID], newest, at = listed[ended.ID], ended, check.Seq
+			}
+		}
+	}
+	return newest, at
 }
 
 // openDoubt leaves it out where there is no send left to weigh.

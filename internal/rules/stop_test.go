@@ -9,8 +9,11 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-func disputedBeside(c *rules.Check)  { c.Warning = "It is disputed." }
-func cancelledBeside(c *rules.Check) { c.Cancelled = true }
+func disputedBeside(c *rules.Check) {
+	c.Warned = []rules.Ended{{ID: "re_8", Warning: "It is disputed."}}
+}
+
+func cancelledBeside(c *rules.Check) { c.Cancelled = []rules.Ended{{ID: "re_9"}} }
 
 func TestADoubtStopsEverySendAndClaimUntilAPersonReleasesIt(t *testing.T) {
 	t.Parallel()
@@ -41,6 +44,32 @@ func TestAReleaseCoversWhatLaterChecksShowAgainAndNothingNew(t *testing.T) {
 
 	assert.Equal(t, rules.Allowed, released().checkedSo(cancelledBeside).send(support).Mode)
 	assert.Equal(t, rules.IsStopped, released().checkedSo(disputedBeside).send(support).Obstacle)
+}
+
+func TestASecondDisputeOrCancelIsANewDoubt(t *testing.T) {
+	t.Parallel()
+	kinds := map[string]func(*rules.Check) *[]rules.Ended{
+		"dispute": func(c *rules.Check) *[]rules.Ended { return &c.Warned },
+		"cancel":  func(c *rules.Check) *[]rules.Ended { return &c.Cancelled },
+	}
+	for kind, listOf := range kinds {
+		showing := func(ids ...string) func(*rules.Check) {
+			return func(c *rules.Check) {
+				for _, id := range ids {
+					*listOf(c) = append(*listOf(c), rules.Ended{ID: id})
+				}
+			}
+		}
+		obstacle := func(first string, then ...string) rules.Obstacle {
+			return refund().checkedSo(showing(first)).decided(rules.DecidedRelease).checked().checkedSo(showing(then...)).send(support).Obstacle
+		}
+
+		assert.Equal(t, rules.IsStopped, obstacle("re_8", "re_8", "re_9"), kind)
+		assert.Equal(t, rules.IsStopped, obstacle("re_8", "re_9"), kind)
+		assert.Equal(t, rules.IsStopped, obstacle("", "", ""), kind)
+		assert.Zero(t, obstacle("re_8", "re_8"), kind)
+		assert.Zero(t, obstacle("", ""), kind)
+	}
 }
 
 func TestWhatWasCancelledBeforeARequestArrivedDoesNotStopIt(t *testing.T) {

@@ -79,7 +79,7 @@ func (a *assessment) calledOff() bool {
 
 // explainAfterUndo says what has gone wrong since an undo, in place of the words for the effects alone.
 func (a *assessment) explainAfterUndo(e *Explanation, state State) {
-	problem := fmt.Sprintf("We have found a problem with your %s and are looking into it.", a.noun())
+	problem := a.problemFound()
 	switch {
 	case state.Closed():
 	case a.failedAfterAll() != 0:

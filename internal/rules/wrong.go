@@ -93,7 +93,7 @@ func (a *assessment) mayAccept() Permission {
 func (a *assessment) explainWrong(e *Explanation, state State) {
 	if a.flagged() && a.outcome != Mismatch {
 		e.Headline = fmt.Sprintf("Flagged as wrong: the %s was made, and a person says that the result is not right.", a.noun())
-		e.ForCustomer = fmt.Sprintf("We have found a problem with your %s and are looking into it.", a.noun())
+		e.ForCustomer = a.problemFound()
 	}
 	var closing string
 	switch a.strategy(state) {

@@ -108,7 +108,9 @@ func (m *memory) lookUp(r *record) (keep func()) {
 		}
 		check.Reference, check.ListedPayment, check.Gone = found.reference, found.listedPayment, found.gone
 		check.NothingToSeek, check.Reliable = found.nothingToSeek, check.Reliable && !found.inconclusive
-		check.Cancelled = len(found.cancelled) > 0
+		for _, cancelled := range found.cancelled {
+			check.Cancelled = append(check.Cancelled, rules.Ended{ID: cancelled.ID})
+		}
 		m.sortEffects(r, found, &check)
 		m.lapse(r)
 		check.Seq, r.Currency = m.next(r), cmp.Or(r.Currency, found.currency)
