@@ -1,9 +1,11 @@
 package handlers
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -78,9 +80,12 @@ func (s *server) importPage(c echo.Context, upload models.Import) error {
 	if upload.Status == models.ImportUploaded {
 		return c.Redirect(http.StatusSeeOther, upload.Path()+"/columns")
 	}
-	problems, err := models.ImportProblems(s.db(c), upload.ID, 0, problemsShown)
-	if err != nil {
-		return err
+	problems := map[models.ProblemKind][]models.ImportProblem{}
+	for _, kind := range models.ProblemKinds {
+		var err error
+		if problems[kind], err = models.ImportProblems(s.db(c), upload.ID, kind, 0, problemsShown); err != nil {
+			return err
+		}
 	}
 	return s.render(c, http.StatusOK, views.Page{Title: "Import " + upload.Name, Section: views.SectionQueue}, views.ImportPage(upload, problems, s.providers()))
 }
@@ -104,6 +109,9 @@ func (s *server) cancelImport(c echo.Context, upload models.Import) error {
 }
 
 func (s *server) downloadImportErrors(c echo.Context, upload models.Import) error {
+	if kind := models.ProblemKind(c.QueryParam("kind")); kind != "" && !slices.Contains(models.ProblemKinds, kind) {
+		return echo.ErrNotFound
+	}
 	if err := s.audit(c, models.AuditImportErrorsDownloaded, upload.Name, ""); err != nil {
 		return err
 	}
@@ -112,17 +120,18 @@ func (s *server) downloadImportErrors(c echo.Context, upload models.Import) erro
 
 func (s *server) writeImportErrors(c echo.Context, upload models.Import, to io.Writer) error {
 	const perQuery = 5000
+	kind := cmp.Or(models.ProblemKind(c.QueryParam("kind")), models.ProblemRefused)
 	file, err := sheet.NewWriter(to)
 	if err = errors.Join(err, file.Write("row", "key", "problem")); err != nil {
 		return err
 	}
 	for after := 0; ; {
-		problems, err := models.ImportProblems(s.db(c), upload.ID, after, perQuery)
+		problems, err := models.ImportProblems(s.db(c), upload.ID, kind, after, perQuery)
 		if err != nil {
 			return err
 		}
 		for _, problem := range problems {
-			if err := file.Write(strconv.Itoa(problem.Line), problem.Key, problem.Problem); err != nil {
+			if err := file.Write(upload.Choice().Place(problem.Line), problem.Key, problem.Problem); err != nil {
 				return err
 			}
 			after = problem.Line

@@ -17,9 +17,9 @@ func (s *server) importColumnsPage(c echo.Context, upload models.Import) error {
 	if upload.Status == models.ImportRunning {
 		return importer.ErrChanged
 	}
-	table, err := s.Importer.Table(c.Request().Context(), upload)
+	table, err := s.Importer.Table(c.Request().Context(), upload, askedChoice(c, upload.Choice()))
 	if err != nil {
-		return err
+		return s.askAboutFile(c, columnsFrame(upload), importFile(upload), err)
 	}
 	settings := models.ImportSettings{Zone: viewerZone(c).String()}
 	if upload.Settings != nil {
@@ -29,36 +29,42 @@ func (s *server) importColumnsPage(c echo.Context, upload models.Import) error {
 		"default_destination": {settings.Destination}, "default_workflow": {settings.Workflow},
 		"default_currency": {settings.Currency}, "time_zone": {settings.Zone},
 	}}
-	guessColumns(&form, importer.Fields, table, settings.Columns)
+	guessColumns(&form, importer.Fields, table, settings)
 	return s.renderImportColumns(c, http.StatusOK, upload, table, form)
 }
 
 func (s *server) previewImport(c echo.Context, upload models.Import) error {
 	value := func(name string) string { return strings.TrimSpace(strings.ReplaceAll(c.FormValue(name), "\x00", "")) }
-	err := s.Importer.Preview(c.Request().Context(), upload, models.ImportSettings{
-		Columns: postedColumns(c, importer.Fields), Destination: value("default_destination"),
-		Workflow: value("default_workflow"), Currency: value("default_currency"), Zone: value("time_zone"),
-	})
+	settings := postedReading(c, importer.Fields)
+	settings.Destination, settings.Workflow = value("default_destination"), value("default_workflow")
+	settings.Currency, settings.Zone = value("default_currency"), value("time_zone")
+	err := s.Importer.Preview(c.Request().Context(), upload, settings)
 	if err == nil {
 		return c.Redirect(http.StatusSeeOther, upload.Path())
 	}
 	form, refused := refusedColumns(c, err)
 	if !refused {
-		return err
+		return s.askAboutFile(c, columnsFrame(upload), importFile(upload), err)
 	}
-	table, err := s.Importer.Table(c.Request().Context(), upload)
+	table, err := s.Importer.Table(c.Request().Context(), upload, settings.Choice)
 	if err != nil {
-		return err
+		return s.askAboutFile(c, columnsFrame(upload), importFile(upload), err)
 	}
 	return s.renderImportColumns(c, formStatus(form), upload, table, form)
 }
 
 func (s *server) renderImportColumns(c echo.Context, status int, upload models.Import, table *sheet.Sheet, form views.Form) error {
-	samples, err := table.Samples()
+	columns, err := columnsOf(importFile(upload), importer.Fields, table)
 	if err != nil {
 		return err
 	}
-	columns := views.Columns{Fields: importer.Fields, Header: table.Header, Samples: samples}
-	page := views.Page{Title: "Columns of " + upload.Name, Section: views.SectionQueue}
-	return s.render(c, status, page, views.ImportColumns(upload, columns, s.providers(), form))
+	return s.render(c, status, columnsFrame(upload), views.ImportColumns(upload, columns, s.providers(), form))
+}
+
+func columnsFrame(upload models.Import) views.Page {
+	return views.Page{Title: "Columns of " + upload.Name, Section: views.SectionQueue}
+}
+
+func importFile(upload models.Import) views.File {
+	return views.File{Name: upload.Name, Path: upload.Path() + "/columns", Discard: upload.Path() + "/cancel"}
 }

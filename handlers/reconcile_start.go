@@ -35,9 +35,9 @@ func (s *server) uploadList(c echo.Context) error {
 
 // reconciliationChoices offers last month, and the columns that the header suggests.
 func (s *server) reconciliationChoices(c echo.Context, uploaded models.Reconciliation) error {
-	table, err := s.Reconciler.Table(c.Request().Context(), uploaded)
+	table, err := s.Reconciler.Table(c.Request().Context(), uploaded, askedChoice(c, uploaded.Scope.Choice))
 	if err != nil {
-		return err
+		return s.askAboutList(c, uploaded, err)
 	}
 	year, month, _ := s.Now().In(viewerZone(c)).Date()
 	end := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
@@ -45,7 +45,7 @@ func (s *server) reconciliationChoices(c echo.Context, uploaded models.Reconcili
 		"start": {end.AddDate(0, -1, 0).Format(reconcile.ClockLayout)}, "end": {end.Format(reconcile.ClockLayout)},
 		"time_zone": {viewerZone(c).String()},
 	}}
-	guessColumns(&form, importer.ListFields, table, nil)
+	guessColumns(&form, importer.ListFields, table, uploaded.Scope.ImportSettings)
 	return s.renderReconciliationChoices(c, http.StatusOK, uploaded, table, form)
 }
 
@@ -55,29 +55,28 @@ func (s *server) startReconciliation(c echo.Context, uploaded models.Reconciliat
 	if err != nil {
 		pause = -1
 	}
+	settings := postedReading(c, importer.ListFields)
+	settings.Destination, settings.Workflow = value("provider"), value("workflow_name")
+	settings.Currency, settings.Zone = strings.ToUpper(value("default_currency")), value("time_zone")
 	err = s.Reconciler.Start(c.Request().Context(), uploaded, actor(c), reconcile.Choice{
-		From: value("start"), To: value("end"), Pause: pause,
-		ImportSettings: models.ImportSettings{
-			Columns: postedColumns(c, importer.ListFields), Destination: value("provider"),
-			Workflow: value("workflow_name"), Currency: strings.ToUpper(value("default_currency")), Zone: value("time_zone"),
-		},
+		From: value("start"), To: value("end"), Pause: pause, ImportSettings: settings,
 	})
 	if err == nil {
 		return c.Redirect(http.StatusSeeOther, uploaded.Path())
 	}
 	form, refused := refusedColumns(c, err)
 	if !refused {
-		return err
+		return s.askAboutList(c, uploaded, err)
 	}
-	table, err := s.Reconciler.Table(c.Request().Context(), uploaded)
+	table, err := s.Reconciler.Table(c.Request().Context(), uploaded, settings.Choice)
 	if err != nil {
-		return err
+		return s.askAboutList(c, uploaded, err)
 	}
 	return s.renderReconciliationChoices(c, formStatus(form), uploaded, table, form)
 }
 
 func (s *server) renderReconciliationChoices(c echo.Context, status int, uploaded models.Reconciliation, table *sheet.Sheet, form views.Form) error {
-	samples, err := table.Samples()
+	columns, err := columnsOf(listFile(uploaded), importer.ListFields, table)
 	if err != nil {
 		return err
 	}
@@ -85,7 +84,14 @@ func (s *server) renderReconciliationChoices(c echo.Context, status int, uploade
 	if err != nil {
 		return err
 	}
-	columns := views.Columns{Fields: importer.ListFields, Header: table.Header, Samples: samples}
 	return s.render(c, status, reconciliationFrame("Reconcile "+uploaded.Name),
 		views.ReconciliationChoices(uploaded, columns, s.providers(), pauses, form))
+}
+
+func (s *server) askAboutList(c echo.Context, uploaded models.Reconciliation, err error) error {
+	return s.askAboutFile(c, reconciliationFrame("Reconcile "+uploaded.Name), listFile(uploaded), err)
+}
+
+func listFile(uploaded models.Reconciliation) views.File {
+	return views.File{Name: uploaded.Name, Path: uploaded.Path(), Discard: uploaded.Path() + "/discard"}
 }

@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
+	"recovery-inbox/internal/importer"
 	"recovery-inbox/internal/sheet"
+	"recovery-inbox/models"
 	"recovery-inbox/views"
 )
 
@@ -84,7 +87,47 @@ func refusedFile(c echo.Context, field string, err error) (views.Form, bool) {
 	if !ok {
 		return views.Form{}, false
 	}
-	return postedForm(c, views.FieldError{Field: field, Message: strings.ToUpper(string(problem[:1])) + string(problem[1:]) + "."}), true
+	return postedForm(c, views.FieldError{Field: field, Message: asSentence(problem)}), true
+}
+
+func asSentence(problem error) string {
+	text := problem.Error()
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// askedChoice is the encoding and the sheets that the request names, or else those that were saved.
+func askedChoice(c echo.Context, saved sheet.Choice) sheet.Choice {
+	encoding, sheets := c.FormValue("encoding"), c.Request().Form["sheet"]
+	if encoding == "" && len(sheets) == 0 {
+		return saved
+	}
+	return sheet.Choice{Encoding: encoding, Sheets: sheets}
+}
+
+// askAboutFile shows the question that opening a file raised, or why the answer did not help. Any other error it returns.
+func (s *server) askAboutFile(c echo.Context, page views.Page, file views.File, err error) error {
+	if !sheet.IsRefusal(err) {
+		return err
+	}
+	question, asks := errors.AsType[*sheet.Question](err)
+	var form views.Form
+	if !asks || c.FormValue("encoding")+c.FormValue("sheet") != "" {
+		form.Errors = []views.FieldError{{Message: asSentence(err)}}
+	}
+	return s.render(c, formStatus(form), page, views.FileQuestion(file, question, form))
+}
+
+// columnsOf is what the pages show of a table whose columns are being chosen.
+func columnsOf(file views.File, fields sheet.Fields, table *sheet.Sheet) (views.Columns, error) {
+	samples, err := table.Samples()
+	return views.Columns{File: file, Fields: fields, Table: table, Samples: samples, Export: importer.ExportName(table)}, err
+}
+
+// postedReading is how the fields of columnChoices say to read a file. The defaults are the caller's to add.
+func postedReading(c echo.Context, fields sheet.Fields) models.ImportSettings {
+	return models.ImportSettings{
+		Choice: askedChoice(c, sheet.Choice{}), Columns: postedColumns(c, fields), DateOrder: sheet.DateOrder(c.FormValue("date_order")),
+	}
 }
 
 // postedColumns reads which column holds each field. A position that is no number becomes one that no file has.
@@ -100,9 +143,15 @@ func postedColumns(c echo.Context, fields sheet.Fields) sheet.Mapping {
 	return columns
 }
 
-// guessColumns puts into the form the columns that the header suggests, and an error for each that it leaves in doubt.
-func guessColumns(form *views.Form, fields sheet.Fields, table *sheet.Sheet, chosen sheet.Mapping) {
-	columns, doubts := fields.Guess(table.Header, chosen)
+// guessColumns puts into the form what was saved for this table, or else the columns that its header suggests,
+// with an error for each that it leaves in doubt.
+func guessColumns(form *views.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
+	chosen := saved.Columns
+	if !slices.Equal(saved.Sheets, table.Choice.Sheets) && saved.Sheets != nil {
+		chosen = nil
+	}
+	form.Values.Set("date_order", string(saved.DateOrder))
+	columns, doubts := importer.Guess(fields, table, chosen)
 	for field, position := range columns {
 		form.Values.Set(field, strconv.Itoa(position))
 	}

@@ -58,7 +58,7 @@ func (r *Record) History() rules.History {
 	history := rules.History{
 		Provenance: r.provenance(), CreatedAt: r.CreatedAt, AskedAt: r.ReceivedAt, AskedAtGiven: r.ReceivedGiven, DueAt: r.DueAt,
 		PersonOnly: r.PersonOnly, Stopped: r.Stopped, WasHeld: r.Saved.Held, ByPerson: r.ByPerson, Claimed: r.Origin == OriginClaim,
-		Owner: valueOf(r.OwnerID), OwnerName: r.OwnerName, Currency: r.Payment().Currency, Erased: r.Erased(),
+		Owner: valueOf(r.OwnerID), OwnerName: r.OwnerName, Currency: r.Payment().Currency, Erased: r.Erased(), AlreadyMade: r.AlreadyMade,
 		NeverStarted: r.Origin == OriginErrorTrigger && r.Destination == "" && len(r.Attempts) == 0,
 	}
 	for _, revision := range r.Revisions {

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/sheet"
 )
 
 // ImportStatus says how far an import has come.
@@ -37,7 +38,7 @@ type Import struct {
 	ID       uuid.UUID
 	AuthorID rules.UserID
 	Name     string
-	// Size is the number of rows.
+	// Size is the number of rows. It is zero until the file's questions are answered.
 	Size      int
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
 
@@ -46,34 +47,80 @@ type Import struct {
 	Version     int
 	Settings    *ImportSettings `gorm:"serializer:json"`
 	Examples    []ImportExample `gorm:"serializer:json"`
+	Summary     ImportSummary   `gorm:"serializer:json"`
 	ImportTally `gorm:"embedded"`
 }
 
-// ImportSettings say how to read a file. The defaults fill empty cells.
+// ImportSettings are all that it takes to read a file the same way again. The defaults fill empty cells.
 type ImportSettings struct {
+	sheet.Choice
 	// Columns holds each field's position in the header, counting from one.
 	Columns                               map[string]int
 	Destination, Workflow, Currency, Zone string
+	DateOrder                             sheet.DateOrder `json:",omitzero"`
 }
 
 // ImportTally counts rows by what became of them or, in a preview, what would.
-type ImportTally struct{ Added, Known, Refused int }
+type ImportTally struct{ Added, Known, Refused, Skipped int }
 
 // Done is the number of rows handled.
-func (t ImportTally) Done() int { return t.Added + t.Known + t.Refused }
+func (t ImportTally) Done() int { return t.Added + t.Known + t.Refused + t.Skipped }
 
 // ImportExample shows how a row was understood.
 type ImportExample struct {
 	Line                                    int
 	Key, Title, Destination, Payment, Money string
 	At                                      time.Time
+	Minor                                   int64 `json:",omitzero"`
 }
 
-// ImportProblem says why a row is not taken.
+// ImportSummary adds up the rows that were added or, in a preview, would be.
+type ImportSummary struct {
+	Totals   []ImportTotal `json:",omitzero"`
+	Doubtful int           `json:",omitzero"`
+	// Export names the known export that the file is, and Tabs are a workbook's sheets.
+	Export string      `json:",omitzero"`
+	Tabs   []sheet.Tab `json:",omitzero"`
+}
+
+// ImportTotal is the money of one currency, counted in one size of minor unit.
+type ImportTotal struct {
+	Currency       string
+	Decimals, Rows int
+	Minor          int64
+	// Largest holds the largest amounts, in falling order, until the import ends.
+	Largest []ImportExample
+}
+
+// ProblemKind says what became of a row about which there is something to say.
+type ProblemKind string
+
+// The kinds. A doubtful row is added, and a skipped one is no refund.
+const (
+	ProblemRefused  ProblemKind = "refused"
+	ProblemDoubtful ProblemKind = "doubtful"
+	ProblemSkipped  ProblemKind = "skipped"
+)
+
+// ProblemKinds lists them, the gravest first.
+var ProblemKinds = []ProblemKind{ProblemRefused, ProblemDoubtful, ProblemSkipped}
+
+// ImportProblem says why a row is not taken, or should be looked at.
 type ImportProblem struct {
 	ImportID     uuid.UUID
 	Line         int
+	Kind         ProblemKind
 	Key, Problem string
+	// Understood is its amount and payment, as far as they were read.
+	Understood string
+}
+
+// Choice is how its file is read, so far as that was chosen.
+func (i Import) Choice() sheet.Choice {
+	if i.Settings == nil {
+		return sheet.Choice{}
+	}
+	return i.Settings.Choice
 }
 
 // Path is the address of the import's page.
@@ -103,9 +150,9 @@ func SaveImport(tx *gorm.DB, changed *Import) (saved bool, err error) {
 	return result.RowsAffected == 1, result.Error
 }
 
-// ImportProblems returns the next problems below a line.
-func ImportProblems(db *gorm.DB, id uuid.UUID, afterLine, limit int) (problems []ImportProblem, err error) {
-	err = db.Where("import_id = ? AND line > ?", id, afterLine).Order("line").Limit(limit).Find(&problems).Error
+// ImportProblems returns the next problems of a kind below a line.
+func ImportProblems(db *gorm.DB, id uuid.UUID, kind ProblemKind, afterLine, limit int) (problems []ImportProblem, err error) {
+	err = db.Where("import_id = ? AND kind = ? AND line > ?", id, kind, afterLine).Order("line").Limit(limit).Find(&problems).Error
 	return problems, err
 }
 

@@ -48,8 +48,8 @@ type Operation struct {
 	ExecutionURL    string
 	Step            string
 	AfterKeys       []string `gorm:"serializer:json"`
-	// Separate and KeyImprovised are as in rules.Provenance, and ByPerson as in rules.History.
-	Separate, KeyImprovised, ByPerson bool
+	// Separate and KeyImprovised are as in rules.Provenance, and ByPerson and AlreadyMade as in rules.History.
+	Separate, KeyImprovised, ByPerson, AlreadyMade bool
 	// Eligible is nil when nobody decided, or when the policy could not, for the cause in PolicyProblem.
 	Eligible         *bool
 	DecidedBy        Decider

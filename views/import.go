@@ -3,6 +3,7 @@ package views
 import (
 	"fmt"
 
+	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
 
@@ -31,4 +32,25 @@ func addedLabel(status models.ImportStatus) string {
 		return "To add"
 	}
 	return "Added"
+}
+
+func problemsOfKind(upload models.Import, kind models.ProblemKind) (title, meaning string, count int) {
+	switch kind {
+	case models.ProblemDoubtful:
+		return "Worth a look", "These count, and are read as shown.", upload.Summary.Doubtful
+	case models.ProblemSkipped:
+		return "Skipped rows", "These are not refunds.", upload.Skipped
+	case models.ProblemRefused:
+	}
+	return "Refused rows", "Correct these and import the file again, which adds nothing twice.", upload.Refused
+}
+
+func tabStanding(tab sheet.Tab) string {
+	switch {
+	case tab.Read:
+		return counted(tab.Rows, "row")
+	case tab.Hidden:
+		return "hidden, and not read"
+	}
+	return "not read"
 }

@@ -246,7 +246,7 @@ func ReconciliationChoices(r models.Reconciliation, columns Columns, providers P
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = pageHeader("Choose the period", r.Name+" has "+counted(r.Size, "row")+".").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pageHeader("Choose the period", columns.lead()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -29,6 +29,7 @@ var obstacleWords = map[rules.Obstacle]string{
 	rules.NoDestination: "The inbox is not set up to do that at its provider",
 	rules.AttemptOut:    "A call is under way",
 	rules.HasEffect:     "The provider has it, or is reported to have it",
+	rules.WasExported:   "The provider's export shows it as already made",
 	rules.HasOtherUndo:  "Another compensation undoes the same thing",
 	rules.HasLookalike:  "The payment has a lookalike",
 	rules.NeedsRepair:   "Its request must be repaired",

@@ -35,6 +35,9 @@ func importCommand() *cli.Command {
 			&cli.StringFlag{Name: "workflow", Sources: fromEnv("workflow"), Usage: "the workflow `NAME` of rows that have none"},
 			&cli.StringFlag{Name: "currency", Sources: fromEnv("currency"), Usage: "the currency `CODE` of rows that have none"},
 			&cli.StringFlag{Name: "time-zone", Sources: fromEnv("time-zone"), Value: "UTC", Usage: "the `ZONE` of times that name none"},
+			&cli.StringFlag{Name: "date-order", Sources: fromEnv("date-order"), Usage: "the `ORDER` of dates such as 01/02/2026: day-first or month-first"},
+			&cli.StringFlag{Name: "encoding", Sources: fromEnv("encoding"), Usage: "the encoding `NAME` of text that is not UTF-8, such as windows-1252"},
+			&cli.StringSliceFlag{Name: "sheet", Sources: fromEnv("sheet"), Usage: "read only the workbook's sheet of this `NAME`; repeat it for several"},
 		},
 		Action: importFile,
 	}
@@ -75,25 +78,24 @@ func passOver(command *cli.Command, file *os.File) (*importer.Pass, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("must be an ordinary file, because it is read more than once")
 	}
-	table, err := importer.Open(file, info.Size())
-	if err != nil {
+	table, err := importer.Open(file, info.Size(), sheet.Choice{Encoding: command.String("encoding"), Sheets: command.StringSlice("sheet")})
+	if question, asks := errors.AsType[*sheet.Question](err); asks {
+		return nil, fmt.Errorf("%w; %s", err, howToAnswer(question))
+	} else if err != nil {
 		return nil, err
 	}
 	columns, err := chooseColumns(table, importer.Fields, command.StringSlice("column"))
 	if err != nil {
 		return nil, err
 	}
-	if columns["key"] == 0 {
+	if !importer.HasKeys(table, columns) {
 		return nil, fmt.Errorf("no column holds the key, and a row number is none; choose one of %q with --column key=COLUMN", table.Header)
 	}
-	for index, heading := range table.Header {
-		if !columns.Uses(index+1) && !importer.IsPart(heading) {
-			fmt.Fprintf(command.Root().ErrWriter, "Column %d (%q) is not read.\n", index+1, heading)
-		}
-	}
+	describeTable(command.Root().ErrWriter, table, columns)
 	return &importer.Pass{
 		Import: inbox.Import{ID: models.NewID(), DryRun: command.Bool("dry-run")}, Table: table,
 		Settings: models.ImportSettings{
+			Choice: table.Choice, DateOrder: sheet.DateOrder(command.String("date-order")),
 			Columns: columns, Destination: command.String("destination"), Workflow: command.String("workflow"),
 			Currency: command.String("currency"), Zone: command.String("time-zone"),
 		},
@@ -119,7 +121,7 @@ func chooseColumns(table *sheet.Sheet, fields sheet.Fields, choices []string) (_
 			return nil, fmt.Errorf("--column %s: %w", field, err)
 		}
 	}
-	columns, doubts := fields.Guess(table.Header, chosen)
+	columns, doubts := importer.Guess(fields, table, chosen)
 	for _, doubt := range doubts {
 		err = errors.Join(err, fmt.Errorf("%s; choose one with --column %s=COLUMN", doubt.Cause, doubt.Field))
 	}

@@ -40,12 +40,13 @@ type foreseenRow struct {
 	HTTPStatus     int             `json:"http_status,omitzero"`
 	IdempotencyKey string          `json:"idempotency_key,omitzero"`
 	Owner          string          `json:"owner,omitzero"`
+	AlreadyMade    bool            `json:"already_made,omitzero"`
 }
 
 func foresee(row *importer.Row) foreseenRow {
 	return foreseenRow{
 		Key: row.Key, Destination: row.Destination, Payload: row.Payload, Amount: row.Money, Currency: row.Currency,
-		Account: row.Account, Title: row.Title, Owner: row.Owner,
+		Account: row.Account, Title: row.Title, Owner: row.Owner, AlreadyMade: row.AlreadyMade,
 		Customer: row.Customer.Name, CustomerID: row.Customer.ID, CustomerEmail: row.Customer.Email,
 		Request: row.Request.ID, RequestURL: row.Request.URL, Received: row.Request.ReceivedAt, Failed: row.Attempt.StartedAt,
 		Workflow: row.Workflow.Name, Execution: row.Workflow.ExecutionID, ExecutionURL: row.Workflow.URL,
@@ -63,9 +64,10 @@ func runImport(ctx context.Context, command *cli.Command, service *importer.Serv
 	err := service.RunFile(ctx, name, pass, func(rows []*importer.Row) error {
 		err := bar.Clear()
 		for _, row := range rows {
-			if row.Problem != "" {
-				fmt.Fprintf(stderr, "row %d: %s\n", row.Line, row.Problem)
-			} else if row.Added && pass.DryRun && err == nil {
+			if note, noted := row.Note(); noted {
+				fmt.Fprintln(stderr, describeNote(note, pass.Table.Choice))
+			}
+			if row.Added && pass.DryRun && err == nil {
 				err = stdout.Encode(foresee(row))
 			}
 		}
@@ -75,11 +77,12 @@ func runImport(ctx context.Context, command *cli.Command, service *importer.Serv
 	if err = errors.Join(err, bar.Clear()); err != nil && tally.Done() == 0 {
 		return err
 	}
-	summary := "Added: %d. Already in the inbox: %d. Refused: %d. Nothing was sent."
+	describeTotals(stderr, pass)
+	summary := "Added: %d. Already in the inbox: %d. Refused: %d.%s Nothing was sent."
 	if pass.DryRun {
-		summary = "Would add: %d. Already in the inbox: %d. Refused: %d. Nothing was changed."
+		summary = "Would add: %d. Already in the inbox: %d. Refused: %d.%s Nothing was changed."
 	}
-	switch err = errors.Join(err, say(command, summary, tally.Added, tally.Known, tally.Refused)); {
+	switch err = errors.Join(err, say(command, summary, tally.Added, tally.Known, tally.Refused, importer.SkippedCount(tally))); {
 	case err != nil:
 		return fmt.Errorf("stopped after %d of %d rows, and importing the file again adds only the rest: %w", tally.Done(), pass.Table.Count, err)
 	case tally.Refused > 0:

@@ -33,7 +33,7 @@ func (s *Service) RunFile(ctx context.Context, name string, pass *Pass, handled 
 func (s *Service) audit(tx *gorm.DB, by rules.Actor, action models.AuditAction, file models.Import) error {
 	detail := fmt.Sprintf("Rows: %d.", file.Size)
 	if action == models.AuditImportFinished || action == models.AuditImportStopped {
-		detail += fmt.Sprintf(" Added by then: %d. Already in the inbox: %d. Refused: %d.", file.Added, file.Known, file.Refused)
+		detail += fmt.Sprintf(" Added by then: %d. Already in the inbox: %d. Refused: %d.", file.Added, file.Known, file.Refused) + SkippedCount(file.ImportTally)
 	}
 	return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: file.Name, Detail: detail})
 }

@@ -35,7 +35,7 @@ func TestAnImportedRefundIsSentOnceAndOnlyByAPerson(t *testing.T) {
 	app.Advance(time.Hour)
 
 	require.Equal(t, "Added 1 of 2 rows", support.Get(page.Path).Text("#import-standing"))
-	require.Contains(t, support.Get(page.Path+"/errors.csv").Body, `5,'=1+1,"amount ""$5,00"" is marked $, but the currency is EUR"`)
+	require.Contains(t, support.Get(page.Path+"/errors.csv").Body, `5,'=1+1,"amount ""$5,00"" is marked $, but the currency is EUR;`)
 	require.Zero(t, count(t, app, "uploads"))
 	require.Regexp(t, "errors downloaded backlog.csv.*the inbox ?Import finished.*Added by then: 1.*Import started.*Import uploaded",
 		app.As(app.Admin).Get("/admin/audit?kind=import").Text("#audit-log"))

@@ -16,6 +16,7 @@ import (
 	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/importer"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
 
@@ -66,9 +67,9 @@ func start(browser *apptest.Browser, preview apptest.Page) apptest.Page {
 // run makes one pass with the guessed columns, as the command line does.
 func run(t *testing.T, app *apptest.App, pass inbox.Import, content string) (rows []*importer.Row) {
 	t.Helper()
-	table, err := importer.Open(strings.NewReader(content), int64(len(content)))
+	table, err := importer.Open(strings.NewReader(content), int64(len(content)), sheet.Choice{})
 	require.NoError(t, err)
-	columns, doubts := importer.Fields.Guess(table.Header, nil)
+	columns, doubts := importer.Guess(importer.Fields, table, nil)
 	require.Empty(t, doubts)
 	require.NoError(t, app.Importer.Run(t.Context(), &importer.Pass{Import: pass, Table: table, Settings: models.ImportSettings{Columns: columns}},
 		func(chunk []*importer.Row) error { rows = append(rows, chunk...); return nil }))

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,7 +20,16 @@ func FuzzColumnsBuildAPayloadThatLosesNoCell(f *testing.F) {
 		if err != nil {
 			return
 		}
-		built, _ := build(parts, sheet.Row{Cells: []string{cell, cell}})
+		quoted := `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		file := strings.NewReader("payload.a,payload.b\n" + quoted + "," + quoted)
+		table, err := Open(file, file.Size(), sheet.Choice{})
+		if err != nil {
+			return
+		}
+		var built string
+		for row := range table.Rows() {
+			built, _ = build(parts, row)
+		}
 		if built == "" {
 			return
 		}

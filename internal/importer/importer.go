@@ -4,6 +4,7 @@ package importer
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -43,6 +44,8 @@ type Pass struct {
 	Settings models.ImportSettings
 	// Tally counts the rows handled so far, which Run passes over.
 	Tally models.ImportTally
+	// Summary adds up those rows.
+	Summary models.ImportSummary
 }
 
 // Run handles the remaining rows, and shows each chunk of them to handled, whose error ends the pass.
@@ -52,9 +55,13 @@ func (s *Service) Run(ctx context.Context, pass *Pass, handled func([]*Row) erro
 	if err != nil {
 		return err
 	}
-	if err := plan.learn(); err != nil {
+	if err := plan.learnKeys(); err != nil {
 		return err
 	}
+	if plan.owners, err = ownersByName(s.db.WithContext(ctx)); err != nil {
+		return err
+	}
+	pass.describeFile(plan.export.name)
 	var chunk []*Row
 	seen, skip := 0, pass.Tally.Done()
 	for source, err := range pass.Table.Rows() {
@@ -67,7 +74,7 @@ func (s *Service) Run(ctx context.Context, pass *Pass, handled func([]*Row) erro
 		if chunk = append(chunk, plan.read(source)); len(chunk) < rowsPerChunk && seen < pass.Table.Count {
 			continue
 		}
-		if err := s.take(ctx, pass, chunk); err != nil {
+		if err := s.take(ctx, pass, plan, chunk); err != nil {
 			return err
 		}
 		if err := handled(chunk); err != nil {
@@ -78,13 +85,15 @@ func (s *Service) Run(ctx context.Context, pass *Pass, handled func([]*Row) erro
 	return nil
 }
 
-func (s *Service) take(ctx context.Context, pass *Pass, rows []*Row) error {
+func (s *Service) take(ctx context.Context, pass *Pass, plan *plan, rows []*Row) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	runs := make([]*inbox.ImportedRun, len(rows))
-	for index, row := range rows {
-		runs[index] = &row.ImportedRun
+	var runs []*inbox.ImportedRun
+	for _, row := range rows {
+		if row.Skipped == "" {
+			runs = append(runs, &row.ImportedRun)
+		}
 	}
 	// An interrupt waits for the chunk, so that the tally is exact.
 	err := s.inbox.Import(context.WithoutCancel(ctx), pass.Import, runs)
@@ -92,11 +101,28 @@ func (s *Service) take(ctx context.Context, pass *Pass, rows []*Row) error {
 		switch {
 		case row.Added:
 			pass.Tally.Added++
+			pass.addUp(row)
+		case row.Skipped != "":
+			pass.Tally.Skipped++
 		case row.Known:
 			pass.Tally.Known++
 		case row.Problem != "":
 			pass.Tally.Refused++
+			row.Problem = plan.located(row.Problem, row.source)
 		}
 	}
 	return err
+}
+
+func ownersByName(db *gorm.DB) (map[string]string, error) {
+	users, err := models.Users(db)
+	owners := map[string]string{}
+	for _, user := range users {
+		name := strings.ToLower(user.Name)
+		if _, shared := owners[name]; shared || user.Absence() == models.NoRole {
+			user.Email = ""
+		}
+		owners[name] = user.Email
+	}
+	return owners, err
 }

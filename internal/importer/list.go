@@ -12,7 +12,6 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/money"
 	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
@@ -35,8 +34,8 @@ func listFields() sheet.Fields {
 }
 
 // OpenList is Open for a source system's list.
-func OpenList(file io.ReaderAt, size int64) (*sheet.Sheet, error) {
-	return open(ListFields, file, size)
+func OpenList(file io.ReaderAt, size int64, choice sheet.Choice) (*sheet.Sheet, error) {
+	return open(ListFields, file, size, choice)
 }
 
 // Item is a row of a list. Unlike a backlog's, it needs only a key or a request id.
@@ -45,8 +44,11 @@ type Item struct {
 	Line    int
 	Payment string
 	// Amount is in minor units of the Currency.
-	Amount  *int64
-	Problem string
+	Amount *int64
+	// Effect is the provider's id of the refund, in a provider's own export. A row without a key has it as its key.
+	Effect string
+	// Skipped says why a row of a known export is no refund, and Problem why a row cannot be read.
+	Skipped, Problem string
 }
 
 // List reads the rows of a source system's list.
@@ -54,23 +56,18 @@ type List struct{ plan *plan }
 
 // NewList goes through the table once, to learn how it writes amounts and dates. Bad settings are an *inbox.FieldError.
 func NewList(table *sheet.Sheet, settings models.ImportSettings, config *config.Config, now time.Time) (*List, error) {
-	if settings.Columns["key"] == 0 && settings.Columns["request"] == 0 {
+	if !HasKeys(table, settings.Columns) && settings.Columns["request"] == 0 {
 		return nil, invalid("key", "or the request id needs a column")
 	}
 	p, err := planFor(table, settings, config, now)
 	if err != nil {
 		return nil, err
 	}
-	for row, err := range table.Rows() {
-		if err != nil {
-			return nil, err
-		}
-		if row.Problem == "" {
-			p.learnFormats(row)
-		}
-	}
-	return &List{p}, nil
+	return &List{p}, p.learn(func(sheet.Row) {})
 }
+
+// Place names an item's row, and its sheet if there are several.
+func (l *List) Place(line int) string { return l.plan.table.Choice.Place(line) }
 
 // After yields the items below a line.
 func (l *List) After(line int) iter.Seq2[Item, error] {
@@ -80,18 +77,34 @@ func (l *List) After(line int) iter.Seq2[Item, error] {
 				yield(Item{}, err)
 				return
 			}
-			if source.Number <= line {
+			if source.Line <= line {
 				continue
 			}
-			item := Item{Submission: l.plan.readText(source).Submission, Line: source.Number, Payment: l.plan.cell(source, "payment")}
-			if err := l.complete(&item, source); err != nil {
-				item.Problem = err.Error()
-			}
+			item := l.read(source)
 			if !yield(item, nil) {
 				return
 			}
 		}
 	}
+}
+
+func (l *List) read(source sheet.Row) Item {
+	p := l.plan
+	row := p.readText(source)
+	item := Item{Submission: row.Submission, Line: source.Line, Payment: row.Payment, Skipped: row.Skipped}
+	if item.AlreadyMade && p.export.idIsRefund {
+		item.Effect = source.Cell(p.export.id).Text
+	} else if !item.AlreadyMade {
+		// A ticket's id names a request, whatever key its workflow chose.
+		item.Key = p.text(source, "key")
+	}
+	if item.Skipped != "" {
+		return item
+	}
+	if err := l.complete(&item, source); err != nil {
+		item.Problem = p.located(err.Error(), source)
+	}
+	return item
 }
 
 func (l *List) complete(item *Item, source sheet.Row) (err error) {
@@ -102,22 +115,17 @@ func (l *List) complete(item *Item, source sheet.Row) (err error) {
 	if item.Request.ReceivedAt, err = p.moment(source, "received"); err != nil {
 		return err
 	}
-	item.Destination = spelledAs(p.config.Destinations, cmp.Or(p.cell(source, "destination"), p.defaults.Destination))
+	item.Destination = spelledAs(p.config.Destinations, cmp.Or(p.text(source, "destination"), p.defaults.Destination))
 	if item.Destination != p.defaults.Destination {
 		return nil
 	}
-	if item.Currency != "" && !money.Known(item.Currency) {
-		return invalid("currency", "%q must be a three-letter currency code, such as EUR", item.Currency)
-	}
 	target := p.config.Destinations[item.Destination]
-	if amount := p.cell(source, "amount"); amount != "" {
-		minor, code, err := p.amounts.ReadMoney(amount, item.Currency, target.Amounts().Decimals)
-		if err != nil {
-			return invalid("amount", "%v", err)
-		}
-		item.Amount, item.Currency = &minor, code
+	row := &Row{ImportedRun: inbox.ImportedRun{Submission: item.Submission}, Payment: item.Payment}
+	if err := p.readAmount(row, source); err != nil {
+		return err
 	}
-	return l.readPayload(item, source, target)
+	item.Amount, item.Currency = row.Amount, row.Currency
+	return l.readPayload(item, row, source, target)
 }
 
 func checkNames(item *Item, source sheet.Row, p *plan) error {
@@ -125,29 +133,28 @@ func checkNames(item *Item, source sheet.Row, p *plan) error {
 		return err
 	}
 	for _, field := range []string{"key", "request", "payment", "account"} {
-		if cell := p.cell(source, field); cell != "" && !destination.IsID(cell) {
+		if cell := p.text(source, field); cell != "" && !destination.IsID(cell) {
 			return invalid(field, "must be one line of at most 255 characters")
 		}
 	}
 	switch name := cmp.Or(item.Key, item.Request.ID); {
 	case name == "":
 		return errors.New("the row has neither a key nor a request id")
-	case isTotal(name):
-		return errors.New("the row looks like a total, not a request")
+	case p.isFooter(name, source):
+		return errors.New("the row looks like a note or a total, not a request")
 	}
 	return nil
 }
 
 // readPayload leaves a row without one, rather than refuse it, if it has too little to make one of.
-func (l *List) readPayload(item *Item, source sheet.Row, target destination.Destination) error {
+func (l *List) readPayload(item *Item, row *Row, source sheet.Row, target destination.Destination) error {
 	built, err := build(l.plan.parts, source)
 	if err != nil {
 		return err
 	}
 	_, writes := target.(destination.PayloadWriter)
 	item.Payload = []byte(inbox.NoPayload)
-	if built+l.plan.cell(source, "payload") != "" || writes && item.Payment != "" && item.Amount != nil {
-		row := &Row{ImportedRun: inbox.ImportedRun{Submission: item.Submission}}
+	if built+l.plan.text(source, "payload") != "" || writes && item.Payment != "" && item.Amount != nil {
 		if err := l.plan.readPayload(row, source); err != nil {
 			return err
 		}

@@ -20,6 +20,8 @@ type part struct {
 	isJSON bool
 }
 
+func (p part) name() string { return "payload." + strings.Join(p.path, ".") }
+
 // IsPart reports whether a column with this heading goes into the payload, unless a field is read from it.
 func IsPart(heading string) bool { return partHeading.MatchString(heading) }
 
@@ -44,17 +46,17 @@ func partsIn(header []string, columns sheet.Mapping) (parts []part, err error) {
 func build(parts []part, row sheet.Row) (string, error) {
 	root := map[string]any{}
 	for _, part := range parts {
-		cell, name := row.Cells[part.index], "payload."+strings.Join(part.path, ".")
-		if cell == "" {
+		cell := row.Cell(part.index + 1)
+		if err := cell.CheckIntact(); err != nil {
+			return "", invalid(part.name(), "%v", err)
+		}
+		if cell.Text == "" {
 			continue
 		}
-		if err := sheet.CheckIntact(cell); err != nil {
-			return "", invalid(name, "%v", err)
-		}
-		var value any = cell
+		var value any = cell.Text
 		if part.isJSON {
-			if value = json.RawMessage(cell); !json.Valid([]byte(cell)) {
-				return "", invalid(name, "must be JSON, such as 12.5, true or [1, 2]")
+			if value = json.RawMessage(cell.JSON()); !json.Valid([]byte(cell.JSON())) {
+				return "", invalid(part.name(), "must be JSON, such as 12.5, true or [1, 2]")
 			}
 		}
 		object, last := root, len(part.path)-1

@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/money"
 	"recovery-inbox/internal/sheet"
@@ -25,8 +27,15 @@ type plan struct {
 	config   *config.Config
 	now      time.Time
 
-	amounts sheet.Amounts
+	export  *export
+	amounts *sheet.Amounts
 	times   sheet.Times
+	// clocks holds the column of each time field's time of day, zones the zone in its heading, and zoneColumn each row's.
+	clocks     sheet.Mapping
+	zones      map[string]string
+	zoneColumn int
+	// owners holds each email address by its user's name in lower case. A name that two share has none.
+	owners map[string]string
 	// firstLine goes by a key's hash, so that a million long keys stay small.
 	firstLine map[[16]byte]int32
 }
@@ -37,14 +46,14 @@ func invalid(field, format string, args ...any) error {
 
 // newPlan reads no row. Bad settings are an *inbox.FieldError, and a bad header a sheet.Error.
 func (s *Service) newPlan(table *sheet.Sheet, settings models.ImportSettings) (*plan, error) {
-	if settings.Columns["key"] == 0 {
+	if !HasKeys(table, settings.Columns) {
 		return nil, invalid("key", "needs a column: only a key shows that two tries are one action, and a row number is none")
 	}
 	return planFor(table, settings, s.config, s.now())
 }
 
 func planFor(table *sheet.Sheet, settings models.ImportSettings, config *config.Config, now time.Time) (*plan, error) {
-	p := &plan{table: table, columns: settings.Columns, defaults: settings, config: config, now: now}
+	p := &plan{table: table, columns: settings.Columns, defaults: settings, config: config, now: now, export: recognise(table)}
 	for field, position := range p.columns {
 		if position < 0 || position > len(table.Header) {
 			return nil, invalid(field, "must be one of the file's columns")
@@ -61,12 +70,63 @@ func planFor(table *sheet.Sheet, settings models.ImportSettings, config *config.
 	if p.times.Zone, err = time.LoadLocation(settings.Zone); err != nil || settings.Zone == "Local" {
 		return nil, invalid("time zone", "must be a name such as Europe/Berlin or UTC")
 	}
+	if p.times.Order = settings.DateOrder; !slices.Contains([]sheet.DateOrder{"", sheet.DayFirst, sheet.MonthFirst}, p.times.Order) {
+		return nil, invalid("date order", "must be %s or %s", sheet.DayFirst, sheet.MonthFirst)
+	}
+	if err := p.readHeadings(); err != nil {
+		return nil, err
+	}
 	p.parts, err = partsIn(table.Header, p.columns)
 	return p, err
 }
 
-func (p *plan) learn() error {
-	p.firstLine = make(map[[16]byte]int32, p.table.Count)
+// minorUnits is in the heading of a column whose amounts would be read a hundred times too large.
+var minorUnits = regexp.MustCompile(`(?i)(^|[^a-z])(cents?|pence|minor)($|[^a-z])`)
+
+func (p *plan) readHeadings() error {
+	header := p.table.Header
+	if position := p.columns["amount"]; position > 0 && minorUnits.MatchString(header[position-1]) {
+		return invalid("amount", "must be written as a customer would read it, such as 30.00, and %q says that it is not", header[position-1])
+	}
+	p.amounts = p.table.Amounts(p.columns["amount"], strings.ToUpper(p.defaults.Currency))
+	p.clocks, p.zones, p.zoneColumn = sheet.Mapping{}, map[string]string{}, sheet.ZoneColumn(header)
+	for _, field := range timeFields {
+		if position := p.columns[field]; position > 0 {
+			p.clocks[field], p.zones[field] = sheet.ClockColumn(header, position), sheet.ReadHeading(header[position-1]).Zone
+		}
+		if clock := p.clocks[field]; clock > 0 {
+			p.zones[field] = cmp.Or(sheet.ReadHeading(header[clock-1]).Zone, p.zones[field])
+		}
+	}
+	return nil
+}
+
+// HasKeys reports whether the rows have keys: in a column, or as the ids of a known export.
+func HasKeys(table *sheet.Sheet, columns sheet.Mapping) bool {
+	return columns["key"] != 0 || recognise(table).id != 0
+}
+
+// Unread returns the positions of the columns that nothing is read from. In a known export that is no news.
+func Unread(table *sheet.Sheet, columns sheet.Mapping) (positions []int) {
+	if recognise(table).name != "" {
+		return nil
+	}
+	companions := []int{sheet.ZoneColumn(table.Header)}
+	for _, field := range timeFields {
+		if columns[field] > 0 {
+			companions = append(companions, sheet.ClockColumn(table.Header, columns[field]))
+		}
+	}
+	for index, heading := range table.Header {
+		if !columns.Uses(index+1) && !IsPart(heading) && !slices.Contains(companions, index+1) {
+			positions = append(positions, index+1)
+		}
+	}
+	return positions
+}
+
+// learn goes through the table once, and shows each row that may count to note.
+func (p *plan) learn(note func(sheet.Row)) error {
 	for row, err := range p.table.Rows() {
 		if err != nil {
 			return err
@@ -74,18 +134,26 @@ func (p *plan) learn() error {
 		if row.Problem != "" {
 			continue
 		}
-		p.learnFormats(row)
-		if hash := hashOf(p.cell(row, "key")); p.firstLine[hash] == 0 {
-			p.firstLine[hash] = int32(row.Number)
+		p.export.learn(row)
+		p.amounts.Learn(p.cell(row, "amount"))
+		for _, field := range timeFields {
+			p.times.Learn(p.cell(row, field))
+		}
+		if p.skipped(row) == "" {
+			note(row)
 		}
 	}
 	return nil
 }
 
-func (p *plan) learnFormats(row sheet.Row) {
-	p.amounts.Learn(p.cell(row, "amount"))
-	p.times.Learn(p.cell(row, "received"))
-	p.times.Learn(p.cell(row, "failed"))
+// learnKeys is learn for an import, in which a key may stand only once.
+func (p *plan) learnKeys() error {
+	p.firstLine = make(map[[16]byte]int32, p.table.Count)
+	return p.learn(func(row sheet.Row) {
+		if hash := hashOf(p.key(row)); p.firstLine[hash] == 0 {
+			p.firstLine[hash] = int32(row.Line)
+		}
+	})
 }
 
 func hashOf(key string) [16]byte {
@@ -93,12 +161,59 @@ func hashOf(key string) [16]byte {
 	return [16]byte(sum[:])
 }
 
-func (p *plan) cell(row sheet.Row, field string) string {
-	cell := p.columns.Cell(row, field)
-	if field == "amount" || field == "currency" && p.cell(row, "amount") != "" {
-		return sheet.MoneyValue(cell)
+// position is that of the column from which a row's field is read, or zero.
+func (p *plan) position(row sheet.Row, field string) int {
+	return cmp.Or(p.export.position(row, field), p.columns[field])
+}
+
+func (p *plan) cell(row sheet.Row, field string) sheet.Cell {
+	cell := row.Cell(p.position(row, field))
+	if field == "amount" && p.export.negative {
+		cell, _ = cell.Unsigned()
 	}
-	return sheet.Value(cell)
+	if field == "amount" || field == "currency" && p.text(row, "amount") != "" {
+		return cell.MoneyValue()
+	}
+	return cell.Value()
+}
+
+func (p *plan) text(row sheet.Row, field string) string { return p.cell(row, field).Text }
+
+func (p *plan) key(row sheet.Row) string {
+	return cmp.Or(p.text(row, "key"), row.Cell(p.export.id).Text)
+}
+
+// skipped says why a row of a known export is no refund, or nothing if it is one.
+func (p *plan) skipped(row sheet.Row) string {
+	if p.export.skips == nil || row.Problem != "" {
+		return ""
+	}
+	return destination.Shorten(p.export.skips(p, row))
+}
+
+// located adds to a problem, which starts with its field's name, the cell or the column that it is about.
+func (p *plan) located(problem string, row sheet.Row) string {
+	const longest = 240
+	field, _, _ := strings.Cut(problem, " ")
+	position := p.position(row, cmp.Or(inboxFields[field], field))
+	for _, part := range p.parts {
+		if strings.HasPrefix(problem, part.name()+" ") {
+			position = part.index + 1
+		}
+	}
+	if len(problem) > longest {
+		// A long value stands between the field and what is wrong with it.
+		problem = strings.ToValidUTF8(problem[:longest/4]+"…"+problem[len(problem)-3*longest/4:], "")
+	}
+	switch {
+	case position == 0:
+		return problem
+	case row.Address(position) != "":
+		return fmt.Sprintf("%s (cell %s)", problem, row.Address(position))
+	case sheet.Name(p.table.Header[position-1]) != sheet.Name(field):
+		return fmt.Sprintf("%s (column %q)", problem, p.table.Header[position-1])
+	}
+	return problem
 }
 
 func (p *plan) destinationNamed(given string) (string, error) {

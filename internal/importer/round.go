@@ -1,16 +1,15 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
 
@@ -40,21 +39,21 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 	}
 	pass := &Pass{
 		Import:   inbox.Import{ID: upload.ID, By: author.Actor(), DryRun: upload.Status == models.ImportChecking},
-		Settings: *upload.Settings, Tally: upload.ImportTally,
+		Settings: *upload.Settings, Tally: upload.ImportTally, Summary: upload.Summary,
 	}
 	ends := s.now().Add(roundLength)
-	if pass.Table, err = s.Table(ctx, upload); err == nil {
+	if pass.Table, err = s.Table(ctx, upload, upload.Choice()); err == nil {
 		err = s.Run(ctx, pass, func(rows []*Row) error {
 			last := s.now().After(ends)
-			err := db.Transaction(func(tx *gorm.DB) error { return s.saveChunk(tx, &upload, pass.Tally, rows, last) })
+			err := db.Transaction(func(tx *gorm.DB) error { return s.saveChunk(tx, &upload, pass, rows, last) })
 			if err == nil && (last || !upload.Status.Working()) {
 				return errRoundOver
 			}
 			return err
 		})
 	}
-	if _, unusable := errors.AsType[*inbox.FieldError](err); unusable {
-		// The default destination has left the configuration.
+	if _, unusable := errors.AsType[*inbox.FieldError](err); unusable || sheet.IsRefusal(err) {
+		// The default destination has left the configuration, or an earlier release was less strict.
 		return s.Cancel(ctx, upload, models.TheInbox)
 	}
 	if errors.Is(err, errRoundOver) || errors.Is(err, ErrChanged) {
@@ -63,7 +62,7 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 	return err
 }
 
-func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, tally models.ImportTally, rows []*Row, last bool) error {
+func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, pass *Pass, rows []*Row, last bool) error {
 	present, err := models.LockImport(tx, upload.ID)
 	if err != nil {
 		return err
@@ -74,19 +73,18 @@ func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, tally models.Imp
 	}
 	var problems []models.ImportProblem
 	for _, row := range rows {
-		if row.Problem != "" {
-			problems = append(problems, models.ImportProblem{
-				ImportID: upload.ID, Line: row.Line, Key: destination.Shorten(row.Key), Problem: row.Problem,
-			})
-		} else if row.Added && len(upload.Examples) < mostExamples {
-			upload.Examples = append(upload.Examples, models.ImportExample{
-				Line: row.Line, Key: row.Key, Title: row.Title, Destination: row.Destination, Payment: row.Payment, Money: row.Money,
-				At: cmp.Or(row.Request.ReceivedAt, row.Attempt.StartedAt),
-			})
+		if problem, noted := row.Note(); noted {
+			problem.ImportID = upload.ID
+			problems = append(problems, problem)
+		}
+		if row.Added && len(upload.Examples) < mostExamples {
+			upload.Examples = append(upload.Examples, row.example())
 		}
 	}
-	switch upload.ImportTally = tally; {
-	case tally.Done() < upload.Size:
+	// The size changes if an earlier release, which read only one sheet, began the import.
+	upload.Size, upload.Summary = pass.Table.Count, pass.Summary
+	switch upload.ImportTally = pass.Tally; {
+	case upload.Done() < upload.Size:
 	case upload.Status == models.ImportChecking:
 		upload.Status = models.ImportPreview
 	default:

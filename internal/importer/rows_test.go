@@ -3,11 +3,9 @@ package importer_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/xuri/excelize/v2"
 
 	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
@@ -23,8 +21,8 @@ func TestADryRunAndARealOneReadEachRowAlike(t *testing.T) {
 		{line: "krona,stripe,ch_2,700 kr,ISK", payload: `{"charge":"ch_2","amount":70000}`},
 		{line: "euro,stripe,ch_3,€12.50,NULL", payload: `{"charge":"ch_3","amount":1250}`},
 		{line: "job,jobs,,,,,007,[1]", payload: `{"crew":{"ids":[1]},"site_id":"007"}`},
-		{line: "bare,,,,EUR", payload: `{}`},
-		{line: "bare,tags", problem: "is also on row 6"},
+		{line: "bare,,,,EUR", problem: "amount is empty, and nothing else says what to send"},
+		{line: "job,tags", problem: "is also on row 5"},
 		{line: "Exported on 1 December", problem: "looks like a note or a total"},
 		{line: `"1,042",tags`, problem: "was formatted as a number"},
 		{line: ",stripe", problem: "key must not be empty"},
@@ -38,7 +36,7 @@ func TestADryRunAndARealOneReadEachRowAlike(t *testing.T) {
 		{line: "g,,ch_1,5,EUR", problem: "provider is needed"},
 		{line: `h,stripe,,30,EUR,"{""charge"":""ch_1"",""amount"":30}"`, problem: "differs from the payload's, which is €0.30"},
 		{line: "i,,,,,{oops", problem: "payload"},
-		{line: "j,,,,,,,,nobody@example.com", problem: "owner must be"},
+		{line: "j,stripe,ch_1,5,EUR,,,,nobody@example.com", problem: "owner must be"},
 		{line: `l,stripe,,NaN,EUR,"{""charge"":""ch_1"",""amount"":30}"`, problem: `amount "NaN" is not a positive amount`},
 		{line: "m,stripe,ch_1,5,#N/A", problem: `currency "#N/A" must be`},
 		{line: "n,stripe,ch_1,5,NaN", problem: "currency"},
@@ -60,7 +58,7 @@ func TestADryRunAndARealOneReadEachRowAlike(t *testing.T) {
 			}
 		}
 	}
-	require.Equal(t, 5, count(t, app, "(SELECT FROM operations WHERE person_only AND outcome = 'unknown') AS imported"))
+	require.Equal(t, 4, count(t, app, "(SELECT FROM operations WHERE person_only AND outcome = 'unknown') AS imported"))
 }
 
 func TestKeysThatTheInboxKnowsAreNotDisturbed(t *testing.T) {
@@ -79,18 +77,4 @@ func TestKeysThatTheInboxKnowsAreNotDisturbed(t *testing.T) {
 	require.Equal(t, events, count(t, app, "events"))
 	require.EqualValues(t, 1, same.Row().AttemptCount)
 	require.Equal(t, rules.Applied, same.Row().Outcome)
-}
-
-func TestAWorkbooksNumbersAndDatesAreReadAsShown(t *testing.T) {
-	t.Parallel()
-	workbook, failed := excelize.NewFile(), time.Date(2026, time.November, 3, 14, 30, 0, 0, time.UTC)
-	require.NoError(t, workbook.SetSheetRow("Sheet1", "A2", &[]any{"KEY", "Provider", "Charge", "Amount", "Currency", "Failed at"}))
-	require.NoError(t, workbook.SetSheetRow("Sheet1", "A3", &[]any{1042, "stripe", "ch_1", 19.99, "EUR", failed}))
-	file, err := workbook.WriteToBuffer()
-	require.NoError(t, err)
-
-	row := run(t, apptest.New(t), inbox.Import{ID: models.NewID()}, file.String())[0]
-
-	require.True(t, row.Added, row.Problem)
-	require.Equal(t, []any{"1042", "€19.99", failed}, []any{row.Key, row.Money, row.Attempt.StartedAt})
 }

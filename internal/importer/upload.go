@@ -23,14 +23,14 @@ var ErrChanged = errors.New("the import has changed meanwhile")
 // Roles may import.
 var Roles = []rules.Role{rules.Support, rules.Approver}
 
-// Upload keeps a file that can be read. What is wrong with one that cannot is a sheet.Error.
+// Upload keeps a file that can be read, perhaps after a question. What is wrong with one that cannot is a sheet.Error.
 func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Import, error) {
-	table, err := Open(bytes.NewReader(content), int64(len(content)))
+	rows, err := RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
 	if err != nil {
 		return models.Import{}, err
 	}
 	upload := models.Import{
-		ID: models.NewID(), AuthorID: author.ID, Name: name, Size: table.Count,
+		ID: models.NewID(), AuthorID: author.ID, Name: name, Size: rows,
 		Status: models.ImportUploaded, CreatedAt: s.now(), ChangedAt: s.now(),
 	}
 	return upload, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
@@ -42,14 +42,14 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 }
 
 // Table opens an upload's file, or returns ErrChanged if that is gone.
-func (s *Service) Table(ctx context.Context, upload models.Import) (*sheet.Sheet, error) {
+func (s *Service) Table(ctx context.Context, upload models.Import, choice sheet.Choice) (*sheet.Sheet, error) {
 	content, err := models.UploadBytes(s.db.WithContext(ctx), upload.ID)
 	if errors.Is(err, models.ErrNotFound) {
 		return nil, ErrChanged
 	} else if err != nil {
 		return nil, err
 	}
-	return Open(bytes.NewReader(content), int64(len(content)))
+	return Open(bytes.NewReader(content), int64(len(content)), choice)
 }
 
 // Preview starts a dry pass with these settings. That of a short file is over when it returns.
@@ -57,14 +57,15 @@ func (s *Service) Preview(ctx context.Context, upload models.Import, settings mo
 	if upload.Status == models.ImportRunning {
 		return ErrChanged
 	}
-	table, err := s.Table(ctx, upload)
+	table, err := s.Table(ctx, upload, settings.Choice)
 	if err != nil {
 		return err
 	}
 	if _, err := s.newPlan(table, settings); err != nil {
 		return err
 	}
-	upload.Settings, upload.Examples = &settings, nil
+	settings.Choice = table.Choice
+	upload.Settings, upload.Size, upload.Examples = &settings, table.Count, nil
 	if err := s.begin(s.db.WithContext(ctx), upload, models.ImportChecking); err != nil || upload.Size > checkedAtOnce {
 		return err
 	}
@@ -94,7 +95,7 @@ func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Act
 		if upload.Status == models.ImportRunning {
 			upload.Status, action = models.ImportStopped, models.AuditImportStopped
 		} else {
-			upload.Status, upload.ImportTally = models.ImportAbandoned, models.ImportTally{}
+			upload.Status, upload.ImportTally, upload.Summary = models.ImportAbandoned, models.ImportTally{}, models.ImportSummary{}
 			if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
 				return err
 			}
@@ -104,7 +105,7 @@ func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Act
 }
 
 func (s *Service) begin(db *gorm.DB, upload models.Import, status models.ImportStatus) error {
-	upload.Status, upload.ImportTally = status, models.ImportTally{}
+	upload.Status, upload.ImportTally, upload.Summary = status, models.ImportTally{}, models.ImportSummary{}
 	return db.Transaction(func(tx *gorm.DB) error {
 		if err := s.save(tx, &upload); err != nil {
 			return err
@@ -119,6 +120,9 @@ func (s *Service) begin(db *gorm.DB, upload models.Import, status models.ImportS
 func (s *Service) save(tx *gorm.DB, upload *models.Import) error {
 	if upload.ChangedAt = s.now(); upload.Status.Ended() {
 		upload.Examples = nil
+		for index := range upload.Summary.Totals {
+			upload.Summary.Totals[index].Largest = nil
+		}
 	}
 	saved, err := models.SaveImport(tx, upload)
 	switch {

@@ -178,7 +178,7 @@ func (i *Inbox) draft(arrived *arrival) (*Case, error) {
 		ExecutionID: arrived.Workflow.ExecutionID, ExecutionURL: arrived.Workflow.URL, AfterKeys: arrived.After,
 		ReceivedKnown: arrived.timed && !arrived.Request.ReceivedAt.After(now.Add(clockSkew)),
 		ReceivedGiven: arrived.timeGiven && !arrived.Request.ReceivedAt.After(now.Add(clockSkew)),
-		Separate:      arrived.Separate, ByPerson: arrived.ByPerson || arrived.origin == models.OriginImport,
+		Separate:      arrived.Separate, AlreadyMade: arrived.AlreadyMade, ByPerson: arrived.ByPerson || arrived.origin == models.OriginImport,
 		KeyImprovised: arrived.ByAgent || arrived.origin == models.OriginImport || arrived.origin == models.OriginErrorTrigger,
 		ReceivedAt:    received, CreatedAt: now, DueAt: received.Add(i.workflow(arrived.Workflow.Name).ResolveWithin),
 		Progress: models.Progress{PersonOnly: arrived.token.ReportOnly},

@@ -41,6 +41,8 @@ type Submission struct {
 	Separate bool
 	// ByAgent is set when an AI agent chose the key, and ByPerson when a person has edited what a workflow sent.
 	ByAgent, ByPerson bool
+	// AlreadyMade is set for a row of the provider's own export, which is never sent.
+	AlreadyMade bool `json:",omitzero"`
 }
 
 // Customer is who the operation is for.

@@ -17,7 +17,7 @@ import (
 
 // read saves every row of the list, and then deletes the file.
 func (w *work) read(ctx context.Context) error {
-	list, err := w.list(ctx, w.r)
+	list, err := w.list(ctx, &w.r)
 	if err != nil {
 		return err
 	}
@@ -50,9 +50,11 @@ func (w *work) read(ctx context.Context) error {
 
 func (w *work) rowOf(item importer.Item) (row models.ReconciliationRow, err error) {
 	row.ReconciliationID, row.Line = w.r.ID, item.Line
-	if item.Problem != "" {
+	if item.Problem+item.Skipped != "" {
 		row.Key, row.RequestID = destination.Shorten(item.Key), destination.Shorten(item.Request.ID)
-		row.Result, row.Detail = models.RowUnreadable, destination.Shorten(item.Problem)
+		if row.Result, row.Detail = models.RowUnreadable, destination.Shorten(item.Problem); item.Skipped != "" {
+			row.Result, row.Detail = models.RowOutOfScope, "Skipped: "+item.Skipped+"."
+		}
 		return row, nil
 	}
 	row.Key, row.RequestID, row.Account, row.Payment = item.Key, item.Request.ID, item.Account, item.Payment

@@ -52,12 +52,12 @@ func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Que
 
 // Upload keeps a list that can be read. What is wrong with one that cannot is a sheet.Error.
 func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Reconciliation, error) {
-	table, err := importer.OpenList(bytes.NewReader(content), int64(len(content)))
+	rows, err := importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
 	if err != nil {
 		return models.Reconciliation{}, err
 	}
 	r := models.Reconciliation{
-		ID: models.NewID(), AuthorID: author.ID, Author: author.Name, Name: name, Size: table.Count,
+		ID: models.NewID(), AuthorID: author.ID, Author: author.Name, Name: name, Size: rows,
 		Stage: models.StageUploaded, CreatedAt: s.now(),
 	}
 	return r, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
@@ -69,14 +69,14 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 }
 
 // Table opens the list, or returns ErrChanged if that is gone.
-func (s *Service) Table(ctx context.Context, r models.Reconciliation) (*sheet.Sheet, error) {
+func (s *Service) Table(ctx context.Context, r models.Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
 	content, err := models.UploadBytes(s.db.WithContext(ctx), r.ID)
 	if errors.Is(err, models.ErrNotFound) {
 		return nil, ErrChanged
 	} else if err != nil {
 		return nil, err
 	}
-	return importer.OpenList(bytes.NewReader(content), int64(len(content)))
+	return importer.OpenList(bytes.NewReader(content), int64(len(content)), choice)
 }
 
 // Discard deletes a reconciliation, unless it has a result.

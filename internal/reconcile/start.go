@@ -41,7 +41,7 @@ func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.A
 	if r.Scope, err = s.scopeOf(ctx, choice); err != nil {
 		return err
 	}
-	list, err := s.list(ctx, r)
+	list, err := s.list(ctx, &r)
 	if err != nil {
 		return err
 	}
@@ -76,11 +76,13 @@ func (s *Service) Retry(ctx context.Context, r models.Reconciliation, by rules.A
 	})
 }
 
-func (s *Service) list(ctx context.Context, r models.Reconciliation) (*importer.List, error) {
-	table, err := s.Table(ctx, r)
+// list opens the file as the scope says, and notes its size and the sheets that were read.
+func (s *Service) list(ctx context.Context, r *models.Reconciliation) (*importer.List, error) {
+	table, err := s.Table(ctx, *r, r.Scope.Choice)
 	if err != nil {
 		return nil, err
 	}
+	r.Size, r.Scope.Choice = table.Count, table.Choice
 	return importer.NewList(table, r.Scope.ImportSettings, s.config, s.now())
 }
 
@@ -88,14 +90,17 @@ func (s *Service) list(ctx context.Context, r models.Reconciliation) (*importer.
 func checkReadable(list *importer.List) error {
 	var first importer.Item
 	for item, err := range list.After(0) {
-		if err != nil || item.Problem == "" {
+		if err != nil || item.Problem+item.Skipped == "" {
 			return err
 		}
-		if first.Line == 0 {
+		if first.Problem == "" {
 			first = item
 		}
 	}
-	return sheet.Error(fmt.Sprintf("no row can be read this way. Row %d: %s", first.Line, first.Problem))
+	if first.Problem == "" {
+		return nil
+	}
+	return sheet.Error(fmt.Sprintf("no row can be read this way. Row %s: %s", list.Place(first.Line), first.Problem))
 }
 
 func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope models.ReconciliationScope, err error) {

@@ -23,6 +23,8 @@ type History struct {
 	WasHeld bool
 	// ByPerson is set when a person brought it in, and no workflow asked for it.
 	ByPerson bool
+	// AlreadyMade is set when it came from the provider's own export of what it has done.
+	AlreadyMade bool
 	// Claimed is set for work that arrived by a claim: its workflow makes the call.
 	Claimed bool
 	// NeverStarted is set for word of a workflow whose trigger failed, so that no run got as far as a call.

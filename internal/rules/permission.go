@@ -28,6 +28,7 @@ const (
 	NoDestination Obstacle = "no_destination"
 	AttemptOut    Obstacle = "attempt_out"
 	HasEffect     Obstacle = "has_effect"
+	WasExported   Obstacle = "already_made" // the provider's export lists it
 	HasOtherUndo  Obstacle = "other_undo"
 	Moved         Obstacle = "moved" // an undo would not go where it was approved to
 	HasLookalike  Obstacle = "lookalike"

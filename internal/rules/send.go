@@ -12,7 +12,7 @@ import (
 func (a *assessment) findObstacles() []Permission {
 	var found []Permission
 	for _, clause := range []func() Permission{
-		a.noCleanup, a.isOpen, a.isEligible, a.hasDestination, a.noAttemptOut, a.noLiveEffect, a.noProposalWaits,
+		a.noCleanup, a.isOpen, a.isEligible, a.hasDestination, a.noAttemptOut, a.noLiveEffect, a.notAlreadyMade, a.noProposalWaits,
 		a.noOtherUndo, a.stillNeeded, a.staysOnRoute, a.stillReplaces,
 		a.noLookalike, a.isSettledOrProtected, a.restoreAccountedFor, a.isWellFormed, a.suitsPayment,
 		a.hasUsableKey, a.stepsApplied, a.noRelativeHolds, a.policyAgrees, a.withinLimit, a.hasCredentials, a.notPaused,
@@ -190,6 +190,15 @@ func (a *assessment) noLiveEffect() Permission {
 	if a.unconfirmed() {
 		return blocked(HasEffect, "A success is on record that has not been confirmed.",
 			"Check the provider. If it is not there, record a finding for an approver to sign.")
+	}
+	return Permission{}
+}
+
+// notAlreadyMade holds whatever a check finds: a row may add up several effects, none of which resembles it.
+func (a *assessment) notAlreadyMade() Permission {
+	if a.AlreadyMade {
+		return blocked(WasExported, "It came from "+a.provider()+"'s own export, which shows it as already made, so it is never sent.",
+			"Check the provider to close it, or exclude it. If more is owed, that is a new request.")
 	}
 	return Permission{}
 }

@@ -37,6 +37,10 @@ func (f Fields) Known(name string) bool {
 func (f Fields) Guess(header []string, chosen Mapping) (Mapping, []Doubt) {
 	mapping := Mapping{}
 	var doubts []Doubt
+	var clocks []int
+	for index := range header {
+		clocks = append(clocks, ClockColumn(header, index+1))
+	}
 	for _, field := range f {
 		if position, ok := chosen[field.Name]; ok {
 			mapping[field.Name] = position
@@ -44,7 +48,7 @@ func (f Fields) Guess(header []string, chosen Mapping) (Mapping, []Doubt) {
 		}
 		var fitting []string
 		for index, heading := range header {
-			if field.goesBy(Name(heading)) && !chosen.Uses(index+1) {
+			if field.goesBy(ReadHeading(heading).Name) && !chosen.Uses(index+1) && !slices.Contains(clocks, index+1) {
 				mapping[field.Name] = index + 1
 				fitting = append(fitting, fmt.Sprintf("%d (%q)", index+1, heading))
 			}
@@ -67,42 +71,43 @@ func (m Mapping) Uses(position int) bool {
 	return false
 }
 
-// Cell is what the row holds for a field, or nothing if no column does.
-func (m Mapping) Cell(row Row, field string) string {
-	if m[field] == 0 {
-		return ""
-	}
-	return row.Cells[m[field]-1]
-}
-
 // Position finds the column that a person names by its heading or its number.
 func (s *Sheet) Position(column string) (int, error) {
 	matches := func(heading string) bool { return Name(heading) == Name(column) }
 	if index := slices.IndexFunc(s.Header, matches); index >= 0 {
 		if slices.ContainsFunc(s.Header[index+1:], matches) {
-			return 0, Error(fmt.Sprintf("more than one column is called %q; give its number", column))
+			return 0, errorf("more than one column is called %q; give its number", column)
 		}
 		return index + 1, nil
 	}
 	if position, err := strconv.Atoi(column); err == nil && position >= 1 && position <= len(s.Header) {
 		return position, nil
 	}
-	return 0, Error(fmt.Sprintf("no column is called %q; the header has %q", column, s.Header))
+	return 0, errorf("no column is called %q; the header has %q", column, s.Header)
 }
 
-// Samples returns each column's first few different values.
-func (s *Sheet) Samples() ([][]string, error) {
-	const each = 3
-	samples, seen := make([][]string, len(s.Header)), 0
-	for row, err := range s.Rows() {
-		if seen++; err != nil || seen > headRows {
-			return samples, err
+// ClockColumn is the position of the "Time" that completes a column called "Date", or zero.
+func ClockColumn(header []string, position int) int {
+	before, after, isDate := strings.Cut(ReadHeading(header[position-1]).Name, "date")
+	if !isDate {
+		return 0
+	}
+	return Find(header, before+"time"+after)
+}
+
+// ZoneColumn is the position of the column that gives each row's time zone, or zero.
+func ZoneColumn(header []string) int { return Find(header, "timezone", "tz") }
+
+// Find returns the position of the first of these names that the header has, with or without its zone, or zero.
+func Find(header []string, names ...string) int {
+	for _, name := range names {
+		matches := func(heading string) bool {
+			spelled := Name(heading)
+			return spelled == name || strings.HasPrefix(spelled, name) && ReadHeading(heading).Name == name
 		}
-		for index, cell := range row.Cells {
-			if cell != "" && len(samples[index]) < each && !slices.Contains(samples[index], cell) {
-				samples[index] = append(samples[index], cell)
-			}
+		if index := slices.IndexFunc(header, matches); index >= 0 {
+			return index + 1
 		}
 	}
-	return samples, nil
+	return 0
 }

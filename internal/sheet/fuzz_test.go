@@ -23,9 +23,9 @@ func FuzzAnAmountIsReadAsItWasWritten(f *testing.F) {
 			digits = digits[:i] + marks[0] + digits[i:]
 		}
 		cell := fmt.Sprintf("%s%s%02d", digits, marks[1], cents%100)
-		minor, _, err := new(sheet.Amounts).Read(cell, 2)
+		amount, err := readAmount(new(sheet.Amounts), cell, "EUR")
 		require.NoError(t, err)
-		require.Equal(t, int64(whole)*100+int64(cents%100), minor, cell)
+		require.Equal(t, int64(whole)*100+int64(cents%100), amount.Minor, cell)
 	})
 }
 
@@ -35,9 +35,9 @@ func FuzzATimeIsReadAsItWasWritten(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seconds uint32, quarters int8, style uint8) {
 		layout := []string{time.RFC3339, time.RFC1123Z, "January 2, 2006 3:04:05 PM -07:00", "02.01.2006 15:04:05 -0700"}[style%4]
 		moment := time.Unix(int64(seconds), 0).In(time.FixedZone("", int(quarters%49)*15*60))
-		read, err := new(sheet.Times).Read(moment.Format(layout))
+		got, err := readTime(new(sheet.Times), moment.Format(layout))
 		require.NoError(t, err)
-		require.True(t, moment.Equal(read), "%s was read as %s", moment.Format(layout), read)
+		require.True(t, moment.Equal(got), "%s was read as %s", moment.Format(layout), got)
 	})
 }
 

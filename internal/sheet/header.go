@@ -2,37 +2,87 @@ package sheet
 
 import (
 	"cmp"
-	"slices"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"recovery-inbox/internal/money"
 )
 
-// score is how much a row looks like a header.
-type score struct{ known, filled int }
+// remark is what ends a heading such as "Created (UTC)", "created_utc" or "Amount in EUR".
+var remark = regexp.MustCompile(`^(.+?)(?: *[(\[]([^()\[\]]+)[)\]]|(?: in)?[ _]((?i:utc|gmt)|[A-Z]{3,4}|\p{Sc}))$`)
 
-func (s score) beats(other score) bool {
-	return cmp.Or(cmp.Compare(s.known, other.known), cmp.Compare(s.filled, other.filled)) > 0
+// Heading is what a column's heading says of its cells.
+type Heading struct {
+	// Name is the rest of it, as Name spells it.
+	Name string
+	// Zone is the time zone that it names, and Currency the code or the sign.
+	Zone, Currency string
+}
+
+// ReadHeading takes a heading apart.
+func ReadHeading(text string) Heading {
+	match := remark.FindStringSubmatch(text)
+	if match == nil {
+		return Heading{Name: Name(text)}
+	}
+	switch name, said := Name(match[1]), strings.TrimPrefix(match[2]+match[3], "in "); {
+	case isZone(said):
+		return Heading{Name: name, Zone: said}
+	case money.Known(said), currencySign.MatchString(said):
+		return Heading{Name: name, Currency: said}
+	case said == "txt" || said == "dec" || said == "int" || said == "list" || said == "metadata":
+		// Zendesk and Stripe mark an account's own fields so.
+		return Heading{Name: name}
+	}
+	return Heading{Name: Name(text)}
+}
+
+// Name spells a column's name without case, spaces or punctuation, so that "Payment ID" and "payment_id" are one.
+func Name(heading string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, heading)
+}
+
+// header is a row that may be the header, with how much it looks like one.
+type header struct {
+	line          int
+	names         []string
+	known, filled int
+	hasRows       bool
+}
+
+func (h header) beats(other header) bool {
+	return cmp.Or(cmp.Compare(h.known, other.known), cmp.Compare(h.filled, other.filled)) > 0
 }
 
 // findHeader passes over titles and notes, which know fewer names or fill fewer cells.
-func findHeader(all rows, known func(string) bool) (header Row, best score) {
+// It stops at an error, and returns that with the best row above it.
+func findHeader(all rows, known func(string) bool) (best header, _ error) {
+	const longestHeading = 500
 	var seen int
 	for row, err := range all {
 		if seen++; err != nil || seen > headRows {
-			break
+			return best, err
 		}
-		var rated score
-		for _, cell := range row.Cells {
-			if cell != "" {
-				rated.filled++
+		rated := header{line: row.Line, filled: row.Filled()}
+		for _, cell := range row.cells {
+			if len(cell.Text) > longestHeading {
+				cell.Text = strings.ToValidUTF8(cell.Text[:longestHeading], "")
 			}
-			if known(Name(cell)) {
+			if rated.names = append(rated.names, cell.Text); cell.Text != "" && known(ReadHeading(cell.Text).Name) {
 				rated.known++
 			}
 		}
-		// A row of data may be wider than a header with a blank name, but is no better for that.
-		asWide := rated.known == best.known && best.filled > 1 && len(row.Cells) <= len(header.Cells)
-		if rated.beats(best) && !asWide {
-			header, best = Row{Number: row.Number, Cells: slices.Clone(row.Cells)}, rated
+		// A row of data may fill more cells than a header with a blank name, but is no better for that.
+		asWide := rated.known == best.known && best.filled > 1 && len(rated.names) <= len(best.names)
+		if best.hasRows = true; rated.beats(best) && !asWide {
+			best = rated
 		}
 	}
-	return header, best
+	return best, nil
 }

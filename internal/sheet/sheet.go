@@ -9,15 +9,13 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // The limits of a file.
 const (
-	MostBytes = 50_000_000
-	MostRows  = 1_000_000
+	MostBytes   = 50_000_000
+	MostRows    = 1_000_000
+	mostColumns = 1000
 	// headRows is how far down the header may stand, below a title.
 	headRows = 50
 )
@@ -30,21 +28,35 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
+func errorf(format string, args ...any) error { return Error(fmt.Sprintf(format, args...)) }
+
 // The errors of a file past a limit.
 const (
 	ErrTooLarge    Error = "the file is over the limit of 50 MB; split it"
 	ErrTooManyRows Error = "the file is over the limit of 1,000,000 rows; split it"
+
+	errEmpty Error = "the file is empty"
 )
 
-// Row is one row with something in it.
-type Row struct {
-	// Number is the line or row on which it starts, counting from one.
-	Number int
-	// Cells are trimmed, and as many as the header's.
-	Cells []string
-	// Problem says why the cells cannot be trusted. It is usually empty.
-	Problem string
+// Choice holds the answers to a file's questions. The zero Choice reads a file that raises none.
+type Choice struct {
+	// Encoding is that of text without a byte order mark, by its name on the web. Empty is UTF-8.
+	Encoding string `json:",omitzero"`
+	// Sheets are read as one table. Empty is every visible sheet that has the table's headings.
+	Sheets []string `json:",omitzero"`
 }
+
+// Question is the error of a file that needs another Choice. It offers either encodings or sheets.
+type Question struct {
+	Cause     string
+	Encodings []Encoding
+	Tabs      []Tab
+}
+
+func (q *Question) Error() string { return q.Cause }
+
+// IsRefusal reports whether an error is about the file, so that reading it again would not help.
+func IsRefusal(err error) bool { return errors.As(err, new(Error)) || errors.As(err, new(*Question)) }
 
 // rows starts from the top at each call.
 type rows = iter.Seq2[Row, error]
@@ -54,104 +66,97 @@ type Sheet struct {
 	Header []string
 	// Count is the number of rows below the header.
 	Count int
+	// Choice reads the same rows again, and names each sheet that was read.
+	Choice Choice
+	// Tabs are all of a workbook's sheets that hold anything. Text has none.
+	Tabs []Tab
 
-	all        rows
-	headerLine int
+	sections []section
+	// semicolons separate the cells where commas mark decimals.
+	semicolons bool
 }
 
-// Open finds the table. The header is the row with the most names that the caller knows;
-// known is given them as Name spells them.
-func Open(file io.ReaderAt, size int64, known func(name string) bool) (*Sheet, error) {
+// section is the part of a table that one sheet, or the whole of a text file, holds.
+type section struct {
+	all    rows
+	header header
+	origin origin
+}
+
+// Open finds the table. The header is the row with the most names that the caller knows; known
+// is given each Heading's Name. What is wrong with the file is an Error or a *Question.
+func Open(file io.ReaderAt, size int64, choice Choice, known func(name string) bool) (*Sheet, error) {
 	if size > MostBytes {
 		return nil, ErrTooLarge
 	}
-	candidates, err := candidatesIn(io.NewSectionReader(file, 0, size))
-	if err != nil {
-		return nil, err
-	}
-	best, bestScore := &Sheet{}, score{}
-	for _, all := range candidates {
-		if header, score := findHeader(all, known); score.beats(bestScore) {
-			best, bestScore = &Sheet{Header: header.Cells, all: all, headerLine: header.Number}, score
-		}
-	}
-	if best.all == nil {
-		return nil, Error("the file is empty")
-	}
-	if !isText(best.Header) {
-		return nil, notText(best.headerLine)
-	}
-	for _, err := range best.Rows() {
-		if best.Count++; err != nil {
-			return nil, err
-		} else if best.Count > MostRows {
-			return nil, ErrTooManyRows
-		}
-	}
-	return best, nil
-}
-
-// candidatesIn lists the ways to read the file: each worksheet, or each separator.
-func candidatesIn(file *io.SectionReader) ([]rows, error) {
 	start := make([]byte, 4)
 	if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	open := openText
 	switch {
 	case bytes.Equal(start, []byte("PK\x03\x04")):
-		return worksheets(file)
+		open = openWorkbook
 	case bytes.Equal(start, []byte("\xd0\xcf\x11\xe0")):
 		return nil, Error("the file is in the old xls format or has a password; save it as xlsx or CSV, without one")
 	}
-	return separated(file), nil
+	table, err := open(io.NewSectionReader(file, 0, size), choice, known)
+	if err != nil {
+		return nil, err
+	}
+	table.Header = table.sections[0].header.names
+	return table, table.count()
+}
+
+func (s *Sheet) count() error {
+	counts := map[string]int{}
+	for row, err := range s.Rows() {
+		if s.Count++; err != nil {
+			return err
+		} else if s.Count > MostRows {
+			return ErrTooManyRows
+		}
+		counts[row.origin.sheet]++
+	}
+	for index := range s.Tabs {
+		s.Tabs[index].Rows = counts[s.Tabs[index].Name]
+	}
+	return nil
 }
 
 // Rows yields the rows below the header, without empty ones and repeats of the header.
 func (s *Sheet) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		for row, err := range s.all {
-			if err == nil && (row.Number <= s.headerLine || slices.Equal(row.Cells, s.Header) || slices.Equal(row.Cells, codeFence)) {
-				continue
-			}
-			if err == nil && !isText(row.Cells) {
-				err = notText(row.Number)
-			}
-			if extra := len(row.Cells) - len(s.Header); extra > 0 {
-				row.Problem = fmt.Sprintf("has %d cells, but the header has %d; a separator inside a value needs quotes", len(row.Cells), len(s.Header))
-			}
-			row.Cells = append(row.Cells, make([]string, max(len(s.Header)-len(row.Cells), 0))...)[:len(s.Header)]
-			if !yield(row, err) || err != nil {
-				return
+		for index, part := range s.sections {
+			for row, err := range part.all {
+				if err == nil && (row.Line <= part.header.line || row.reads(part.header.names) || row.reads(codeFence)) {
+					continue
+				}
+				if part.origin.sheet == "" && len(row.cells) > len(s.Header) {
+					row.Problem = fmt.Sprintf("has %d cells, but the header has %d; a separator inside a value needs quotes", len(row.cells), len(s.Header))
+				}
+				row.Line, row.origin = index*linesPerSheet+row.Line, part.origin
+				if !yield(row, err) || err != nil {
+					return
+				}
 			}
 		}
 	}
 }
 
-// Name spells a column's name without case, spaces or punctuation, so that "Payment ID" and "payment_id" are one.
-func Name(heading string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
+// Samples returns each column's first few different values.
+func (s *Sheet) Samples() ([][]string, error) {
+	const each = 3
+	samples, seen := make([][]string, len(s.Header)), 0
+	for row, err := range s.Rows() {
+		if seen++; err != nil || seen > headRows {
+			return samples, err
 		}
-		return -1
-	}, heading)
-}
-
-// tidy trims the cells and drops the empty ones at the end.
-func tidy(cells []string) []string {
-	last := -1
-	for i := range cells {
-		if cells[i] = strings.TrimSpace(strings.Trim(cells[i], "\ufeff\u200b\x1a")); cells[i] != "" {
-			last = i
+		for index := range samples {
+			if text := row.Cell(index + 1).Shown(); text != "" && len(samples[index]) < each && !slices.Contains(samples[index], text) {
+				samples[index] = append(samples[index], text)
+			}
 		}
 	}
-	return cells[:last+1]
-}
-
-func isText(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) || strings.ContainsRune(cell, 0) })
-}
-
-func notText(line int) error {
-	return Error(fmt.Sprintf("line %d is not UTF-8 text; save the file as “CSV UTF-8” or as xlsx", line))
+	return samples, nil
 }

@@ -1,34 +1,15 @@
 package sheet_test
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
 	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/sheet/sheettest"
 )
-
-func read(file string) ([][]string, error) {
-	table, err := sheet.Open(strings.NewReader(file), int64(len(file)), func(name string) bool { return name == "key" || name == "amount" })
-	if err != nil {
-		return nil, err
-	}
-	var all [][]string
-	for row, err := range table.Rows() {
-		if err != nil {
-			return nil, err
-		}
-		if row.Problem != "" {
-			return nil, sheet.Error(row.Problem)
-		}
-		all = append(all, row.Cells)
-	}
-	return all, nil
-}
 
 func TestAFileAsPeopleSaveItGivesTheCleanFilesRows(t *testing.T) {
 	t.Parallel()
@@ -44,55 +25,44 @@ func TestAFileAsPeopleSaveItGivesTheCleanFilesRows(t *testing.T) {
 		"title":           "Failed runs, by day, as of Monday, 1 December\n,,\n\n" + clean,
 		"case and spaces": " KEY , Amount ,Note,\n a , \"1\",Ü,\n,,,\nb,2",
 		"header again":    "key,amount,note\na,1,Ü\nkey,amount,note\n=\"b\",2,\n",
-		"workbook":        workbook(t, [][]any{{"Failed runs"}, {}, {"key", "amount", "note"}, {"a", 1, "Ü"}, {"b", 2}}),
+		"workbook": sheettest.Workbook{Sheets: []sheettest.Sheet{
+			{Name: "Cover", Rows: [][]sheettest.Cell{sheettest.Texts("A cover sheet")}},
+			{Name: "Runs", Rows: [][]sheettest.Cell{
+				sheettest.Texts("Failed runs"), {}, sheettest.Texts("key", "amount", "note"), sheettest.Texts("a", "1", "Ü"), sheettest.Texts("b", "2", "", "a remark"),
+			}},
+		}}.File(t),
 	} {
-		rows, err := read(file)
+		rows, err := read(file, sheet.Choice{})
 		require.NoError(t, err, name)
 		require.Equal(t, [][]string{{"a", "1", "Ü"}, {"b", "2", ""}}, rows, name)
 	}
 }
 
-func workbook(t *testing.T, rows [][]any) string {
-	t.Helper()
-	file := excelize.NewFile()
-	require.NoError(t, file.SetCellValue("Sheet1", "A1", "A cover sheet"))
-	_, err := file.NewSheet("Runs")
-	require.NoError(t, err)
-	for i, row := range rows {
-		cell, _ := excelize.CoordinatesToCellName(1, i+1)
-		require.NoError(t, file.SetSheetRow("Runs", cell, &row))
-	}
-	var saved bytes.Buffer
-	require.NoError(t, file.Write(&saved))
-	return saved.String()
-}
-
 func TestValuesSurviveAsTheyAre(t *testing.T) {
 	t.Parallel()
-	rows, err := read("key,amount\n5\" disk,1\nb,\"two\nlines, \"\"quoted\"\"\"\n")
+	rows, err := read("key,amount\n5\" disk,1\nb,\"two\nlines, \"\"quoted\"\"\"\n", sheet.Choice{})
 	require.NoError(t, err)
 	require.Equal(t, [][]string{{`5" disk`, "1"}, {"b", "two\nlines, \"quoted\""}}, rows)
-
-	rows, err = read(workbook(t, [][]any{{"key"}, {12345678901234567}}))
-	require.NoError(t, err)
-	require.Equal(t, [][]string{{"12345678901234567"}}, rows)
 }
 
 func TestAFileThatCannotBeTrustedNamesTheCause(t *testing.T) {
 	t.Parallel()
 	for file, cause := range map[string]string{
-		"\n\n":                         "empty",
-		"key,amount\na,\"1\nb,2\n":     "line 2 opens a quote",
-		"key,amount\na,1,50\n":         "has 3 cells",
-		"key,amount\na,1\n\xdcber,2\n": "line 3 is not UTF-8",
-		"PK\x03\x04broken":             "not a readable xlsx",
-		"\xd0\xcf\x11\xe0old":          "old xls",
+		"\n\n":                                            "empty",
+		"key,amount\na,\"1\nb,2\n":                        "line 2 opens a quote",
+		"key,amount\na,1,50\n":                            "has 3 cells",
+		"key,amount\na,1\n\xdcber,2\n":                    "line 3 is not UTF-8",
+		"\ufeffkey\n\xdcber\n":                            "though the file is marked so",
+		"%PDF\xdc\n\x00":                                  "line 2 is not text",
+		"key\na\n" + strings.Repeat(",", 1<<20):           "the row after line 2 is over the limit",
+		"PK\x03\x04broken":                                "not a readable xlsx",
+		"\xd0\xcf\x11\xe0old":                             "old xls",
 		"key\n" + strings.Repeat("a\n", sheet.MostRows+1): "1,000,000 rows",
 	} {
-		_, err := read(file)
+		_, err := read(file, sheet.Choice{})
 		require.ErrorContains(t, err, cause)
 	}
-	_, err := sheet.Open(strings.NewReader(""), sheet.MostBytes+1, nil)
+	_, err := sheet.Open(strings.NewReader(""), sheet.MostBytes+1, sheet.Choice{}, nil)
 	require.ErrorIs(t, err, sheet.ErrTooLarge)
 }
 
@@ -100,9 +70,9 @@ func FuzzAnyFileIsReadOrRefused(f *testing.F) {
 	f.Add("key;amount\r\n\"a\";1,50\r\n")
 	f.Add("Title\n\nkey,amount\na\"b,\"1\n")
 	f.Fuzz(func(t *testing.T, file string) {
-		rows, err := read(file)
+		rows, err := read(file, sheet.Choice{})
 		if err != nil {
-			require.ErrorAs(t, err, new(sheet.Error))
+			require.True(t, sheet.IsRefusal(err), err)
 		}
 		for _, row := range rows {
 			require.Len(t, row, len(rows[0]))

@@ -2,13 +2,10 @@ package sheet
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/xuri/excelize/v2"
 )
 
 var (
@@ -17,40 +14,94 @@ var (
 	namesUTC    = regexp.MustCompile(`(Z|UTC|GMT)$`)
 	decoration  = regexp.MustCompile(`^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? |,| AT\b`)
 	ordinal     = regexp.MustCompile(`(\d)(ST|ND|RD|TH)\b`)
-	serialDate  = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+	countOfDays = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	unixTime    = regexp.MustCompile(`^\d{10}(\d{3})?$`)
 	dateBreaks  = strings.NewReplacer("/", " ", "-", " ", ".", " ", "SEPT ", "SEP ")
 
 	dateLayouts = []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06"}
 )
 
-// Times reads a column of dates and times. Show it every cell with Learn first:
+// DateOrder says how to read 01/02/2026.
+type DateOrder string
+
+// The orders. Without one, the column must show which it has.
+const (
+	DayFirst   DateOrder = "day-first"
+	MonthFirst DateOrder = "month-first"
+)
+
+// Times reads a table's dates and times. Show it every cell with Learn first:
 // 01/02/2026 means what the rest of its column shows it to mean.
 type Times struct {
 	// Zone is that of the times that name none. Nil is UTC.
-	Zone                 *time.Location
+	Zone *time.Location
+	// Order applies where the column shows none.
+	Order DateOrder
+
 	dayFirst, monthFirst bool
+	zones                map[string]*time.Location
 }
 
 // Learn notes which order of day and month a cell proves, if any.
-func (t *Times) Learn(cell string) {
-	if match := numericDate.FindStringSubmatch(cell); match != nil {
+func (t *Times) Learn(cell Cell) {
+	if match := numericDate.FindStringSubmatch(cell.Text); match != nil {
 		t.dayFirst, t.monthFirst = t.dayFirst || number(match[1]) > 12, t.monthFirst || number(match[3]) > 12
 	}
 }
 
-// Read returns the moment that a cell names. A date alone is its midnight.
-func (t *Times) Read(cell string) (time.Time, error) {
-	zone := cmp.Or(t.Zone, time.UTC)
-	switch {
-	case unixTime.MatchString(cell):
-		return time.UnixMilli(int64(number((cell + "000")[:13]))).UTC(), nil
-	case serialDate.MatchString(cell):
-		serial, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-		wall, err := excelize.ExcelDateToTime(serial, false)
-		return onClock(wall, wall.Round(time.Second).Sub(wall.Truncate(24*time.Hour)), zone), err
+// Read returns the moment that a cell names, at the time of day in clock if that is not empty. A date alone is its midnight.
+// The cell's own zone outranks the one named, which comes from its row or its heading and outranks the Zone.
+func (t *Times) Read(cell, clock Cell, named string) (time.Time, error) {
+	const earliestYear = 1970
+	if err := cmp.Or(cell.Check(), clock.Check()); err != nil {
+		return time.Time{}, err
 	}
-	text := strings.Join(strings.Fields(strings.ToUpper(cell)), " ")
+	if unixTime.MatchString(cell.Text) {
+		return time.UnixMilli(int64(number((cell.Text + "000")[:13]))).UTC(), nil
+	}
+	if countOfDays.MatchString(cell.JSON()) {
+		days, _ := strconv.ParseFloat(strings.Replace(cell.JSON(), ",", ".", 1), 64)
+		cell = serialDate(days, cell.format != nil && cell.format.from1904)
+	}
+	words := strings.Fields(cell.Text)
+	if clock.Text != "" && !strings.Contains(cell.Text, ":") {
+		words = append(words, strings.Fields(clock.Text)...)
+	}
+	written := strings.Join(words, " ")
+	if last := len(words) - 1; last > 0 && isZone(words[last]) {
+		if words, named = words[:last], words[last]; isZone(words[last-1]) {
+			words, named = words[:last-1], words[last-1]+named
+		}
+	}
+	zone, err := t.zone(named)
+	if err != nil {
+		return time.Time{}, err
+	}
+	moment, err := t.readText(strings.ToUpper(strings.Join(words, " ")), written, zone)
+	if err == nil && moment.Year() < earliestYear {
+		return moment, notATime(written)
+	}
+	return moment, err
+}
+
+// zone remembers the names that it has read, since a region's rules come from a file.
+func (t *Times) zone(name string) (zone *time.Location, err error) {
+	if zone = cmp.Or(t.Zone, time.UTC); name == "" {
+		return zone, nil
+	} else if t.zones[name] != nil {
+		return t.zones[name], nil
+	}
+	if zone, err = zoneNamed(name, zone); err != nil {
+		return nil, err
+	}
+	if t.zones == nil {
+		t.zones = map[string]*time.Location{}
+	}
+	t.zones[name] = zone
+	return zone, nil
+}
+
+func (t *Times) readText(text, cell string, zone *time.Location) (time.Time, error) {
 	clock := clockAtEnd.FindStringSubmatch(text)
 	var sinceMidnight time.Duration
 	if clock != nil {
@@ -68,13 +119,13 @@ func (t *Times) readDate(text, cell string) (time.Time, error) {
 	layouts := dateLayouts
 	if match := numericDate.FindStringSubmatch(text); match != nil {
 		first, second := number(match[1]), number(match[3])
-		switch {
-		case first > 12 || first == second, second <= 12 && !t.monthFirst && (t.dayFirst || match[2] == "."):
+		switch t.orderOf(first, second, match[2]) {
+		case DayFirst:
 			layouts = []string{"2 1 2006", "2 1 06"}
-		case second > 12, t.monthFirst && !t.dayFirst:
+		case MonthFirst:
 			layouts = []string{"1 2 2006", "1 2 06"}
 		default:
-			return time.Time{}, Error(fmt.Sprintf("%q could have the day or the month first, and its column does not show which; write dates as 2026-12-31", cell))
+			return time.Time{}, errorf("%q could have the day or the month first, and its column does not show which; choose the order of dates, or write them as 2026-12-31", cell)
 		}
 	}
 	for _, layout := range layouts {
@@ -83,6 +134,19 @@ func (t *Times) readDate(text, cell string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, notATime(cell)
+}
+
+// orderOf is empty where nothing shows the order.
+func (t *Times) orderOf(first, second int, separator string) DateOrder {
+	switch {
+	case first > 12 || first == second, second <= 12 && t.dayFirst && !t.monthFirst:
+		return DayFirst
+	case second > 12, t.monthFirst && !t.dayFirst:
+		return MonthFirst
+	case separator == "." && !t.monthFirst:
+		return cmp.Or(t.Order, DayFirst)
+	}
+	return t.Order
 }
 
 // readClock takes the parts of clockAtEnd.
@@ -118,5 +182,5 @@ func number(digits string) int {
 }
 
 func notATime(cell string) error {
-	return Error(fmt.Sprintf("%q is not a date or a time that can be read; write it as 2026-12-31 14:30, with an offset such as +01:00 if it needs one", cell))
+	return errorf("%q is not a date or a time that can be read; write it as 2026-12-31 14:30, with an offset such as +01:00 if it needs one", cell)
 }
