@@ -19,7 +19,7 @@ const (
 	statusRequiresAction = "requires_action"
 	statusCanceled       = "canceled"
 
-	disputedWarning = "The customer disputed the charge while this refund was pending. Refunding again risks paying twice."
+	disputedWarning = "The customer disputed the charge while the refund was pending. Refunding again risks paying twice."
 	// The end of the year 9999, past which a time cannot be stored.
 	latestCreated = 253402300799
 )
