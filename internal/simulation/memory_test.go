@@ -247,8 +247,13 @@ func (m *memory) commit(r *record) {
 	}
 	v := m.verdict(r)
 	for _, followup := range m.records {
-		if followup.parent == r && slices.ContainsFunc(v.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) {
-			followup.wakeAt, followup.keptChanges = m.w.now(), 0
+		if followup.parent != r {
+			continue
+		}
+		// Its verdict rests on this history too.
+		followup.keptChanges = 0
+		if slices.ContainsFunc(v.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) {
+			followup.wakeAt = m.w.now()
 		}
 	}
 	if r.wakeAt = v.WakeAt; r.save(v, m.w.now()) {
