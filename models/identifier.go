@@ -19,7 +19,7 @@ type IdentifierKind string
 const (
 	// ByPayment holds each id of the operation's payment.
 	ByPayment IdentifierKind = "payment"
-	// ByRepaired holds each payment id and amount that a repair has replaced, with a space between them.
+	// ByRepaired holds what was asked for by mistake: a payment's id or the request's, then a space and the amount.
 	ByRepaired IdentifierKind = "repaired"
 	// ByEarlierStep holds the key of each operation that must be applied first.
 	ByEarlierStep IdentifierKind = "after"

@@ -69,7 +69,7 @@ func (t *turn) act(ctx context.Context) error {
 	command := inbox.Command{Operation: seen.ID, Actor: t.actor, Seen: seen.Version()}
 	change := t.change(seen, permission)
 	if t.batch.Action == models.BatchExclude && (change != "" || permission.Obstacle == rules.AttemptOut) {
-		if err := t.inbox.StopInstead(ctx, command); err != nil {
+		if err := t.inbox.StopInstead(ctx, command, t.batch.Reason); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ func (c *change) carryOut(proposal *models.Proposal) error {
 	// Without a send in it, the approval is no leave for the inbox to make one.
 	c.PersonOnly = c.PersonOnly || !ask.Send
 	c.Stopped = c.Stopped && ask.Kind == rules.ActionExclude
-	if c.Verdict.Doubt != "" && (ask.Send || ask.Kind == rules.ActionUnrelated) {
+	if c.Verdict.Doubt != "" && ask.Releases() {
 		c.noteOutlived()
 		c.record(released())
 	}

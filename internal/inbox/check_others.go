@@ -32,7 +32,13 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found lookup) (left
 	}
 	room := mostCheckedAlong
 	for _, relative := range behind {
-		if room == 0 || subject.mustArriveBeforeCheckOf(relative) {
+		var other *Case
+		if room > 0 {
+			if other, err = i.View(ctx, relative.ID, rules.Actor{}); err != nil {
+				return nil, err
+			}
+		}
+		if room == 0 || !other.awaitsConfirmation() && subject.mustArriveBeforeCheckOf(relative) {
 			left = append(left, relative.Operation)
 			continue
 		}
@@ -41,10 +47,7 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found lookup) (left
 			// It has limits of its own.
 			checkCtx = destination.WithMeter(ctx, nil)
 		}
-		other, err := i.View(ctx, relative.ID, rules.Actor{})
-		if err == nil {
-			other, err = i.checkBy(checkCtx, other, agent{}, i.readProvider)
-		}
+		other, err = i.checkBy(checkCtx, other, agent{}, i.readProvider)
 		if err != nil && !isRefused(err) && !errors.Is(err, ErrAside) {
 			return nil, err
 		}
@@ -53,6 +56,11 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found lookup) (left
 		}
 	}
 	return left, nil
+}
+
+// awaitsConfirmation reports whether its workflow was told of a success, and so has no reason to try again.
+func (c *Case) awaitsConfirmation() bool {
+	return c.Verdict.State == rules.Checking && slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return e.Unconfirmed && e.Live() })
 }
 
 // mustArriveBeforeCheckOf reports whether a new operation would be held for having met this twin stuck. Settled

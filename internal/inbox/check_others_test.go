@@ -109,10 +109,10 @@ func TestAReportedSuccessThatTheListConfirmsHoldsNothing(t *testing.T) {
 			s.answers("", s.post("report", s.order("anna:1", 1000, allCalls, attempts)))
 			s.Operation("anna:1").Is(rules.Checking, rules.Unknown)
 
-			s.answers("", s.post(route, s.order("anna:2", 2000)))
+			s.answers("", s.post(route, s.order("anna:2", 1000)))
 
 			s.Operation("anna:1").Is(rules.Resolved, rules.Applied)
-			s.paidOn("anna", map[string][]int64{"claim": {1000}, "send": {1000, 2000}}[route]...)
+			s.paidOn("anna", map[string][]int64{"claim": {1000}, "send": {1000, 1000}}[route]...)
 		})
 	}
 }

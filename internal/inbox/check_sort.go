@@ -14,7 +14,7 @@ func (c *change) sortEffects(found lookup) (rules.Check, error) {
 	check.Reference, check.ListedPayment, check.Gone = listing.Reference, listing.ListedPayment, listing.Gone
 	check.Reliable = check.Reliable && !listing.Inconclusive
 	for _, failed := range listing.Failed {
-		ended := rules.Ended{ID: failed.ID, Warning: failed.Warning}
+		ended := rules.Ended{ID: failed.ID, CreatedAt: failed.CreatedAt, Warning: failed.Warning}
 		if failed.Warning != "" {
 			check.Warned = append(check.Warned, ended)
 		}

@@ -3,9 +3,12 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/rules"
@@ -38,6 +41,9 @@ func (i *Inbox) Claim(ctx context.Context, token models.Token, submission Submis
 	if err != nil {
 		return Claim{}, err
 	}
+	if meant, mistyped := i.nameMeantBy(submission.Destination); mistyped {
+		return Claim{}, invalid("destination", "is not configured, and too like “"+meant+"” to be claimed without that one's checks; correct it, or declare it")
+	}
 	asking := &claimant{arrival: arrived}
 	arrived.whenNew = func(c *change) error {
 		if err := c.recordFirstLook(arrived); err != nil {
@@ -67,6 +73,20 @@ func (i *Inbox) Claim(ctx context.Context, token models.Token, submission Submis
 	}
 	asking.granted.Case = result
 	return asking.granted, nil
+}
+
+// nameMeantBy finds the configured name of which an unknown one may be a slip: in letter case, or in up to two letters of six.
+func (i *Inbox) nameMeantBy(name string) (meant string, mistyped bool) {
+	_, configured := i.config.Destinations[name]
+	if _, former := i.formerNames()[name]; configured || former || i.standsAsideFor(name) {
+		return "", false
+	}
+	for _, known := range slices.Sorted(maps.Keys(i.config.Destinations)) {
+		if levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(known)) <= min(len(known)/3, 2) {
+			return known, true
+		}
+	}
+	return "", false
 }
 
 // checkMayLift reports whether a read of the provider could end what blocks a claim.

@@ -15,7 +15,7 @@ import (
 // Exclude sets an operation aside, or asks an approver to where its outcome is not settled.
 // An empty category is rules.Other.
 func (i *Inbox) Exclude(ctx context.Context, command Command, category rules.Category, reason string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionExclude, func(c *change, permission rules.Permission) error {
+	return i.actOrStop(ctx, command, rules.ActionExclude, reason, func(c *change, permission rules.Permission) error {
 		category = cmp.Or(category, rules.Other)
 		if !slices.Contains(rules.Categories(), category) {
 			return invalid("category", "must be one of those listed")
@@ -76,9 +76,14 @@ func (i *Inbox) Complete(ctx context.Context, command Command, evidence string) 
 		c.record(c.sighting(rules.FromFinding, rules.Effect{Status: rules.EffectApplied}, "Did the task.", evidence))
 		return CheckWords("reason", evidence)
 	})
-	if err == nil && done.ParentID != nil {
-		_, err = i.refresh(ctx, *done.ParentID, agent{})
+	if err != nil || done.Follows == nil {
+		return done, err
 	}
+	// A task can be done days after its approval, and what it takes back may have failed since.
+	if err := i.checkBeforeUndo(ctx, done.Follows.Original, done.Follows.Proposal.Ask, person(command.Actor)); err != nil && !isRefused(err) {
+		return nil, err
+	}
+	_, err = i.refresh(ctx, done.Follows.Original.ID, agent{})
 	return done, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,27 +25,34 @@ type Command struct {
 
 // act runs a person's action under the operation's lock, once the rules have allowed it.
 func (i *Inbox) act(ctx context.Context, command Command, action rules.Action, do func(*change, rules.Permission) error) (*Case, error) {
-	result, err := i.edit(ctx, command.Operation, person(command.Actor), func(c *change) error {
+	return i.edit(ctx, command.Operation, person(command.Actor), func(c *change) error {
 		permission := c.Verdict.Actions[action]
 		if err := c.permit(action, permission, command.Seen); err != nil {
 			return err
 		}
 		return do(c, permission)
 	})
+}
+
+// actOrStop is for an action that speaks against the send as it stands.
+func (i *Inbox) actOrStop(ctx context.Context, command Command, action rules.Action, reason string, do func(*change, rules.Permission) error) (*Case, error) {
+	result, err := i.act(ctx, command, action, do)
 	refused, isRefusal := errors.AsType[*RefusedError](err)
-	overtaken := isStale(err) || isRefusal && refused.Permission.Obstacle == rules.AttemptOut
-	if overtaken && slices.Contains([]rules.Action{rules.ActionExclude, rules.ActionFinding, rules.ActionRepair}, action) {
-		return nil, cmp.Or(i.StopInstead(ctx, command), err)
+	if isStale(err) || isRefusal && refused.Permission.Obstacle == rules.AttemptOut {
+		return nil, cmp.Or(i.StopInstead(ctx, command, reason), err)
 	}
 	return result, err
 }
 
 // StopInstead keeps the inbox from sending what a person wanted otherwise, while they look at what overtook them.
-func (i *Inbox) StopInstead(ctx context.Context, command Command) error {
+func (i *Inbox) StopInstead(ctx context.Context, command Command, reason string) error {
+	if CheckWords("reason", reason) != nil {
+		reason = ""
+	}
 	_, err := i.edit(ctx, command.Operation, person(command.Actor), func(c *change) error {
 		theirs := c.by.HasAny(rules.ActionExclude.Roles()...) && (c.OwnerID == nil || *c.OwnerID == c.by.ID)
 		if theirs && !c.Verdict.State.Closed() && !c.Verdict.Stopped && len(rules.StandingIDs(c.Verdict.Effects)) == 0 {
-			c.record(decision(rules.Decision{Kind: rules.DecidedStop}, "Tried to settle it another way just as it changed. That was not done, but only a person sends it now.", ""))
+			c.record(decision(rules.Decision{Kind: rules.DecidedStop}, "Tried to settle it another way just as it changed. That was not done, but only a person sends it now.", strings.TrimSpace(reason)))
 		}
 		return nil
 	})

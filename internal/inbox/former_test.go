@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,20 @@ func (s shop) reportsStatus(key string, attempt any, status int) {
 	attempts := fmt.Sprintf(`"attempts": [{"id": %q, "status": %d, "started_at": %q, "body": {"error": {"type": "api_error"}}}]`,
 		attempt, status, s.Now().Format(time.RFC3339Nano))
 	s.answers("", s.post("report", s.order(key, 3000, sameRequest, allCalls, attempts)))
+}
+
+func TestAClaimUnderAMistypedNameIsRefused(t *testing.T) {
+	s := openShop(t)
+	claim := func(name string) apptest.Reply {
+		return s.post("claim", strings.Replace(s.order("anna:"+name, 3000), `"stripe"`, strconv.Quote(name), 1))
+	}
+
+	for _, slip := range []string{"Stripe", "STRIPE", "strpie", "stripes"} {
+		refused := claim(slip)
+		require.Equal(t, http.StatusUnprocessableEntity, refused.Status, slip)
+		require.Contains(t, refused.Body, "too like “stripe”")
+	}
+	require.Equal(t, http.StatusCreated, claim("bank").Status)
 }
 
 func TestARenamedDestinationKeepsItsTwins(t *testing.T) {

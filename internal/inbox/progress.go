@@ -43,6 +43,10 @@ func (c *change) summariseForRelatives() {
 	verdict, history := c.Verdict, c.History()
 	c.Held, c.PaidAt = verdict.Held, nil
 	c.PaidOtherwise, c.CalledOff = verdict.PaidOtherwise, verdict.CalledOff
+	// Nobody will repair it now, so the run that names the right payment must find it by these.
+	if c.PaidOtherwise && c.Saved.State == rules.AwaitingRepair {
+		c.AddIdentifiers(models.ByRepaired, c.terms()...)
+	}
 	c.Duplicate = c.State == rules.Excluded && history.LastCategory() == rules.DuplicateRequest
 	c.EffectFailed = c.Outcome.WithoutEffect() && len(verdict.Effects) > 0
 	for _, effect := range verdict.Effects {

@@ -14,7 +14,7 @@ import (
 // RecordFinding asks an approver to sign what the actor saw at the provider. For a finding that
 // nothing is there, send asks in the same proposal for a send, under a fresh key if it needs one.
 func (i *Inbox) RecordFinding(ctx context.Context, command Command, finding rules.Finding, reason string, send bool) (*Case, error) {
-	return i.act(ctx, command, rules.ActionFinding, func(c *change, _ rules.Permission) error {
+	return i.actOrStop(ctx, command, rules.ActionFinding, reason, func(c *change, _ rules.Permission) error {
 		finding.ProviderID, finding.ProviderWord = strings.TrimSpace(finding.ProviderID), strings.TrimSpace(finding.ProviderWord)
 		if err := c.checkFinding(finding); err != nil {
 			return err
@@ -72,6 +72,7 @@ func (c *change) propose(ask rules.Ask, reason string, payload []byte) error {
 }
 
 func (c *change) newProposal(ask rules.Ask, reason string) *models.Proposal {
+	ask.Doubts = c.Verdict.DoubtsPrint
 	proposal := &models.Proposal{
 		ID: models.NewID(), Reason: reason, Ask: ask, Basis: c.Verdict.Basis, CreatedAt: c.now, Status: models.ProposalPending,
 	}

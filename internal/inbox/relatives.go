@@ -106,9 +106,9 @@ func (c *Case) relativesAmong(query *gorm.DB) ([]models.Relative, error) {
 	}), err
 }
 
-// terms names what the present revision asks for, once under each id of its payment.
+// terms names what the present revision asks for, once under each id of its payment and once under its request.
 func (c *Case) terms() (terms []string) {
-	for _, payment := range c.PaymentIDs() {
+	for _, payment := range append(slices.Clip(c.PaymentIDs()), c.requestTerm()...) {
 		terms = append(terms, termsOf(payment, c.Revision().Amount))
 	}
 	return terms
@@ -118,9 +118,19 @@ func (c *Case) terms() (terms []string) {
 func (c *Case) termsEver() []string {
 	terms := c.terms()
 	for _, revision := range c.Revisions {
-		terms = append(terms, termsOf(revision.Payment, revision.Amount))
+		for _, payment := range append(c.requestTerm(), revision.Payment) {
+			terms = append(terms, termsOf(payment, revision.Amount))
+		}
 	}
 	return terms
+}
+
+// requestTerm stands in for the payment, since a rerun need not repeat the mistake in that.
+func (c *Case) requestTerm() []string {
+	if c.RequestID == "" || c.Revision().Payment == "" {
+		return nil
+	}
+	return []string{"request " + c.RequestID}
 }
 
 func termsOf(payment string, amount *int64) string {

@@ -26,7 +26,7 @@ func (d *Dossier) Draft() (string, error) {
 // Repair asks an approver for a new revision: the Draft, as edited. With send, the same approval sends it.
 // The currency is the one that the request should name beside its payload, or empty to leave that as it is.
 func (i *Inbox) Repair(ctx context.Context, command Command, edited, currency, reason string, send bool) (*Case, error) {
-	return i.act(ctx, command, rules.ActionRepair, func(c *change, _ rules.Permission) error {
+	return i.actOrStop(ctx, command, rules.ActionRepair, reason, func(c *change, _ rules.Permission) error {
 		payload, err := c.restoreDraft(edited)
 		if err != nil {
 			return err

@@ -50,7 +50,7 @@ func (c *change) applyRevision(proposal *models.Proposal) error {
 	} else if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(c.terms(), func(term string) bool { return slices.Contains(formerTerms, term) }) {
+	if !slices.Contains(formerTerms, termsOf(c.Revision().Payment, c.Revision().Amount)) {
 		c.AddIdentifiers(models.ByRepaired, formerTerms...)
 	}
 	if !stays {

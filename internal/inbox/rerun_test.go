@@ -175,3 +175,35 @@ func TestTwoMistypedRunsThatAreRepairedDifferentlyPayOnce(t *testing.T) {
 	s.heldFor(s.Operation("anna:2"), rules.Repaired)
 	s.paidOn("anna", 3000)
 }
+
+func (s shop) mistypes(key string) apptest.Operation {
+	s.t.Helper()
+	s.answers("unfinished", s.post("send", strings.Replace(s.order(key, 3000, sameRequest), "ch_anna", "ch_ana", 1)))
+	return s.Operation(key)
+}
+
+func TestARunThatNamesTheRightPaymentIsHeldByTheMistypedOneThatAPersonSettled(t *testing.T) {
+	t.Run("repaired in payment and amount", func(t *testing.T) {
+		s := openShop(t)
+		first := s.mistypes("anna:1")
+		s.As(s.Support).Do(first, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 2500}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Approver).Approve(first.Proposal())
+
+		s.heldFor(s.sends("held_by_twin", "anna:2", sameRequest), rules.Repaired)
+
+		s.paidOn("anna", 2500)
+	})
+	t.Run("paid another way", func(t *testing.T) {
+		s := openShop(t)
+		first, second := s.mistypes("anna:1"), s.mistypes("anna:2")
+		s.excludeAs(rules.SettledAnotherWay, first)
+
+		s.heldFor(s.sends("held_by_twin", "anna:3", sameRequest), rules.Repaired)
+		s.As(s.Support).Do(second, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Approver).Approve(second.Proposal())
+
+		s.heldFor(second, rules.Repaired)
+		s.paidOn("anna")
+		s.sends("", "anna:4", otherRequest, `"separate": true`)
+	})
+}

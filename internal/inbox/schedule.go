@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -43,7 +42,7 @@ func (c *change) nudgeSteps() error {
 		}
 	}
 	// An undo is needless once its effect has ended.
-	if len(c.Verdict.Unfinished) > 0 && c.HasNews() && slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) {
+	if len(c.Verdict.Unfinished) > 0 && c.HasNews() {
 		if err := c.nudgeAll(c.tx.Model(&models.Operation{}).Where("parent_id = ? AND closed_at IS NULL", c.ID)); err != nil {
 			return err
 		}

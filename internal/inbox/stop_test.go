@@ -102,7 +102,14 @@ func TestAWordAgainstTheSendThatARetryOvertookStillStopsTheNext(t *testing.T) {
 
 			s.Advance(3 * time.Hour)
 			s.paidOn("anna")
-			require.Contains(t, support.Open(stuck).Text("#doubt"), "just as it changed")
+			page := support.Open(stuck)
+			require.Contains(t, page.Text("#doubt"), "just as it changed")
+			require.Contains(t, page.Text("main"), "The customer has written again.")
+
+			s.sends("unfinished", "anna:2")
+			s.answers("unfinished", s.post("claim", s.order("anna:3", 3000)))
+			s.Advance(3 * time.Hour)
+			s.paidOn("anna")
 		})
 	}
 }

@@ -63,6 +63,35 @@ func TestATaskSaysWhenItsRefundHasFailed(t *testing.T) {
 	refund.Is(rules.InReview, rules.NotApplied)
 }
 
+func TestCompletingATaskLooksAtWhatItTookBack(t *testing.T) {
+	d := open(t)
+	refund := d.refund()
+	d.must(d.compensate(refund, "charge-again"))
+	d.must(d.approve(refund))
+	d.must(d.Inbox.Approve(t.Context(), refund.Proposal().ID, d.Approver2.Actor()))
+	d.failsUnseen(refund)
+
+	d.must(d.Inbox.Complete(t.Context(), d.followup(refund).By(d.Support), "Invoice 77"))
+
+	refund.Is(rules.InReview, rules.NotApplied)
+}
+
+func TestACancelThatCameTooLateIsExcludedAndNotSentAgain(t *testing.T) {
+	d := open(t)
+	refund := d.refund(sandbox.RequireAction())
+	d.must(d.compensate(refund, "cancel"))
+	require.NoError(t, d.Provider.SetRefundStatus(refund.Row().ProviderID, sandbox.RefundSucceeded))
+	d.must(d.approve(refund))
+
+	d.check(refund)
+	d.Work()
+
+	cancel := d.followup(refund)
+	require.Equal(t, rules.ActionExclude, cancel.Row().Suggested)
+	require.Contains(t, d.As(d.Support).Open(cancel).Text("#verdict"), "can no longer be cancelled")
+	require.Contains(t, d.As(d.Support).Open(refund).Text("main"), "We have tried to reverse your refund")
+}
+
 func TestARefundThatWasTakenBackReopensWhenItFails(t *testing.T) {
 	d := open(t, apptest.Stripe("watch: null"))
 	refund := d.refund(sandbox.WrongAmount(wrongAmount))

@@ -123,8 +123,9 @@ type Check struct {
 // Ended is what a check keeps of somebody else's failed effect.
 type Ended struct {
 	// ID is empty where the provider gives none.
-	ID      string `json:"id,omitempty"`
-	Warning string `json:"warning,omitempty"`
+	ID        string    `json:"id,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	Warning   string    `json:"warning,omitempty"`
 }
 
 // Succeeded reports whether the lookup read everything.

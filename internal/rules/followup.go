@@ -24,6 +24,7 @@ func (o Offer) Ask() AskedCompensation {
 	return AskedCompensation{
 		Name: o.Name, Title: o.Title, EffectID: o.EffectID, Undoes: o.Undoes, Removes: o.Removes, Approvals: o.Approvals, Approvers: o.Approvers,
 		Manual: o.Manual, OutOfReach: o.OutOfReach, Unlike: o.Unlike, BuiltFrom: o.BuiltFrom, Cleanup: o.Blind, Earlier: o.Earlier,
+		OnlyCancellable: o.OnlyCancellable,
 	}
 }
 
@@ -128,6 +129,9 @@ func (a *assessment) explainUndo(e *Explanation, undo Followup, state State) {
 	before := e.Headline
 	e.Headline = "Not undone yet: " + undo.sentence()
 	e.ForCustomer = fmt.Sprintf("We are reversing your %s, and that is not done yet.", a.noun())
+	if undo.Outcome == NotApplied {
+		e.ForCustomer = fmt.Sprintf("We have tried to reverse your %s, and that did not go through.", a.noun())
+	}
 	if !undo.Outcome.WithoutEffect() {
 		e.Headline = "Undo not confirmed: " + undo.sentence()
 		e.ForCustomer = fmt.Sprintf("We are confirming whether your %s has been reversed.", a.noun())

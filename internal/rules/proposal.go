@@ -39,8 +39,10 @@ type Ask struct {
 	Unrelated []string `json:"unrelated,omitempty"`
 	FreshKey  bool     `json:"fresh_key,omitempty"`
 	// Send asks for a send once the rest is recorded, with the waivers that it needs.
-	Send     bool     `json:"send,omitempty"`
-	Waivers  Waivers  `json:"waivers,omitzero"`
+	Send    bool    `json:"send,omitempty"`
+	Waivers Waivers `json:"waivers,omitzero"`
+	// Doubts is Verdict.DoubtsPrint as the author saw it.
+	Doubts   string   `json:"doubts,omitempty"`
 	Category Category `json:"category,omitempty"`
 	// DuplicateOf is, for an exclusion, the operation that pays this same request.
 	DuplicateOf  Neighbour         `json:"duplicate_of,omitzero"`
@@ -65,6 +67,8 @@ type AskedCompensation struct {
 	Removes   bool     `json:"removes,omitempty"`
 	Approvals int      `json:"approvals"`
 	Approvers []string `json:"approvers,omitempty"`
+	// OnlyCancellable is as in Compensation.
+	OnlyCancellable bool `json:"only_cancellable,omitempty"`
 	// Manual is set when a person carries it out, and nothing is sent.
 	Manual bool `json:"manual,omitempty"`
 	// OutOfReach, Unlike, BuiltFrom and Earlier are as in Offer.
@@ -127,6 +131,8 @@ func (a *assessment) lapsed(p Proposal) string {
 	switch {
 	case a.predatesRestore(p):
 		return "The inbox was restored from a backup after it was made."
+	case a.releasesUnseen(p.Ask):
+		return "Something that speaks against the send came to light after it was made."
 	case p.Ask.Question:
 		return a.questionLapsed(p)
 	case p.Basis != a.basis && !a.onlyProvedAbsent(p):
@@ -192,13 +198,13 @@ func (a *assessment) basisAt(outcome Outcome) string {
 }
 
 // version counts decisions too, so that excluding and reopening does not bring an old form back to life.
-// It names the holds, so that an answer covers only those that were shown.
+// It names the holds and the doubts, so that an answer covers only those that were shown.
 func (a *assessment) version(state State) string {
 	var holds []string
 	for _, hold := range a.openHolds(state) {
 		holds = append(holds, hold.Name())
 	}
-	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", len(a.Decisions), holds, a.isStopped()))
+	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", len(a.Decisions), holds, a.isStopped(), a.doubtsPrint()))
 }
 
 func fingerprint(text string) string {

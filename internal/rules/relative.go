@@ -97,7 +97,7 @@ func (a *assessment) twins() (ids []string) {
 	return ids
 }
 
-// outlivedTwins lists the equal operations that held this one or waited beside it, and that a person has ended since.
+// outlivedTwins lists the equal operations that held this one, waited beside it or were called the same, and that a person has ended or stopped.
 // They would not want this one sent in its place.
 func (a *assessment) outlivedTwins() (ids []string) {
 	if _, out := a.attemptOut(); out || len(a.holds)+len(a.standing) > 0 || a.closure().setsAside() || a.undone() {
@@ -105,9 +105,10 @@ func (a *assessment) outlivedTwins() (ids []string) {
 	}
 	for _, r := range a.Relatives {
 		ended := r.CalledOff || r.State.Closed() && !r.Duplicate
-		waitedBeside := r.MetStuck && r.State != Declined && !a.meantApart(r.Provenance) && a.Occasion != AtIntake
+		waitedBeside := r.MetStuck && r.State != Declined && !a.meantApart(r.Provenance)
 		known := a.waivedFor(DecidedSeparate, r.ID) || a.decided(DecidedOutlived, r.ID)
-		if ended && (a.WasHeld || waitedBeside) && !r.Counts() && !r.isFamilyOf(a.Provenance) && a.mayBeEqual(r) && !known {
+		tied := a.DuplicateOf == r.ID || (a.WasHeld || waitedBeside) && a.mayBeEqual(r)
+		if ended && tied && !r.Counts() && !r.isFamilyOf(a.Provenance) && !known {
 			ids = append(ids, r.ID)
 		}
 	}

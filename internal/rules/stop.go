@@ -2,12 +2,15 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 )
 
 // isStopped reports whether only a person can release the operation.
 func (a *assessment) isStopped() bool {
-	return len(a.standing) == 0 && (a.stoppedByPerson() || a.doubt() != "")
+	return len(a.standing) == 0 && (a.stoppedByPerson() || len(a.doubts()) > 0)
 }
 
 // stoppedByPerson counts a proposal from the moment that it lapses, and an exclusion until its reopening is
@@ -20,42 +23,86 @@ func (a *assessment) stop() Permission {
 	return blocked(IsStopped, cmp.Or(a.doubt(), "A proposal about it was not approved, so only a person releases it."), "Its owner can release it, by Retry on its page.")
 }
 
-// doubt is what holds nothing, but what a person has yet to weigh before a send.
-func (a *assessment) doubt() string {
+// doubt holds nothing, but a person has yet to weigh it before a send. A later one of its kind has a later place in the history.
+type doubt struct {
+	text  string
+	since Seq
+}
+
+func (a *assessment) doubts() (doubts []doubt) {
 	release, _ := a.lastDecision(DecidedRelease)
-	allowed, _ := last(a.Attempts, Attempt.allowedByInbox)
-	warning, warned := a.newest(func(c Check) []Ended { return c.Warned })
-	_, cancelled := a.newest(func(c Check) []Ended { return c.Cancelled })
-	hint, _ := last(a.Sightings, func(s Sighting) bool { return s.Source == FromHint })
-	outlived, _ := a.lastDecision(DecidedOutlived)
-	overtaken, _ := a.lastDecision(DecidedStop)
-	switch {
-	case overtaken.Seq > max(release.Seq, a.closure().Seq):
-		return "Someone tried to exclude it, repair it or record a finding just as it changed."
-	case outlived.Seq > release.Seq || len(a.outlivedTwins()) > 0:
-		return "An equal operation on this payment was stopped, undone or reopened while this one waited."
-	case a.paidOtherwise() && !a.setAside() && a.closure().Seq > release.Seq:
-		return "It was recorded as settled another way before it reopened."
-	case warned > release.Seq:
-		return "Another " + a.noun() + " on this payment has failed. " + warning.Warning
-	case hint.Seq > release.Seq && !a.contract.Lookup.Available:
-		return a.provider() + " has told of another " + a.noun() + " on this payment, and there is no lookup to compare the two."
+	raise := func(since Seq, text string) { doubts = append(doubts, doubt{text, since}) }
+	if overtaken := a.overtakenStop(); overtaken != 0 {
+		raise(overtaken, "Someone tried to exclude it, repair it or record a finding just as it changed.")
+	}
+	if outlived, _ := a.lastDecision(DecidedOutlived); outlived.Seq > release.Seq || len(a.outlivedTwins()) > 0 {
+		raise(0, "An equal operation on this payment was stopped, undone or reopened.")
+	}
+	if a.paidOtherwise() && !a.setAside() && a.closure().Seq > release.Seq {
+		raise(0, "It was recorded as settled another way before it reopened.")
+	}
+	if warning, warned := a.newest(func(c Check) []Ended { return c.Warned }, time.Time{}); warned > release.Seq {
+		raise(warned, "Another "+a.noun()+" on this payment has failed. "+warning.Warning)
+	}
+	if hint, _ := last(a.Sightings, func(s Sighting) bool { return s.Source == FromHint }); hint.Seq > release.Seq && !a.contract.Lookup.Available {
+		raise(hint.Seq, a.provider()+" has told of another "+a.noun()+" on this payment, and there is no lookup to compare the two.")
+	}
 	// What was cancelled before this one was asked for is no word against it.
-	case cancelled > max(release.Seq, allowed.Seq) && a.Occasion != AtIntake && !a.isCompensation():
-		return "An equal " + a.noun() + " on this payment was cancelled, perhaps so that none would be made."
+	allowed, _ := last(a.Attempts, Attempt.allowedByInbox)
+	_, cancelled := a.newest(func(c Check) []Ended { return c.Cancelled }, a.askedSince())
+	if cancelled > max(release.Seq, allowed.Seq) && a.Occasion != AtIntake && !a.isCompensation() {
+		raise(cancelled, "An equal "+a.noun()+" on this payment was cancelled, perhaps so that none would be made.")
+	}
+	return doubts
+}
+
+// doubt words them all, since one release covers them all.
+func (a *assessment) doubt() string {
+	var texts []string
+	for _, doubt := range a.doubts() {
+		texts = append(texts, doubt.text)
+	}
+	return strings.Join(texts, " ")
+}
+
+// doubtsPrint binds a form or a proposal to the doubts that its author was shown.
+func (a *assessment) doubtsPrint() string {
+	if doubts := a.doubts(); len(doubts) > 0 && len(a.standing) == 0 {
+		return fingerprint(fmt.Sprint(doubts))
 	}
 	return ""
 }
 
-// newest returns the last that a check showed for the first time, since a release covers only what was known.
-// Those without an id are told apart by their number.
-func (a *assessment) newest(shown func(Check) []Ended) (newest Ended, at Seq) {
-	known := map[string]int{}
-	for _, check := range a.Checks {
+// releasesUnseen reports whether approving the ask would end a doubt that came after it.
+func (a *assessment) releasesUnseen(ask Ask) bool {
+	return ask.Releases() && !slices.Contains([]string{"", ask.Doubts}, a.doubtsPrint())
+}
+
+// Releases reports whether its approval ends the operation's doubts.
+func (ask Ask) Releases() bool { return ask.Send || ask.Kind == ActionUnrelated }
+
+// overtakenStop is where a person's word against the send came too late, unless they have released or closed it since.
+func (a *assessment) overtakenStop() Seq {
+	release, _ := a.lastDecision(DecidedRelease)
+	if overtaken, _ := a.lastDecision(DecidedStop); overtaken.Seq > max(release.Seq, a.closure().Seq) {
+		return overtaken.Seq
+	}
+	return 0
+}
+
+// newest returns the last that a check showed for the first time, since a release covers only what was known. Those without
+// an id are told apart by their number. One that had ended by the first check is no news, if it was made before the given time.
+func (a *assessment) newest(shown func(Check) []Ended, oldBefore time.Time) (newest Ended, at Seq) {
+	known, first := map[string]int{}, slices.IndexFunc(a.Checks, Check.Succeeded)
+	for index, check := range a.Checks {
 		listed := map[string]int{}
 		for _, ended := range shown(check) {
-			if listed[ended.ID]++; listed[ended.ID] > known[ended.ID] {
-				known[ended.ID], newest, at = listed[ended.ID], ended, check.Seq
+			if listed[ended.ID]++; listed[ended.ID] <= known[ended.ID] {
+				continue
+			}
+			known[ended.ID]++
+			if old := !ended.CreatedAt.IsZero() && ended.CreatedAt.Before(oldBefore); !old || index > first {
+				newest, at = ended, check.Seq
 			}
 		}
 	}

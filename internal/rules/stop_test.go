@@ -80,8 +80,58 @@ func TestWhatWasCancelledBeforeARequestArrivedDoesNotStopIt(t *testing.T) {
 	assert.Equal(t, rules.Allowed, s.sent(busy).wait(time.Minute).checkedSo(cancelledBeside).send(worker).Mode)
 }
 
+func TestACancelFromLongAgoIsADoubtOnlyIfTheRefundWasSeenAlive(t *testing.T) {
+	t.Parallel()
+	longAgo := func(c *rules.Check) {
+		c.Cancelled = []rules.Ended{{ID: "re_9", CreatedAt: c.StartedAt.AddDate(0, -3, 0)}}
+	}
+
+	assert.Empty(t, refund().checkedSo(longAgo).checkedSo(longAgo).verdict().Doubt)
+	assert.Contains(t, refund().checked().checkedSo(longAgo).verdict().Doubt, "was cancelled")
+}
+
+func TestEveryDoubtIsWordedAndANewOneOutdatesTheForm(t *testing.T) {
+	t.Parallel()
+	s := refund().checkedSo(cancelledBeside)
+	before := s.verdict()
+
+	assert.Equal(t, before.Version, s.checkedSo(cancelledBeside).verdict().Version)
+	after := s.checkedSo(disputedBeside).verdict()
+	assert.NotEqual(t, before.Version, after.Version)
+	assert.Contains(t, after.Doubt, before.Doubt)
+	assert.Contains(t, after.Doubt, "It is disputed.")
+}
+
+func TestAProposalToSendLapsesAtADoubtThatItsAuthorDidNotSee(t *testing.T) {
+	t.Parallel()
+	s := refund().checkedSo(cancelledBeside)
+	asked := rules.Ask{Kind: rules.ActionRetry, Send: true, Doubts: s.verdict().DoubtsPrint}
+	s.Proposals = []rules.Proposal{{ID: "p", Author: support.ID, CreatedAt: s.now, Basis: s.verdict().Basis, Ask: asked}}
+
+	assert.Empty(t, s.checkedSo(cancelledBeside).verdict().Proposals["p"].Lapsed)
+	assert.Contains(t, s.checkedSo(disputedBeside).verdict().Proposals["p"].Lapsed, "speaks against the send")
+}
+
+func TestARerunThatArrivesBesideAStoppedRunIsLeftToAPerson(t *testing.T) {
+	t.Parallel()
+	stopped := func(_ *story, r *rules.Relative) {
+		r.State, r.Outcome, r.CalledOff = rules.ReadyToRetry, rules.NotApplied, true
+	}
+
+	assert.Equal(t, rules.IsStopped, refund(atIntake, beside(metStuck, stopped)).checked().verdict().Send.Obstacle)
+}
+
+func TestADuplicateThatReopensAfterAnUndoIsInDoubt(t *testing.T) {
+	t.Parallel()
+	s := refund(beside(smaller, standing(rules.Compensated, rules.Applied))).checked()
+	s.DuplicateOf = "op_2"
+
+	assert.Contains(t, s.verdict().Doubt, "stopped, undone or reopened")
+}
+
 func TestAnExclusionThatCameTooLateStopsTheSend(t *testing.T) {
 	t.Parallel()
+	assert.True(t, refund().decided(rules.DecidedStop).verdict().CalledOff)
 	assert.Equal(t, rules.IsStopped, refund().decided(rules.DecidedStop).checked().send(worker).Obstacle)
 }
 

@@ -23,13 +23,19 @@ func (asked AskedCompensation) takesBack() bool {
 // TakesBack reports whether the ask is for such an undo, which needs a fresh look at its effect.
 func (ask Ask) TakesBack() bool { return ask.Kind == ActionCompensate && ask.Compensation.takesBack() }
 
-// stillNeeded keeps an undo from taking back what the customer never got.
+// stillNeeded keeps an undo from taking back what the customer never got, and spares people a cancel that has come too late.
 func (a *assessment) stillNeeded() Permission {
 	p := a.Approval
-	if p == nil || !p.Asked.takesBack() {
+	if p == nil {
 		return Permission{}
 	}
 	effects := filter(p.Effects, func(e KnownEffect) bool { return e.knownAs(p.Asked.EffectID) })
+	if p.Asked.OnlyCancellable && a.outcome == NotApplied && len(effects) > 0 && !effects[0].Cancellable {
+		return blocked(NothingToUndo, "What it was to cancel can no longer be cancelled.", "Exclude this.")
+	}
+	if !p.Asked.takesBack() {
+		return Permission{}
+	}
 	ended := len(effects) > 0 && !slices.ContainsFunc(effects, KnownEffect.Live)
 	// Its own unanswered call may be what cancelled it.
 	if !ended || len(a.open) > 0 && effects[0].Cancelled() {
@@ -69,10 +75,10 @@ func (a *assessment) checkAfterRemoval() time.Time {
 	return a.retryCheck(due)
 }
 
-// calledOff reports whether its not paying may be somebody's wish: they reopened it, approved an undo, or had its effect deleted.
+// calledOff reports whether its not paying may be somebody's wish: they spoke against it, reopened it, approved an undo, or had its effect deleted.
 func (a *assessment) calledOff() bool {
 	closure := a.closure()
-	return closure.Kind == DecidedReopen && !closure.ByEvidence ||
+	return a.overtakenStop() != 0 || closure.Kind == DecidedReopen && !closure.ByEvidence ||
 		slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Undoes && !f.abandoned() }) ||
 		slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Gone })
 }

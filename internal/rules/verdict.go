@@ -126,6 +126,8 @@ type Verdict struct {
 	// Stopped is set while only a person can release it: a proposal was not approved, or there is a Doubt to weigh.
 	Stopped bool
 	Doubt   string
+	// DoubtsPrint changes with each new doubt, also one in the same words.
+	DoubtsPrint string
 	// Outlived holds the ids of the twins whose end is a new Doubt. It must be recorded, since they no longer show it.
 	Outlived []string
 	// CalledOff is set when its not paying may be somebody's wish.
@@ -183,6 +185,7 @@ func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		WorkflowCalls:     a.workflowCalls(),
 		Stopped:           a.isStopped(),
 		Doubt:             a.openDoubt(state),
+		DoubtsPrint:       a.doubtsPrint(),
 		Outlived:          a.outlivedTwins(),
 		CalledOff:         a.calledOff(),
 		HandsOver:         a.handsOver(state),

@@ -148,7 +148,8 @@ func (op *operation) mayArrive() bool {
 		return false
 	}
 	return op.intent.reruns != whileStuck || !slices.ContainsFunc(op.intent.operations, func(other *operation) bool {
-		return other.arriving || other.exists && !other.page.stuck()
+		succeeded := slices.ContainsFunc(other.page.verdict.Effects, func(e rules.KnownEffect) bool { return e.Unconfirmed })
+		return other.arriving || other.exists && (succeeded || !other.page.stuck())
 	})
 }
 

@@ -65,7 +65,8 @@ func (w *world) operationMayHold(op, other *operation) bool {
 	live := theirs.listedState != rules.Compensated && !theirs.listedOutcome.WithoutEffect() && theirs.listedOutcome != rules.Unknown
 	pays := live || theirs.listedState == rules.InFlight || theirs.excludedAsPaid()
 	counts := pays || theirs.listedState == rules.AwaitingApproval
-	repaired := len(theirs.history.Revisions)+len(op.page.history.Revisions) > 2 && slices.ContainsFunc(op.payloads, func(own order) bool {
+	settledByHand := slices.ContainsFunc(theirs.history.Decisions, func(d rules.Decision) bool { return d.Category == rules.SettledAnotherWay })
+	repaired := (len(theirs.history.Revisions)+len(op.page.history.Revisions) > 2 || settledByHand) && slices.ContainsFunc(op.payloads, func(own order) bool {
 		return slices.ContainsFunc(other.payloads, func(o order) bool { return o.Amount == own.Amount })
 	})
 	calledTheSame := slices.ContainsFunc(w.operations, func(run *operation) bool {

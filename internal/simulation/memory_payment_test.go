@@ -43,6 +43,9 @@ func (r *record) save(v *rules.Verdict, now time.Time) (changed bool) {
 		}
 	}
 	was := r.saved
+	if v.PaidOtherwise && was.State == rules.AwaitingRepair {
+		r.replaced = append(slices.Clip(r.replaced), r.payload)
+	}
 	r.saved, r.WasHeld = saved, v.Held
 	listed := page{listedState: v.State, listedOutcome: v.Outcome}
 	r.stuckness = append(r.stuckness, stuckFrom{now, listed.stuck()})
@@ -65,6 +68,15 @@ func (r *record) relativeOf(other *record) rules.Relative {
 
 func (o order) hasTermsOf(other order) bool {
 	return o.Payment != "" && o.Payment == other.Payment && o.Amount == other.Amount
+}
+
+func (r *record) repeatsMistakeOf(other *record) bool {
+	oneRequest := r.RequestID != "" && r.RequestID == other.RequestID && r.payload.Payment != ""
+	return slices.ContainsFunc(append(slices.Clip(r.replaced), r.payload), func(own order) bool {
+		return slices.ContainsFunc(other.replaced, func(mistake order) bool {
+			return own.hasTermsOf(mistake) || oneRequest && mistake.Payment != "" && own.Amount == mistake.Amount
+		})
+	})
 }
 
 func (r *record) sharesPayment(other *record) bool {

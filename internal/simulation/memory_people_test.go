@@ -164,6 +164,7 @@ func (m *memory) ask(r *record, v *rules.Verdict, p press) (ask rules.Ask, paylo
 
 func (m *memory) propose(r *record, by rules.Actor, ask rules.Ask, payload order) {
 	m.lapse(r)
+	ask.Doubts = m.verdict(r).DoubtsPrint
 	proposal := rules.Proposal{Author: by.ID, CreatedAt: m.w.now(), Basis: m.verdict(r).Basis, Ask: ask}
 	proposal.ID = strconv.Itoa(int(m.next(r)))
 	if r.proposed == nil {
@@ -251,7 +252,7 @@ func (m *memory) compensate(r *record, proposal rules.Proposal, by rules.Actor) 
 
 func (m *memory) carryOut(r *record, proposal rules.Proposal) {
 	ask := proposal.Ask
-	if m.verdict(r).Doubt != "" && (ask.Send || ask.Kind == rules.ActionUnrelated) {
+	if m.verdict(r).Doubt != "" && ask.Releases() {
 		m.noteOutlived(r)
 		m.decided(r, rules.Decision{Kind: rules.DecidedRelease})
 	}

@@ -44,7 +44,7 @@ type record struct {
 	told     []string
 
 	saved rules.Relative
-	// replaced holds the payloads whose payment or amount a person has changed.
+	// replaced holds the payloads whose payment or amount a person has changed, or has settled instead of repairing.
 	replaced         []order
 	stuckness        []stuckFrom
 	wakeAt, closedAt time.Time
@@ -87,7 +87,7 @@ func (m *memory) evaluate(r *record, by rules.Actor, occasion rules.Occasion, cl
 		if other.sharesPayment(r) {
 			h.Relatives = append(h.Relatives, other.relativeOf(r))
 		}
-		if other != r && slices.ContainsFunc(append(slices.Clip(r.replaced), r.payload), func(own order) bool { return slices.ContainsFunc(other.replaced, own.hasTermsOf) }) {
+		if other != r && r.repeatsMistakeOf(other) {
 			h.Repaired = append(h.Repaired, other.relativeOf(r))
 		}
 		if other.ID == r.DuplicateOf {
@@ -247,13 +247,8 @@ func (m *memory) commit(r *record) {
 	}
 	v := m.verdict(r)
 	for _, followup := range m.records {
-		if followup.parent != r {
-			continue
-		}
-		// Its verdict rests on this history too.
-		followup.keptChanges = 0
-		if slices.ContainsFunc(v.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) {
-			followup.wakeAt = m.w.now()
+		if followup.parent == r {
+			followup.wakeAt, followup.keptChanges = m.w.now(), 0
 		}
 	}
 	if r.wakeAt = v.WakeAt; r.save(v, m.w.now()) {
