@@ -41,7 +41,7 @@ func (c *change) nudgeSteps() error {
 			return err
 		}
 	}
-	// An undo is needless once its effect has ended.
+	// An undo is needless once its effect has ended, and a cancel futile once that is finished.
 	if len(c.Verdict.Unfinished) > 0 && c.HasNews() {
 		if err := c.nudgeAll(c.tx.Model(&models.Operation{}).Where("parent_id = ? AND closed_at IS NULL", c.ID)); err != nil {
 			return err

@@ -81,9 +81,9 @@ func (w *world) drawOperation(payment string) *operation {
 func (w *world) drawOtherBusiness(payment string) {
 	first, op := w.operations[0], w.drawOperation(payment)
 	if first.intent.reruns == noReruns && first.request == "" {
-		first.request, first.execution, first.step = pick(w, "", "ticket"), "run", "refund"
+		first.request, first.execution, first.step = pick(w, "", "ticket for "+first.key), "run", "refund"
 	}
-	op.request, op.byAgent = pick(w, "", "other ticket", first.request), !op.reportOnly && w.chance(10)
+	op.request, op.byAgent = pick(w, "", "other ticket than "+first.key, first.request), !op.reportOnly && w.chance(10)
 	switch w.random.IntN(6) {
 	case 0:
 		op.execution, op.step = first.execution, "goodwill"
@@ -102,7 +102,7 @@ func (w *world) drawReruns(first *operation) {
 	first.payloads = []order{first.order}
 	switch wanted.reruns {
 	case withRequestID:
-		first.request, first.execution, first.step = "ticket", "run", "refund"
+		first.request, first.execution, first.step = "ticket for "+first.key, "run", "refund"
 	case afterAnAgent:
 		first.byAgent, first.reportOnly, first.byPerson = true, false, false
 	case whereTwinsHold:
@@ -171,7 +171,10 @@ func (w *world) arrival(op *operation, bring func()) {
 		return other.exists && other.page.stuck() || other.arriving && !other.exists
 	})
 	op.arriving, w.owesTick = true, true
-	bring()
+	if bring(); !op.exists {
+		// Others may have got stuck during its first check.
+		op.metStuck = append(op.metStuck, filter(w.operations, func(other *operation) bool { return other.exists && other.page.stuck() })...)
+	}
 	op.arriving = false
 	w.tick()
 }
