@@ -18,14 +18,22 @@ func (s *server) reconcileRoutes(e *echo.Echo) {
 	guard, settler, with := requireRole(reconcile.Roles...), requireRole(reconcile.SettlingRole), s.withReconciliation
 	e.GET("/reconciliations", func(c echo.Context) error { return s.renderReconciliations(c, views.Form{}) }, guard)
 	e.POST("/reconciliations/upload", s.uploadList, guard)
+	e.GET("/reconciliations/compare", s.comparisonPage, guard)
+	e.POST("/reconciliations/compare", s.startComparison, guard)
+	e.GET("/reconciliations/decisions", s.reconciliationDecisions, guard)
+	e.POST("/reconciliations/decisions/undo", func(c echo.Context) error { return s.undoDecision(c, "/reconciliations/decisions") }, settler)
 	e.GET("/reconciliations/:id", with(s.reconciliationPage), guard)
 	e.POST("/reconciliations/:id/start", with(s.startReconciliation), guard)
 	e.POST("/reconciliations/:id/discard", with(s.discardReconciliation), guard)
-	e.POST("/reconciliations/:id/retry", with(s.retryReconciliation), guard)
+	e.POST("/reconciliations/:id/again", with(s.runAgain), guard)
+	e.GET("/reconciliations/:id/replace", with(s.replacementPage), guard)
+	e.POST("/reconciliations/:id/upload", with(s.uploadReplacement), guard)
 	e.GET("/reconciliations/:id/rows", with(s.reconciliationRows), guard)
 	e.GET("/reconciliations/:id/rows.csv", with(s.exportReconciliation), guard)
 	e.POST("/reconciliations/:id/add", with(s.addUnexplained), settler)
 	e.POST("/reconciliations/:id/confirm", with(s.confirmLookalike), settler)
+	e.POST("/reconciliations/:id/explain", with(s.explainRow), settler)
+	e.POST("/reconciliations/:id/undo", with(func(c echo.Context, found models.Reconciliation) error { return s.undoDecision(c, sameRows(c, found)) }), settler)
 }
 
 func (s *server) withReconciliation(handle func(echo.Context, models.Reconciliation) error) echo.HandlerFunc {
@@ -65,17 +73,14 @@ func (s *server) renderReconciliations(c echo.Context, form views.Form) error {
 	return s.render(c, formStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, s.providers(), older, s.Demo.Requests != nil, form))
 }
 
-func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation) (err error) {
+func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation) error {
 	if found.Stage == models.StageUploaded {
 		return s.reconciliationChoices(c, found)
 	}
-	var tally models.RowTally
-	if !found.Stage.Working() {
-		if tally, err = models.TallyRows(s.db(c), found.ID); err != nil {
-			return err
-		}
+	if found.Stage == models.StageFinished {
+		return s.reconciliationRows(c, found)
 	}
-	return s.render(c, http.StatusOK, reconciliationFrame("Reconciliation of "+found.Name), views.ReconciliationPage(found, tally, s.providers()))
+	return s.render(c, http.StatusOK, reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciliationProgress(found, s.providers()))
 }
 
 func (s *server) discardReconciliation(c echo.Context, found models.Reconciliation) error {
@@ -85,9 +90,10 @@ func (s *server) discardReconciliation(c echo.Context, found models.Reconciliati
 	return s.redirect(c, "/reconciliations", "The list is discarded.")
 }
 
-func (s *server) retryReconciliation(c echo.Context, found models.Reconciliation) error {
-	if err := s.Reconciler.Retry(c.Request().Context(), found, actor(c)); err != nil {
+func (s *server) runAgain(c echo.Context, found models.Reconciliation) error {
+	next, err := s.Reconciler.RunAgain(c.Request().Context(), found, actor(c))
+	if err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, found.Path())
+	return c.Redirect(http.StatusSeeOther, next.Path())
 }

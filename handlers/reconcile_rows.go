@@ -1,65 +1,88 @@
 package handlers
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/reconcile"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )
 
 const reconciledRowsShown = 50
 
-// rowFilter also refuses a reconciliation that is at work, whose rows are not a result.
-func rowFilter(c echo.Context, found models.Reconciliation) (models.RowFilter, error) {
-	filter := models.RowFilter{Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt"))}
-	if !filter.Known() {
-		return filter, echo.ErrNotFound
+// currentResult refuses a reconciliation that is at work, whose rows are not a result.
+func (s *server) currentResult(c echo.Context, found models.Reconciliation) (page views.Reconciled, err error) {
+	page.Filter = models.RowFilter{
+		Standing: models.Standing(c.QueryParam("standing")), Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt")),
 	}
-	if found.Stage != models.StageFinished {
-		return filter, reconcile.ErrChanged
+	// An earlier release linked to all of the list's requests by this name.
+	if page.Filter.Result == "received" {
+		page.Filter.Result = ""
 	}
-	return filter, nil
+	if !page.Filter.Known() {
+		return page, echo.ErrNotFound
+	}
+	if page.Reconciliation, err = s.Reconciler.Current(c.Request().Context(), found); err == nil && page.Stage != models.StageFinished {
+		err = reconcile.ErrChanged
+	}
+	return page, err
 }
 
 func (s *server) reconciliationRows(c echo.Context, found models.Reconciliation) error {
-	return s.renderReconciledRows(c, found, views.Form{})
+	return s.renderReconciled(c, found, views.Form{})
 }
 
-func (s *server) renderReconciledRows(c echo.Context, found models.Reconciliation, form views.Form) (err error) {
-	page := views.ReconciledRows{Reconciliation: found, Form: form, Money: func(row models.ReconciliationRow) string {
-		return s.Reconciler.Money(found, row.Amount, row.Currency)
-	}}
-	if page.Filter, err = rowFilter(c, found); err != nil {
+func (s *server) renderReconciled(c echo.Context, found models.Reconciliation, form views.Form) error {
+	page, err := s.currentResult(c, found)
+	if err != nil {
+		return err
+	}
+	page.Form, page.Money = form, func(amount rules.Amount) string { return s.Reconciler.Money(found, &amount.Minor, amount.Currency) }
+	if next, err := models.RunAfter(s.db(c), found.ID); err == nil {
+		page.Next = &next
+	} else if !errors.Is(err, models.ErrNotFound) {
+		return err
+	}
+	if page.Tally, err = models.TallyRows(s.db(c), found.ID); err != nil {
 		return err
 	}
 	page.After, _ = strconv.ParseInt(c.QueryParam("after"), 10, 64)
+	if tabs := page.Tabs(); len(tabs) > 0 && (page.Filter == models.RowFilter{} || page.Tally.Count(page.Filter) == 0) {
+		page.Filter, page.After = tabs[0], 0
+	}
 	if page.Rows, err = models.RowsAfter(models.RowsOf(s.db(c), found.ID, page.Filter), page.After, reconciledRowsShown+1); err != nil {
 		return err
 	}
 	if len(page.Rows) > reconciledRowsShown {
 		page.Rows = page.Rows[:reconciledRowsShown]
-		page.Next = page.Rows[reconciledRowsShown-1].ID
+		page.NextAfter = page.Rows[reconciledRowsShown-1].ID
 	}
-	if page.Tally, err = models.TallyRows(s.db(c), found.ID); err != nil {
+	if page.Decisions, err = models.DecisionsOfRows(s.db(c), page.Rows); err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), reconciliationFrame(page.Title()), views.ReconciledRowsPage(page))
+	return s.render(c, formStatus(form), reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciledPage(page, s.providers()))
 }
 
 func (s *server) exportReconciliation(c echo.Context, found models.Reconciliation) error {
-	filter, err := rowFilter(c, found)
+	page, err := s.currentResult(c, found)
 	if err != nil {
 		return err
 	}
 	return sendCSV(c, "reconciliation", func(file io.Writer) error {
-		return s.Reconciler.Export(c.Request().Context(), found, actor(c), filter, file)
+		return s.Reconciler.Export(c.Request().Context(), found, actor(c), page.Filter, file)
 	})
+}
+
+func sameRows(c echo.Context, found models.Reconciliation) string {
+	return found.Path() + "/rows?" + c.QueryParams().Encode()
 }
 
 func (s *server) addUnexplained(c echo.Context, found models.Reconciliation) error {
@@ -73,23 +96,64 @@ func (s *server) addUnexplained(c echo.Context, found models.Reconciliation) err
 	if err != nil {
 		return echo.ErrBadRequest
 	}
-	if err := s.Reconciler.Add(c.Request().Context(), found, actor(c), row); err != nil {
+	err = s.Reconciler.Add(c.Request().Context(), found, actor(c), row, c.FormValue("seen"))
+	if form, refused := refusedForm(c, err); refused {
+		return s.renderReconciled(c, found, form)
+	} else if err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, found.Path()+"/rows?"+c.QueryParams().Encode()+"#row-"+strconv.FormatInt(row, 10))
+	return s.redirect(c, sameRows(c, found), "It is in the queue, and under “Still open” here. Nothing has been sent.")
 }
 
 func (s *server) confirmLookalike(c echo.Context, found models.Reconciliation) error {
+	return s.decideRow(c, found, "confirm", "Confirmed.", func(word reconcile.Word) error {
+		return s.Reconciler.Confirm(c.Request().Context(), found, word, c.FormValue("lookalike"))
+	})
+}
+
+func (s *server) explainRow(c echo.Context, found models.Reconciliation) error {
+	return s.decideRow(c, found, "explain", "Explained.", func(word reconcile.Word) error {
+		return s.Reconciler.Explain(c.Request().Context(), found, word, c.FormValue("seen"))
+	})
+}
+
+func (s *server) decideRow(c echo.Context, found models.Reconciliation, action, done string, decide func(reconcile.Word) error) error {
 	row, err := strconv.ParseInt(c.FormValue("row"), 10, 64)
 	if err != nil {
 		return echo.ErrBadRequest
 	}
-	err = s.Reconciler.Confirm(c.Request().Context(), found, actor(c), row, c.FormValue("lookalike"), strings.TrimSpace(c.FormValue("reason")))
+	err = decide(reconcile.Word{By: actor(c), Row: row, Reason: c.FormValue("reason")})
 	if form, refused := refusedForm(c, err); refused {
-		form.ID = "row-" + strconv.FormatInt(row, 10)
-		return s.renderReconciledRows(c, found, form)
+		form.ID = views.RowFormID(action, row)
+		return s.renderReconciled(c, found, form)
 	} else if err != nil {
 		return err
 	}
-	return s.redirect(c, found.Path()+"/rows?"+c.QueryParams().Encode(), "Recorded. The item now counts as completed outside the inbox.")
+	return s.redirect(c, sameRows(c, found), done+" It also counts in later runs and other lists.")
+}
+
+func (s *server) undoDecision(c echo.Context, back string) error {
+	id, err := strconv.ParseInt(c.FormValue("decision"), 10, 64)
+	if err != nil {
+		return echo.ErrBadRequest
+	}
+	if err := s.Reconciler.Undo(c.Request().Context(), actor(c), id); err != nil {
+		return err
+	}
+	return s.redirect(c, back, "Undone. It no longer counts in any reconciliation.")
+}
+
+func (s *server) reconciliationDecisions(c echo.Context) error {
+	before, _ := strconv.ParseInt(c.QueryParam("before"), 10, 64)
+	about := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(c.QueryParam("about"), "\x00", ""), ""))
+	found, err := models.DecisionsBefore(s.db(c), about, before, reconciledRowsShown+1)
+	if err != nil {
+		return err
+	}
+	var older int64
+	if len(found) > reconciledRowsShown {
+		found, older = found[:reconciledRowsShown], found[reconciledRowsShown-1].ID
+	}
+	search := views.Form{Values: url.Values{"about": {about}}}
+	return s.render(c, http.StatusOK, reconciliationFrame("Decisions"), views.ReconciliationDecisions(found, search, older))
 }

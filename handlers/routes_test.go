@@ -31,7 +31,7 @@ var whoMay = []struct {
 	{`POST /outages/:id/|POST .*/record$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
 	{`GET /quarantine`, everyRole},
 	{`POST /quarantine/|. /imports`, workers},
-	{`POST /reconciliations/:id/(add|confirm)$`, []rules.Role{rules.Approver}},
+	{`POST /reconciliations/.*/(add|confirm|explain|undo)$`, []rules.Role{rules.Approver}},
 	{`. /(reconciliations|reports)`, []rules.Role{rules.Approver, rules.Manager}},
 	{`GET /restore$`, everyRole},
 	{`POST /restore/(end|lost|nothing-lost)$`, []rules.Role{rules.Admin}},

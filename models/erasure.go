@@ -57,6 +57,9 @@ func ClosedBefore(db *gorm.DB, before time.Time, after Operation, limit int) (op
 	return operations, err
 }
 
+// ofRequest selects what a reconciliation keeps about an operation or its request.
+const ofRequest = `(operation_id = @id OR key = @key OR request_id <> '' AND request_id IN (@request, @key, split_part(@key, ':', 1)))`
+
 // erasures take an operation's data out of every table.
 var erasures = []string{
 	`UPDATE operations SET erased_at = @now, title = '', customer_id = '', customer_name = '', customer_email = '',
@@ -66,7 +69,7 @@ var erasures = []string{
 	`DELETE FROM identifiers WHERE value = @customer AND value <> @request AND kind = @reference AND operation_id = @id`,
 	`UPDATE provider_events SET reference = '', payments = NULL WHERE operation_id = @id`,
 	`UPDATE quarantined_reports SET raw = NULL WHERE operation_id = @id`,
-	`UPDATE reconciliation_rows SET draft = NULL WHERE key = @key AND draft IS NOT NULL AND result <> 'waiting'`,
+	`UPDATE reconciliation_rows SET draft = NULL WHERE draft IS NOT NULL AND ` + ofRequest,
 	`UPDATE proposals SET ask = jsonb_set(ask, '{compensation,summary}', to_jsonb(CAST(@erased AS text)))
 		WHERE operation_id = @id AND ask #> '{compensation,summary}' IS NOT NULL`,
 	`UPDATE callbacks SET status = 'stopped', failure = 'its address was erased' WHERE operation_id = @id AND status = 'waiting' AND @addressed`,
@@ -93,6 +96,7 @@ var quotationErasures = []string{
 	`UPDATE events SET text = ` + scrubbed("text") + `, words = ` + scrubbed("words") + ` WHERE operation_id = @id AND (text ~ @pattern OR words ~ @pattern )`,
 	`UPDATE proposals SET reason = ` + scrubbed("reason") + `, ended_why = ` + scrubbed("ended_why") + `, result = ` + scrubbed("result") + ` WHERE operation_id = @id`,
 	`UPDATE callbacks SET message = ` + scrubbed("message") + ` WHERE operation_id = @id`,
+	`UPDATE reconciliation_decisions SET reason = ` + scrubbed("reason") + ` WHERE ` + ofRequest,
 	`UPDATE batch_items SET why = ` + scrubbed("why") + `, detail = ` + scrubbed("detail") + ` WHERE operation_id = @id AND detail <> ''`,
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 )
@@ -16,9 +17,10 @@ type Stage string
 const (
 	StageUploaded  Stage = "uploaded"
 	StageReading   Stage = "reading"
+	StageStarting  Stage = "starting"
 	StageSweeping  Stage = "sweeping"
-	StageLookingUp Stage = "looking_up"
 	StageVerifying Stage = "verifying"
+	StageLookingUp Stage = "looking_up"
 	StageChecking  Stage = "checking"
 	StageFinished  Stage = "finished"
 	StageAdding    Stage = "adding"
@@ -32,13 +34,14 @@ const (
 	AuditReconciliationUploaded  AuditAction = "reconciliation_uploaded"
 	AuditReconciliationDiscarded AuditAction = "reconciliation_discarded"
 	AuditReconciled              AuditAction = "reconciliation_started"
-	AuditReconciliationRetried   AuditAction = "reconciliation_retried"
 	AuditReconciliationExported  AuditAction = "reconciliation_exported"
 	AuditLookalikeConfirmed      AuditAction = "reconciliation_lookalike_confirmed"
+	AuditRowExplained            AuditAction = "reconciliation_explained"
+	AuditDecisionUndone          AuditAction = "reconciliation_decision_undone"
 	AuditUnexplainedAdded        AuditAction = "reconciliation_items_added"
 )
 
-// Reconciliation accounts for a source system's list of one period.
+// Reconciliation is one run over a period, with a source system's list or without.
 type Reconciliation struct {
 	ID        uuid.UUID
 	AuthorID  rules.UserID
@@ -46,6 +49,10 @@ type Reconciliation struct {
 	Name      string
 	Size      int
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
+	// ListID is the run that its list was uploaded for. It is nil where there is no list.
+	ListID *uuid.UUID
+	// PreviousID is the run whose choices it took over.
+	PreviousID *uuid.UUID
 
 	Stage    Stage
 	Version  int
@@ -55,24 +62,54 @@ type Reconciliation struct {
 	Swept bool
 	// FinishedAt is when the states of the operations were copied.
 	FinishedAt *time.Time
+	// Balance is nil until it has finished, and for the result of an earlier release, which proved less.
+	Balance *Balance `gorm:"serializer:json"`
 }
+
+// Balance sums up a result.
+type Balance struct {
+	Totals []Total
+	// Unpriced counts the requests of the list that give no amount.
+	Unpriced int
+	// Decisions is the DecisionsVersion that it was drawn with.
+	Decisions int64
+}
+
+// Total is the money of one currency, in minor units. Asked is Paid plus the Net of both gaps.
+type Total struct {
+	Currency               string
+	Asked, Paid            int64
+	Explained, Unexplained Gap
+}
+
+// Gap keeps what was not paid apart from what was paid beyond the asking, so that neither hides the other.
+type Gap struct{ Unpaid, Overpaid int64 }
+
+// Net is what the gap takes off the amount asked.
+func (g Gap) Net() int64 { return g.Unpaid - g.Overpaid }
 
 // ReconciliationScope says what is reconciled, and how the list is read.
 type ReconciliationScope struct {
 	ImportSettings
 	// The period includes From and ends before To.
 	From, To time.Time
+	// End is the end that was chosen, if that had not come yet.
+	End time.Time `json:",omitzero"`
 	// Pause is the reason of the pause that the period was taken from, if it was.
 	Pause string
+}
+
+// Includes reports whether a moment is in the period.
+func (s ReconciliationScope) Includes(at time.Time) bool {
+	return !at.Before(s.From) && at.Before(s.To)
 }
 
 // Bookmark is where a stage goes on after a restart.
 type Bookmark struct {
 	// Done counts what the stage has handled.
 	Done int
-	// After is the last line or row that it handled, and Operation the last operation.
-	After     int64
-	Operation uuid.UUID
+	// After is the last line or row that it handled.
+	After int64
 	// Accounts are left to sweep, the first of them from Page on.
 	Accounts []string
 	Page     string
@@ -96,6 +133,16 @@ func (r Reconciliation) Zone() *time.Location {
 // ReconciliationByID returns a reconciliation, or ErrNotFound.
 func ReconciliationByID(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
 	return one[Reconciliation](db.Where("id = ?", id))
+}
+
+// LockReconciliation makes those who change a result take turns.
+func LockReconciliation(tx *gorm.DB, id uuid.UUID) (Reconciliation, error) {
+	return ReconciliationByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
+}
+
+// RunAfter returns the run that has taken a result's place, or ErrNotFound.
+func RunAfter(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
+	return one[Reconciliation](db.Where("previous_id = ? AND stage <> ?", id, StageUploaded).Order("created_at DESC"))
 }
 
 // Reconciliations returns a page of those that have started, and the viewer's own that have not, newest first.

@@ -1,19 +1,38 @@
 package models
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
+
+	"recovery-inbox/internal/rules"
 )
 
-// RowResult says under which count a row of a reconciliation stands.
+// Standing is what a row counts as. It is empty in the result of an earlier release.
+type Standing string
+
+// The standings. A period is closed when every row is paid or explained.
+const (
+	StandsUnexplained Standing = "unexplained"
+	StandsOpen        Standing = "open"
+	StandsExplained   Standing = "explained"
+	StandsPaid        Standing = "paid"
+	// StandsAside is that of a row of another period or provider, or of a repeat.
+	StandsAside Standing = "not_counted"
+)
+
+// Standings lists them, those that need work first.
+var Standings = []Standing{StandsUnexplained, StandsOpen, StandsExplained, StandsPaid, StandsAside}
+
+// RowResult says what became of a row.
 type RowResult string
 
-// What became of a received item.
+// What became of a request.
 const (
 	RowResolved    RowResult = "resolved"
 	RowOutside     RowResult = "completed_outside"
@@ -21,18 +40,19 @@ const (
 	RowExcluded    RowResult = "excluded"
 	RowDeclined    RowResult = "declined"
 	RowCompensated RowResult = "compensated"
+	RowExplained   RowResult = "explained"
 	RowUnexplained RowResult = "unexplained"
+	RowUnreadable  RowResult = "unreadable"
 )
 
-// Why a row of the list is no received item.
+// Why a row of the list is not counted.
 const (
 	RowOutOfPeriod RowResult = "outside_period"
 	RowOutOfScope  RowResult = "other_destination_or_workflow"
 	RowRepeated    RowResult = "repeated"
-	RowUnreadable  RowResult = "unreadable"
 )
 
-// The findings beside the list.
+// The findings beside the list. Only the results of earlier releases have RowNowFailed.
 const (
 	RowUnlisted  RowResult = "not_in_list"
 	RowDuplicate RowResult = "duplicate"
@@ -41,61 +61,123 @@ const (
 	RowUnread    RowResult = "provider_not_read"
 )
 
-// RowWaiting is an item that has yet to be looked up, and RowMatched one whose operation's state has yet to be copied.
-const (
-	RowWaiting RowResult = "waiting"
-	RowMatched RowResult = "matched"
-)
+// RowResults lists them all.
+var RowResults = []RowResult{
+	RowUnexplained, RowUnreadable, RowOpen, RowResolved, RowOutside, RowExplained, RowExcluded, RowDeclined, RowCompensated,
+	RowDuplicate, RowNowFailed, RowHandMade, RowUnread, RowUnlisted, RowOutOfPeriod, RowOutOfScope, RowRepeated,
+}
 
-// The results by kind. RowReceived stands for all the ReceivedResults in a filter.
-var (
-	ReceivedResults = []RowResult{RowResolved, RowOutside, RowOpen, RowExcluded, RowDeclined, RowCompensated, RowUnexplained}
-	SetAsideResults = []RowResult{RowOutOfPeriod, RowOutOfScope, RowRepeated, RowUnreadable}
-	SweepResults    = []RowResult{RowDuplicate, RowNowFailed, RowHandMade, RowUnread}
-)
-
-// RowReceived selects every received item. No row has it.
-const RowReceived RowResult = "received"
-
-// Doubt says why an item is unexplained.
+// Doubt says why a row needs an explanation.
 type Doubt string
 
 // The doubts.
 const (
-	DoubtNotFound     Doubt = "not_found"
-	DoubtLookalike    Doubt = "lookalike"
-	DoubtNotAsListed  Doubt = "not_as_listed"
-	DoubtOtherAmount  Doubt = "other_amount"
-	DoubtLookupFailed Doubt = "lookup_failed"
-	DoubtNoLookup     Doubt = "not_looked_up"
+	DoubtNotFound       Doubt = "not_found"
+	DoubtLookalike      Doubt = "lookalike"
+	DoubtNotAsListed    Doubt = "not_as_listed"
+	DoubtOtherAmount    Doubt = "other_amount"
+	DoubtOtherPayment   Doubt = "other_payment"
+	DoubtTwice          Doubt = "more_than_once"
+	DoubtRepeat         Doubt = "repeat"
+	DoubtUnknownName    Doubt = "unknown_name"
+	DoubtUnknownPayment Doubt = "unknown_payment"
+	DoubtUnreadable     Doubt = "unreadable"
+	DoubtLookupFailed   Doubt = "lookup_failed"
+	DoubtNoLookup       Doubt = "not_looked_up"
 )
 
 // Doubts lists them all.
-var Doubts = []Doubt{DoubtNotFound, DoubtLookalike, DoubtNotAsListed, DoubtOtherAmount, DoubtLookupFailed, DoubtNoLookup}
+var Doubts = []Doubt{
+	DoubtNotFound, DoubtLookalike, DoubtNotAsListed, DoubtOtherAmount, DoubtOtherPayment, DoubtTwice, DoubtRepeat,
+	DoubtUnknownName, DoubtUnknownPayment, DoubtUnreadable, DoubtLookupFailed, DoubtNoLookup,
+}
 
 // ReconciliationRow is a row of the list, or a finding, which has no Line.
 type ReconciliationRow struct {
 	ID               int64
 	ReconciliationID uuid.UUID
-	// Subject is unique in a reconciliation, unless it is empty.
+	// Subject names a finding within its reconciliation.
 	Subject string
 	Line    int
-	Result  RowResult
-	Doubt   Doubt
-	Detail  string
 
 	Key, RequestID, Account, Payment string
 	Amount                           *int64
 	Currency                         string
 	At                               *time.Time
-	ProviderID                       string
-	// OperationID of an unexplained item is the operation that it has since become.
-	OperationID *uuid.UUID
-	Lookalikes  []RowLookalike `gorm:"serializer:json"`
-	ConfirmedBy string
-	Draft       []byte `gorm:"-"`
+	Reading                          RowReading `gorm:"serializer:json"`
+	Search                           RowSearch  `gorm:"serializer:json"`
+
+	Judgement `gorm:"embedded"`
+
+	// Draft is what an operation would be made of. It is kept only for a row that has none.
+	Draft []byte `gorm:"-"`
 	// SealedDraft is Draft as it is saved. The hooks keep the two in step.
 	SealedDraft []byte `gorm:"column:draft"`
+}
+
+// RowReading is what kept a row from being read as a request to this provider, if anything did.
+type RowReading struct {
+	// Aside is set where the row is plainly about something else, and Doubt where that is not plain.
+	Aside RowResult `json:"aside,omitempty"`
+	Doubt Doubt     `json:"doubt,omitempty"`
+	Why   string    `json:"why,omitempty"`
+}
+
+// RowSearch is what came of asking the provider about one row.
+type RowSearch struct {
+	Doubt Doubt  `json:"doubt,omitempty"`
+	Why   string `json:"why,omitempty"`
+	// Own effects carry the reference in its payload, and Near ones may be meant.
+	Own  []string `json:"own,omitempty"`
+	Near []string `json:"near,omitempty"`
+	// Refusal is why the inbox would not make an operation of it.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Judgement is the part of a row that is drawn again whenever people decide something. Its JSON names are its columns.
+type Judgement struct {
+	Standing    Standing       `json:"standing"`
+	Result      RowResult      `json:"result"`
+	Doubt       Doubt          `json:"doubt"`
+	Detail      string         `json:"detail"`
+	ProviderID  string         `json:"provider_id"`
+	OperationID *uuid.UUID     `json:"operation_id"`
+	Lookalikes  []RowLookalike `json:"lookalikes" gorm:"serializer:json"`
+	ConfirmedBy string         `json:"confirmed_by"`
+	Proof       RowProof       `json:"proof" gorm:"serializer:json"`
+	// NewKey is set if the row can become an operation, which would have this key.
+	NewKey string `json:"new_key"`
+}
+
+// RowProof is the money behind a standing, and the decisions that bear on it.
+type RowProof struct {
+	// Asked and Paid have one amount for each currency.
+	Asked []rules.Amount `json:"asked,omitempty"`
+	Paid  []rules.Amount `json:"paid,omitempty"`
+	// Basis stands for the facts that an explanation would rest on. It is empty if nothing can be explained.
+	Basis string `json:"basis,omitempty"`
+	// Decisions count, and Lapsed ones were made on other facts.
+	Decisions []int64 `json:"decisions,omitempty"`
+	Lapsed    []int64 `json:"lapsed,omitempty"`
+}
+
+// RowLookalike is an effect, an operation or another row that may be the same request as a row.
+type RowLookalike struct {
+	ID, Description string
+	// Name is how people know it, and Basis stands for the facts that a confirmation would rest on.
+	Name, Basis string     `json:",omitempty"`
+	OperationID *uuid.UUID `json:",omitempty"`
+	// Obstacle says why it cannot be confirmed, and Decision is the confirmation that stands in the way.
+	Obstacle string `json:",omitempty"`
+	Decision int64  `json:",omitempty"`
+}
+
+// Name is what people call the row.
+func (r ReconciliationRow) Name() string {
+	if name := cmp.Or(r.Key, r.RequestID, r.ProviderID); name != "" || r.Line == 0 {
+		return cmp.Or(name, r.Account, "The provider")
+	}
+	return fmt.Sprint("Row ", r.Line)
 }
 
 func (r ReconciliationRow) place() string { return fmt.Sprintf("%s/%d", r.ReconciliationID, r.Line) }
@@ -116,49 +198,34 @@ func (r *ReconciliationRow) AfterFind(tx *gorm.DB) (err error) {
 	return err
 }
 
-// An item without a key waits for its lookup: its effect may carry a key that an operation under its request id would overlook.
-const addable = "result = 'unexplained' AND draft IS NOT NULL AND (key <> '' OR doubt <> 'lookup_failed')"
+// Addable reports whether the row can become an operation.
+func (r ReconciliationRow) Addable() bool { return r.NewKey != "" && r.Draft != nil }
 
-// Addable reports whether the row is among the AddableRows.
-func (r ReconciliationRow) Addable() bool {
-	return r.Result == RowUnexplained && r.Draft != nil && (r.Key != "" || r.Doubt != DoubtLookupFailed)
-}
+// Nothing resembles these, so nothing needs to be seen before they are added.
+const plainlyMissing = "new_key <> '' AND draft IS NOT NULL AND lookalikes IS NULL"
 
-// AddableRows starts a query for the items that can become operations.
-func AddableRows(db *gorm.DB, id uuid.UUID) *gorm.DB {
-	return RowsOf(db, id, RowFilter{}).Where(addable)
-}
-
-// RowLookalike is an effect that may be an item's.
-type RowLookalike struct {
-	ID, Description string
-	Applied         bool
+// PlainlyMissingRows starts a query for the rows that can become operations unseen.
+func PlainlyMissingRows(db *gorm.DB, id uuid.UUID) *gorm.DB {
+	return RowsOf(db, id, RowFilter{Standing: StandsUnexplained}).Where(plainlyMissing)
 }
 
 // RowFilter selects rows. The zero value selects all.
 type RowFilter struct {
-	Result RowResult
-	Doubt  Doubt
+	Standing Standing
+	Result   RowResult
+	Doubt    Doubt
 }
 
 // Known reports whether people can ask for it.
 func (f RowFilter) Known() bool {
-	return slices.Contains(slices.Concat(ReceivedResults, SetAsideResults, SweepResults, []RowResult{"", RowReceived, RowUnlisted}), f.Result) &&
+	return (f.Standing == "" || slices.Contains(Standings, f.Standing)) && (f.Result == "" || slices.Contains(RowResults, f.Result)) &&
 		(f.Doubt == "" || slices.Contains(Doubts, f.Doubt))
-}
-
-func (f RowFilter) selects(result RowResult, doubt Doubt) bool {
-	return (f.Doubt == "" || f.Doubt == doubt) &&
-		(f.Result == "" || f.Result == result || f.Result == RowReceived && slices.Contains(ReceivedResults, result))
 }
 
 // RowsOf starts a query for a reconciliation's rows.
 func RowsOf(db *gorm.DB, id uuid.UUID, filter RowFilter) *gorm.DB {
-	query := db.Model(&ReconciliationRow{}).Where("reconciliation_id = ?", id)
-	if filter.Result == RowReceived {
-		query, filter.Result = query.Where("result IN ?", ReceivedResults), ""
-	}
-	return query.Where(&ReconciliationRow{Result: filter.Result, Doubt: filter.Doubt})
+	return db.Model(&ReconciliationRow{}).Where("reconciliation_id = ?", id).
+		Where(&ReconciliationRow{Judgement: Judgement{Standing: filter.Standing, Result: filter.Result, Doubt: filter.Doubt}})
 }
 
 // RowsAfter returns a page of the rows that a query selects.
@@ -167,50 +234,80 @@ func RowsAfter(query *gorm.DB, after int64, limit int) (rows []ReconciliationRow
 	return rows, err
 }
 
-// LockRow returns an unexplained item, or ErrNotFound.
-func LockRow(tx *gorm.DB, reconciliation uuid.UUID, id int64) (ReconciliationRow, error) {
-	query := RowsOf(tx, reconciliation, RowFilter{Result: RowUnexplained})
-	return one[ReconciliationRow](query.Where("id = ?", id).Clauses(clause.Locking{Strength: "UPDATE"}))
+// RowByID returns a row of a reconciliation, or ErrNotFound.
+func RowByID(db *gorm.DB, reconciliation uuid.UUID, id int64) (ReconciliationRow, error) {
+	return one[ReconciliationRow](RowsOf(db, reconciliation, RowFilter{}).Where("id = ?", id))
+}
+
+// SaveSearch changes nothing else of the row, whose draft may have been erased since it was read.
+func SaveSearch(tx *gorm.DB, row ReconciliationRow) error {
+	return tx.Model(&row).Select("search").Updates(&row).Error
+}
+
+// SaveJudgements takes rows in order of id. It also forgets the draft of each row that has an operation by its own name, or is not counted.
+func SaveJudgements(tx *gorm.DB, rows []*ReconciliationRow) error {
+	type judged struct {
+		ID int64 `json:"id"`
+		Judgement
+	}
+	for chunk := range slices.Chunk(rows, rowsPerStatement) {
+		values := make([]judged, len(chunk))
+		for index, row := range chunk {
+			values[index] = judged{row.ID, row.Judgement}
+		}
+		encoded, err := json.Marshal(values)
+		if err != nil {
+			return err
+		}
+		err = tx.Exec(`UPDATE reconciliation_rows r
+			SET (standing, result, doubt, detail, provider_id, operation_id, lookalikes, confirmed_by, proof, new_key) =
+				(j.standing, j.result, j.doubt, j.detail, j.provider_id, j.operation_id, j.lookalikes, j.confirmed_by, j.proof, j.new_key),
+				draft = CASE WHEN j.standing <> ? AND (j.operation_id IS NULL OR j.confirmed_by <> '') THEN r.draft END
+			FROM jsonb_populate_recordset(CAST(NULL AS reconciliation_rows), CAST(? AS jsonb)) j
+			WHERE r.id = j.id AND r.id BETWEEN ? AND ?`, StandsAside, string(encoded), chunk[0].ID, chunk[len(chunk)-1].ID).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ForgetDrafts erases the payloads and customers of the finished reconciliations that the condition selects.
+func ForgetDrafts(db *gorm.DB, condition string, values ...any) error {
+	return db.Exec(`UPDATE reconciliation_rows SET draft = NULL WHERE draft IS NOT NULL
+		AND reconciliation_id IN (SELECT id FROM reconciliations WHERE stage = 'finished' AND `+condition+`)`, values...).Error
 }
 
 // RowTally counts a reconciliation's rows.
 type RowTally []struct {
-	Result RowResult
-	Doubt  Doubt
-	// Addable counts those that can still become operations, and Added those that have.
-	Total, Addable, Added int
+	RowFilter
+	Total, Missing int
 }
 
 // TallyRows counts the saved rows themselves, so that a count and its list cannot differ.
 func TallyRows(db *gorm.DB, id uuid.UUID) (tally RowTally, err error) {
-	err = RowsOf(db, id, RowFilter{}).Group("result, doubt").Select(`result, doubt, count(*) AS total,
-		count(*) FILTER (WHERE ` + addable + `) AS addable,
-		count(operation_id) FILTER (WHERE result = 'unexplained' AND doubt <> 'other_amount') AS added`).Scan(&tally).Error
+	err = RowsOf(db, id, RowFilter{}).Group("standing, result, doubt").
+		Select("standing, result, doubt, count(*) AS total, count(*) FILTER (WHERE " + plainlyMissing + ") AS missing").Scan(&tally).Error
 	return tally, err
 }
 
 // Count is the number of rows that the filter selects.
-func (t RowTally) Count(filter RowFilter) (total int) {
+func (t RowTally) Count(f RowFilter) (total int) {
 	for _, group := range t {
-		if filter.selects(group.Result, group.Doubt) {
+		if (RowFilter{cmp.Or(f.Standing, group.Standing), cmp.Or(f.Result, group.Result), cmp.Or(f.Doubt, group.Doubt)}) == group.RowFilter {
 			total += group.Total
 		}
 	}
 	return total
 }
 
-// Of is the number of rows with a result.
-func (t RowTally) Of(result RowResult) int { return t.Count(RowFilter{Result: result}) }
+// Of is the number of rows with a standing.
+func (t RowTally) Of(standing Standing) int { return t.Count(RowFilter{Standing: standing}) }
 
-// Adoption counts the unexplained items that can become operations, and those that have.
-func (t RowTally) Adoption() (addable, added int) {
+// PlainlyMissing counts the PlainlyMissingRows.
+func (t RowTally) PlainlyMissing() (total int) {
 	for _, group := range t {
-		addable, added = addable+group.Addable, added+group.Added
+		total += group.Missing
 	}
-	return addable, added
-}
-
-// FailedReads counts what can be tried again.
-func (t RowTally) FailedReads() int {
-	return t.Of(RowUnread) + t.Count(RowFilter{Doubt: DoubtLookupFailed})
+	return total
 }

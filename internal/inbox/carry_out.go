@@ -59,6 +59,13 @@ func (c *change) signFinding(proposal *models.Proposal) error {
 		}
 	}
 	if effect.ID != "" {
+		if whose, err := c.confirmedForAnother(effect.ID); err != nil {
+			return err
+		} else if whose != "" {
+			return &RefusedError{Case: c.Case, Permission: rules.Permission{
+				Obstacle: rules.HasEffect, Because: effect.ID + " " + whose + ".", Unblock: "Otherwise, reject this proposal.",
+			}}
+		}
 		ours, err := c.TieEffect(c.tx, effect.ID)
 		if err != nil {
 			return err

@@ -56,6 +56,11 @@ func (i *Inbox) checkBeforeLink(ctx context.Context, command Command, name strin
 
 func (c *change) linkLookalike(effect rules.Effect) error {
 	if effect.ID != "" {
+		if whose, err := c.confirmedForAnother(effect.ID); err != nil {
+			return err
+		} else if whose != "" {
+			return invalid("provider_id", whose)
+		}
 		ours, err := c.TieEffect(c.tx, effect.ID)
 		if err != nil {
 			return err
@@ -73,6 +78,15 @@ func (c *change) linkLookalike(effect rules.Effect) error {
 	}
 	c.record(linked)
 	return nil
+}
+
+// confirmedForAnother says whose an effect is, if a reconciliation has confirmed it for another request.
+func (c *change) confirmedForAnother(providerID string) (whose string, err error) {
+	confirmation, found, err := models.LockConfirmation(c.tx, c.inbox.Siblings(c.Destination), providerID)
+	if !found || confirmation.IsFor(c.Key, c.RequestID) || slices.Contains(c.effectIDs(), providerID) {
+		return "", err
+	}
+	return confirmation.Whose(), nil
 }
 
 // callDuplicate is an exclusion, so it needs an approver where this operation may itself have paid.

@@ -100,6 +100,50 @@ func (d desk) results(path string) map[string][]string {
 
 func (d desk) rowID(key string) string {
 	var row models.ReconciliationRow
-	require.NoError(d.t, d.DB.Where("key = ? AND line > 0", key).Last(&row).Error)
+	require.NoError(d.t, d.DB.Where("? IN (key, request_id) AND line > 0", key).Last(&row).Error)
 	return strconv.FormatInt(row.ID, 10)
+}
+
+// press sends a row's form as the page has it, from whichever tab shows the row. Of rows with one name, the last is meant.
+func (d desk) press(path, name, action string, values url.Values) apptest.Page {
+	d.t.Helper()
+	form := d.row(path, name).Find("form[action*='/" + action + "']").First()
+	require.Equal(d.t, 1, form.Length(), "%s is not offered for %s", action, name)
+	posted := url.Values{"reason": {"The ticket says so."}}
+	form.Find("input, button").Each(func(_ int, field *goquery.Selection) { posted.Set(field.AttrOr("name", ""), field.AttrOr("value", "")) })
+	maps.Copy(posted, values)
+	return d.browser.Post(form.AttrOr("action", ""), posted)
+}
+
+func (d desk) row(path, name string) *goquery.Selection {
+	d.t.Helper()
+	for _, standing := range models.Standings {
+		if row := d.browser.Get(path + "/rows?standing=" + string(standing)).Find("li[data-name='" + name + "']"); row.Length() > 0 {
+			return row.Last()
+		}
+	}
+	require.Fail(d.t, "no row is called "+name)
+	return nil
+}
+
+func (d desk) again(path string) string {
+	d.t.Helper()
+	d.browser = d.As(d.Approver)
+	page := d.browser.Post(path+"/again", nil)
+	d.Work()
+	require.NotEqual(d.t, path, page.Path)
+	return page.Path
+}
+
+func (d desk) verdict(path string) string { return d.As(d.Manager).Get(path).Text("#reconciliation .callout h2") }
+
+func (d desk) isGreen(path string) bool {
+	return d.As(d.Manager).Get(path).Find("#reconciliation .callout.tone-success").Length() > 0
+}
+
+// money is what was asked, paid, explained and unexplained.
+func (d desk) money(path, currency string) string {
+	return strings.Join(d.As(d.Manager).Get(path).Find("#money-"+currency+" .figure").Map(func(_ int, figure *goquery.Selection) string {
+		return figure.Text()
+	}), " ")
 }

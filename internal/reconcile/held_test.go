@@ -31,11 +31,11 @@ func TestADuplicateStandsAsItsOriginalAndASeparateRefundIsNoDuplicate(t *testing
 	require.Equal(t, []string{"held"}, results["open"])
 	require.ElementsMatch(t, byHand, results["made_by_hand"])
 	require.Len(t, results, 3)
-	require.Regexp(t, "(?s)Excluded as its duplicates: paid:rerun.*Something else on its payment held it", d.browser.Get(byRequest+"/rows.csv").Body)
+	require.Regexp(t, "Operation paid:rerun .* is excluded as a duplicate", d.row(byRequest, "paid").Text())
 	require.Equal(t, []string{"paid:rerun"}, d.results(byKey)["resolved"])
 }
 
-func TestARefundThatAnotherDestinationHasLinkedExplainsNoItem(t *testing.T) {
+func TestARefundThatAnotherDestinationHasLinkedIsThatOperations(t *testing.T) {
 	t.Parallel()
 	d := open(t, apptest.Config(`destinations: {goodwill: {kind: stripe, url: "${SANDBOX_URL}", api_key: "${SANDBOX_KEY}"}}`))
 	goodwill := d.refundOf("a")
@@ -45,9 +45,8 @@ func TestARefundThatAnotherDestinationHasLinkedExplainsNoItem(t *testing.T) {
 	d.Skip(time.Hour)
 	path := d.reconcile("key,payment,amount\nother,ch_a,30.00\n", nil)
 
-	page := d.browser.Post(path+"/confirm", url.Values{"row": {d.rowID("other")}, "lookalike": {refund}, "reason": {"Same amount."}})
-
-	require.Contains(t, page.Text(".error-summary"), "already belongs")
+	require.Contains(t, d.row(path, "other").Find(".lookalike").Text(), "Operation a:refund")
+	require.Equal(t, map[string][]string{"unexplained lookalike": {"other"}, "not_in_list": {"a:refund"}}, d.results(path))
 }
 
 func TestAnItemThatAReconciliationAddedNeedsTwoPeopleAndYieldsToItsTwin(t *testing.T) {
@@ -57,7 +56,8 @@ func TestAnItemThatAReconciliationAddedNeedsTwoPeopleAndYieldsToItsTwin(t *testi
 	d.Send(d.refundOf("paid"))
 	d.Skip(time.Hour)
 	path := d.reconcile("key,payment,amount\ngap,ch_gap,30.00\nticket-40,ch_paid,30.00\n", nil)
-	d.browser.Post(path+"/add", url.Values{"row": {"all"}})
+	d.press(path, "gap", "add", nil)
+	d.press(path, "ticket-40", "add", nil)
 	d.Advance(time.Hour)
 
 	for _, key := range []string{"gap", "ticket-40"} {

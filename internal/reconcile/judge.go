@@ -2,91 +2,216 @@ package reconcile
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
-const mostLookalikes = 10
+// closedUnpaid holds the states in which a person or a policy has already said why nothing is paid.
+var closedUnpaid = map[rules.State]models.RowResult{
+	rules.Excluded: models.RowExcluded, rules.Declined: models.RowDeclined, rules.Compensated: models.RowCompensated,
+}
 
-// judge calls an item completed only if an applied effect carries its reference and agrees with the row.
-func (w *work) judge(row *models.ReconciliationRow, draft inbox.Submission, found sighting) (err error) {
-	live := slices.DeleteFunc(slices.Clone(found.own), func(e models.ListedEffect) bool { return e.Status == rules.EffectFailed })
-	completed := slices.IndexFunc(live, func(e models.ListedEffect) bool {
-		return e.Status == rules.EffectApplied && len(differences(*row, e, found.differs)) == 0
-	})
-	row.Result = models.RowUnexplained
+// judge calls a request paid only if effects that no other row has are finished, on its payment and come to its amount.
+func (b *books) judge(e *entry) {
+	asked, paid := e.askedOrImplied(), e.paid()
+	asked, paid = asked.like(paid), paid.like(asked)
+	e.Judgement = models.Judgement{Proof: models.RowProof{Asked: asked, Paid: paid}}
+	told, effects := b.tell(e)
+	if chief := e.chief(); chief != nil && chief.operation != nil {
+		e.OperationID = &chief.operation.ID
+	}
+	for _, d := range e.confirmed {
+		e.Proof.Decisions, e.ConfirmedBy = append(e.Proof.Decisions, d.ID), d.AuthorEmail
+	}
+	e.ProviderID = strings.Join(effects, " ")
+	doubt, why := b.doubtOf(e, asked, paid)
 	switch {
-	case found.failure != "":
-		row.Doubt, row.Detail = models.DoubtLookupFailed, "The lookup failed: "+found.failure+". Nothing is known either way."
-	case completed >= 0:
-		row.Result, row.ProviderID, row.Draft = models.RowOutside, live[completed].ProviderID, nil
-		if row.Detail = "Found by its reference: " + w.describe(live[completed]) + "."; len(live) > 1 {
-			row.Detail += fmt.Sprintf(" The provider has %d that carry it.", len(live))
-		}
-	case len(live) > 0:
-		row.Doubt, row.ProviderID = models.DoubtNotAsListed, live[0].ProviderID
-		row.Detail = "Found by its reference: " + w.describe(live[0]) + "."
-		if differs := differences(*row, live[0], found.differs); len(differs) > 0 {
-			row.Detail += " It differs from the row in: " + strings.Join(differs, ", ") + "."
-		}
-		// Under any other key, the operation's checks would overlook that effect.
-		draft.Key = cmp.Or(live[0].Reference, draft.Key)
-		row.Draft, err = json.Marshal(draft)
-	case len(found.others) > 0:
-		w.offerLookalikes(row, found.others)
-	case len(found.own) > 0:
-		row.Doubt, row.ProviderID = models.DoubtNotAsListed, found.own[0].ProviderID
-		row.Detail = "Found by its reference: " + w.describe(found.own[0]) + "."
-	case found.limit != "":
-		row.Doubt, row.Detail = models.DoubtNoLookup, found.limit
+	case e.has((*payer).isOpen):
+		e.Standing, e.Result, why = models.StandsOpen, models.RowOpen, ""
+	case doubt == "" && e.chief().operation != nil:
+		e.Standing, e.Result = models.StandsPaid, models.RowResolved
+	case doubt == "":
+		e.Standing, e.Result = models.StandsPaid, models.RowOutside
+	case e.isClosedUnpaid():
+		e.Standing, e.Result, why = models.StandsExplained, closedUnpaid[e.chief().operation.State], ""
+	case doubt == models.DoubtUnreadable:
+		e.Standing, e.Result, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.RowUnreadable, doubt, basisOf(why)
+	case e.Search.Doubt == models.DoubtLookupFailed:
+		// Nobody can explain what could not be read.
+		e.Standing, e.Result, e.Doubt, why = models.StandsUnexplained, models.RowUnexplained, e.Search.Doubt, e.Search.Why
 	default:
-		row.Doubt, row.Detail = models.DoubtNotFound, "The inbox does not know it, and the lookup found nothing."
+		e.Standing, e.Result, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.RowUnexplained, doubt, basisOf(doubt, asked, paid, effects)
 	}
-	return err
+	e.Detail = sentences(why, told)
 }
 
-func (w *work) offerLookalikes(row *models.ReconciliationRow, others []models.ListedEffect) {
-	row.Doubt, row.Detail = models.DoubtLookalike, "It may have been done by hand: see what is on its payment. An equal amount is no proof."
-	for _, effect := range others[:min(len(others), mostLookalikes)] {
-		row.Lookalikes = append(row.Lookalikes, models.RowLookalike{
-			ID: effect.ProviderID, Description: w.describe(effect), Applied: effect.Status == rules.EffectApplied,
-		})
+// doubtOf returns nothing for a row that is paid as it asks.
+func (b *books) doubtOf(e *entry, asked, paid sum) (models.Doubt, string) {
+	switch {
+	case e.Reading.Doubt != "":
+		return e.Reading.Doubt, e.Reading.Why
+	case len(e.payers) == 0:
+		return b.doubtOfUnmatched(e)
+	case e.has(func(p *payer) bool { return !p.isOn(e.Payment) }):
+		return models.DoubtOtherPayment, "It is on another payment than the list names."
+	case e.isPaidTwice():
+		return models.DoubtTwice, "It was done more than once under one key."
+	case !e.has((*payer).hasPaid) && e.has(func(p *payer) bool { return p.is(rules.Resolved) }):
+		return models.DoubtNotAsListed, "The inbox has it as done, but the provider shows nothing that stands."
+	case !e.has((*payer).hasPaid):
+		return models.DoubtNotAsListed, "Nothing is paid, and " + cmp.Or(b.money(asked), "it") + " is still asked for."
+	case !asked.equals(paid):
+		return models.DoubtOtherAmount, fmt.Sprintf("%s was asked for, and %s was paid.", cmp.Or(b.money(asked), "No amount"), cmp.Or(b.money(paid), "no known amount"))
+	case e.Search.Doubt == models.DoubtNotAsListed:
+		return e.Search.Doubt, e.Search.Why
 	}
-	// Only an operation under the effect's own key would find it by itself.
-	if slices.ContainsFunc(others, func(e models.ListedEffect) bool { return e.Reference != "" }) {
-		row.Draft = nil
-		row.Detail += " To add it as an operation, reconcile a list that has its key."
-	}
+	return "", ""
 }
 
-func differences(row models.ReconciliationRow, effect models.ListedEffect, fromPayload []string) []string {
-	differs := slices.Clone(fromPayload)
-	if row.Amount != nil && effect.Amount != nil && *row.Amount != *effect.Amount {
-		differs = append(differs, "amount")
+func (b *books) doubtOfUnmatched(e *entry) (models.Doubt, string) {
+	keyInUse := slices.IndexFunc(e.named, func(p *payer) bool { return e.Key != "" && p.operation != nil && p.entry == nil })
+	failed := slices.IndexFunc(e.named, func(p *payer) bool { return p.hasFailed() && p.isOn(e.Payment) })
+	switch {
+	case e.repeats != nil && e.Key != "":
+		return models.DoubtRepeat, fmt.Sprintf("Row %d has the same key, with another payment or amount. If this is another request, give it a key of its own.", e.repeats.Line)
+	case e.repeats != nil:
+		return models.DoubtRepeat, fmt.Sprintf("Row %d asks for the same, and nothing shows that it was paid a second time.", e.repeats.Line)
+	case keyInUse >= 0:
+		return models.DoubtOtherPayment, "The inbox has this key for another payment. Correct the row or, if this is another request, give it a key of its own."
+	case failed >= 0:
+		return models.DoubtNotAsListed, "What was made for it has failed: " + b.describeEffect(e.named[failed].effects[0]) + "."
+	case e.Search.Doubt != "":
+		return e.Search.Doubt, e.Search.Why
 	}
-	if row.Currency != "" && effect.Currency != "" && row.Currency != effect.Currency {
-		differs = append(differs, "currency")
-	}
-	if row.Payment != "" && effect.Payment != "" && row.Payment != effect.Payment && row.Payment != effect.PaymentAlias {
-		differs = append(differs, "payment")
-	}
-	slices.Sort(differs)
-	return slices.Compact(differs)
+	return models.DoubtNotFound, "Neither the inbox nor the provider has anything under its name."
 }
 
-func (w *work) describe(effect models.ListedEffect) string {
-	parts := []string{effect.ProviderID, w.Money(w.r, effect.Amount, effect.Currency), string(effect.Status)}
+// askedOrImplied takes a row without an amount to ask for what its operations did, or else for what was paid once.
+func (e *entry) askedOrImplied() (asked sum) {
+	if e.Amount != nil || len(e.payers) == 0 {
+		return e.asked()
+	}
+	keys := map[string]bool{}
+	for _, p := range e.payers {
+		if name := cmp.Or(p.key, p.id()); (p == e.chief() || p.hasPaid() || p.isOpen()) && !keys[name] {
+			if keys[name] = true; p.asked != nil {
+				asked = asked.plus(p.asked)
+			} else {
+				asked = asked.plus(p.paid())
+			}
+		}
+	}
+	return asked
+}
+
+// chief is the payer that says most about the row: one that is open, else one that has paid, else any but a duplicate.
+func (e *entry) chief() *payer {
+	original := func(p *payer) bool { return p.operation != nil && p.operation.DuplicateOf == nil }
+	for _, is := range []func(*payer) bool{(*payer).isOpen, (*payer).hasPaid, original, func(*payer) bool { return true }} {
+		if index := slices.IndexFunc(e.payers, is); index >= 0 {
+			return e.payers[index]
+		}
+	}
+	return nil
+}
+
+func (e *entry) isPaidTwice() bool {
+	times := map[string]int{}
+	for _, p := range e.payers {
+		for _, effect := range p.effects {
+			if effect.Status == rules.EffectApplied && !p.is(rules.Compensated) {
+				name := p.key
+				if name == "" && slices.Contains(e.Search.Own, effect.ProviderID) {
+					name = e.Name()
+				}
+				if times[name]++; name != "" && times[name] > 1 {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// isClosedUnpaid reports whether the inbox has closed this very request, with a reason, and owes nothing on it.
+func (e *entry) isClosedUnpaid() bool {
+	return len(e.payers) > 0 && !e.has(func(p *payer) bool {
+		return p.operation == nil || closedUnpaid[p.operation.State] == "" || p.operation.Owed || !p.isOn(e.Payment) ||
+			e.Amount != nil && p.asked != nil && !e.asked().equals(p.asked)
+	})
+}
+
+// tell describes a row's payers, and returns the ids of their effects that are finished.
+func (b *books) tell(e *entry) (told string, effects []string) {
+	var parts []string
+	for index, p := range e.payers {
+		if index < mostAlike {
+			parts = append(parts, b.describe(p)+".")
+		}
+		for _, effect := range p.standing(rules.EffectApplied) {
+			effects = append(effects, effect.ProviderID)
+		}
+	}
+	slices.Sort(effects)
+	return sentences(parts...), effects
+}
+
+func (b *books) describe(p *payer) string {
+	o := p.operation
+	if o == nil {
+		return b.describeEffect(p.effects[0])
+	}
+	text := "Operation " + o.Key
+	if about := listed(b.money(p.asked), o.Payment); about != "" {
+		text += " (" + about + ")"
+	}
+	if text += " is " + strings.ReplaceAll(string(o.State), "_", " "); o.DuplicateOf != nil {
+		text += " as a duplicate"
+	}
+	if p.elsewhere {
+		text += " at " + o.Destination
+	}
+	for _, effect := range slices.Concat(p.effects, p.later) {
+		if effect.ProviderID != "" {
+			text += "; " + b.describeEffect(effect)
+		}
+	}
+	return text
+}
+
+var statusWords = map[rules.EffectStatus]string{rules.EffectApplied: "went through", rules.EffectPending: "is pending", rules.EffectFailed: "failed"}
+
+func (b *books) describeEffect(effect *models.ListedEffect) string {
+	var made, key string
 	if !effect.MadeAt.IsZero() {
-		parts = append(parts, "made "+effect.MadeAt.In(w.r.Zone()).Format(models.TimeLayout))
+		made = effect.MadeAt.In(b.zone).Format(models.TimeLayout)
 	}
-	if effect.Reference != "" {
-		parts = append(parts, "with the key "+effect.Reference)
+	payment := effect.Payment
+	if effect.OperationID != nil {
+		payment = ""
+	} else if effect.Reference != "" {
+		key = "key " + effect.Reference
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+	if about := listed(b.money(sumOf(effect.Amount, effect.Currency)), payment, key, made); about != "" {
+		return effect.ProviderID + " (" + about + ") " + statusWords[effect.Status]
+	}
+	return effect.ProviderID + " " + statusWords[effect.Status]
 }
+
+func (b *books) money(s sum) string {
+	var amounts []string
+	for _, amount := range s {
+		amounts = append(amounts, b.format(amount))
+	}
+	return strings.Join(amounts, " and ")
+}
+
+func sentences(parts ...string) string { return strings.Join(slices.DeleteFunc(parts, isEmpty), " ") }
+
+func listed(parts ...string) string { return strings.Join(slices.DeleteFunc(parts, isEmpty), ", ") }
+
+func isEmpty(text string) bool { return text == "" }

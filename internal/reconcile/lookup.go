@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,97 +19,82 @@ import (
 	"recovery-inbox/models"
 )
 
-// lookUp asks the provider about the items that the inbox does not know.
+// lookUp asks the provider about the rows that nothing read so far has paid.
 func (w *work) lookUp(ctx context.Context) error {
-	rows, err := models.RowsAfter(models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{Result: models.RowWaiting}), w.r.Bookmark.After, rowsPerChunk)
+	unpaid := models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{Standing: models.StandsUnexplained}).Where("line > 0 AND reading = '{}'")
+	rows, err := models.RowsAfter(unpaid, w.r.Bookmark.After, rowsPerChunk)
 	if err != nil {
 		return err
 	}
 	if len(rows) == 0 {
-		if w.enter(models.StageChecking); w.r.Swept {
-			w.enter(models.StageVerifying)
-		}
+		w.enter(models.StageChecking)
 		return w.save(ctx, &w.r)
 	}
 	for _, row := range rows {
-		var draft inbox.Submission
-		if err := json.Unmarshal(row.Draft, &draft); err != nil {
-			return err
-		}
-		found, err := w.search(ctx, row, draft)
-		if err != nil {
-			return err
-		}
-		if err := w.judge(&row, draft, found); err != nil {
+		if row.Search, err = w.search(ctx, row); err != nil {
 			return err
 		}
 		w.r.Bookmark.After = row.ID
 		w.r.Bookmark.Done++
-		if err := w.save(ctx, &w.r, func(tx *gorm.DB) error { return tx.Save(&row).Error }); err != nil || w.timeIsUp() {
+		if err := w.save(ctx, &w.r, func(tx *gorm.DB) error { return models.SaveSearch(tx, row) }); err != nil || w.timeIsUp() {
 			return err
 		}
 	}
 	return nil
 }
 
-// sighting is what the provider holds for an item.
-type sighting struct {
-	// own effects carry its reference, and others are on its payment.
-	own, others []models.ListedEffect
-	// differs names the fields in which an effect is not what the row's payload asks for.
-	differs []string
-	failure string
-	// limit says why finding nothing would show little.
-	limit string
-}
-
-func (w *work) search(ctx context.Context, row models.ReconciliationRow, draft inbox.Submission) (sighting, error) {
+func (w *work) search(ctx context.Context, row models.ReconciliationRow) (models.RowSearch, error) {
 	switch target := w.target(w.r); {
+	case w.r.Swept && row.Payment != "":
+		failed, err := w.listPayment(ctx, row.Account, row.Payment)
+		return failed.asSearch(), err
+	case row.OperationID != nil:
+		return models.RowSearch{}, nil
 	case target == nil:
-		return sighting{limit: "The provider has no lookup."}, nil
+		return tooLittle("The provider has no lookup."), nil
 	case w.r.Swept:
-		return w.searchSwept(ctx, row)
+		return w.withoutPayment(ctx)
 	default:
-		return w.searchByReference(ctx, target, draft)
+		return w.searchByReference(ctx, target, row)
 	}
 }
 
-func (w *work) searchSwept(ctx context.Context, row models.ReconciliationRow) (found sighting, err error) {
-	db, payment := w.db.WithContext(ctx), row.Payment
-	if payment == "" {
-		marked, err := models.EffectsNear(db, w.r, row, "")
-		if err != nil {
-			return found, err
-		}
-		if len(marked) == 0 || marked[0].Payment == "" {
-			return w.withoutPayment(db)
-		}
-		payment, row.Account = marked[0].Payment, marked[0].Account
+func (f failure) asSearch() models.RowSearch {
+	switch {
+	case f.answered:
+		return models.RowSearch{Doubt: models.DoubtUnknownPayment, Why: "Its " + f.why + "."}
+	case f.why != "":
+		return models.RowSearch{Doubt: models.DoubtLookupFailed, Why: "The lookup failed: " + f.why + ". Nothing is known either way, so run it again."}
 	}
-	if found.failure, err = w.listPayment(ctx, row.Account, payment); found.failure != "" || err != nil {
+	return models.RowSearch{}
+}
+
+func tooLittle(why string) models.RowSearch {
+	return models.RowSearch{Doubt: models.DoubtNoLookup, Why: why}
+}
+
+func (w *work) withoutPayment(ctx context.Context) (models.RowSearch, error) {
+	unread := models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{Result: models.RowUnread}).Where("operation_id IS NULL")
+	if failed, err := models.RowsAfter(unread, 0, 1); err != nil || len(failed) > 0 {
+		return failure{why: "the row names no payment, and the period could not be listed"}.asSearch(), err
+	}
+	return tooLittle("Nothing made in the period carries its key, and the row names no payment to search further by."), nil
+}
+
+// draftOf returns what the row would be as an operation. Once its draft is erased, that is only its names.
+func draftOf(row models.ReconciliationRow) (draft inbox.Submission, err error) {
+	if row.Draft == nil {
+		return inbox.Submission{Key: row.Name(), Account: row.Account, Payload: []byte(inbox.NoPayload)}, nil
+	}
+	err = json.Unmarshal(row.Draft, &draft)
+	return draft, err
+}
+
+func (w *work) searchByReference(ctx context.Context, target destination.Configured, row models.ReconciliationRow) (found models.RowSearch, err error) {
+	draft, err := draftOf(row)
+	if err != nil {
 		return found, err
 	}
-	near, err := models.EffectsNear(db, w.r, row, payment)
-	for _, effect := range near {
-		request, _, _ := strings.Cut(effect.Reference, ":")
-		if effect.Reference != "" && (effect.Reference == row.Key || row.Key == "" && (effect.Reference == row.RequestID || request == row.RequestID)) {
-			found.own = append(found.own, effect)
-		} else if effect.Status != rules.EffectFailed {
-			found.others = append(found.others, effect)
-		}
-	}
-	return found, err
-}
-
-func (w *work) withoutPayment(db *gorm.DB) (sighting, error) {
-	var failed int64
-	if err := models.RowsOf(db, w.r.ID, models.RowFilter{Result: models.RowUnread}).Count(&failed).Error; err != nil || failed > 0 {
-		return sighting{failure: "the row names no payment, and the sweep is incomplete"}, err
-	}
-	return sighting{limit: "Nothing made in the period carries its key, and the row names no payment to search further by."}, nil
-}
-
-func (w *work) searchByReference(ctx context.Context, target destination.Configured, draft inbox.Submission) (found sighting, err error) {
 	request := destination.Request{OperationKey: draft.Key, Payload: draft.Payload, Account: draft.Account, Reported: true}
 	path := target.Layout().Reference
 	guessed := path != "" && string(draft.Payload) == inbox.NoPayload
@@ -115,28 +102,38 @@ func (w *work) searchByReference(ctx context.Context, target destination.Configu
 		if request.Payload, err = payloadWith(path, draft.Key); err != nil {
 			return found, err
 		}
-		found.limit = fmt.Sprintf("Nothing has its key as the %s, and the row has no payload to give another.", path)
+		found = tooLittle(fmt.Sprintf("Nothing has its key as the %s, and the row has no payload to give another.", path))
 	}
-	if asked, _ := target.Describe(request); asked.Reference == "" {
-		return sighting{limit: "The row's payload has no reference to search by."}, nil
+	asked, _ := target.Describe(request)
+	if asked.Reference == "" {
+		return tooLittle("The row's payload has no reference to search by."), nil
 	}
 	var listing destination.Listing
-	found.failure, err = w.ask(ctx, func(ctx context.Context) (err error) {
+	failed, err := w.ask(ctx, func(ctx context.Context) (err error) {
 		if listing, err = target.Lookup(ctx, request, nil); err != nil {
 			return errors.New(mask.Quotation(err.Error(), request.Payload, target.Sensitive(), request.OperationKey))
 		}
 		return nil
 	})
-	for _, effect := range listing.Own {
-		found.own = append(found.own, w.keptAs(destination.ListedEffect{Effect: effect}, ""))
-		if !guessed && effect.Live() {
-			found.differs = append(found.differs, effect.Differs...)
+	if failed.why != "" || err != nil {
+		return failed.asSearch(), err
+	}
+	effects := map[string]models.ListedEffect{}
+	keep := func(effect rules.Effect, index int) string {
+		// Two rows that find one effect must call it the same.
+		effect.ID = cmp.Or(effect.ID, "unnamed-"+basisOf(cmp.Or(effect.Print, fmt.Sprint(asked.Reference, index))))
+		effects[effect.ID] = w.keptAs(destination.ListedEffect{Effect: effect}, "")
+		return effect.ID
+	}
+	for index, effect := range listing.Own {
+		if found.Own = append(found.Own, keep(effect, index)); !guessed && effect.Live() && len(effect.Differs) > 0 {
+			found.Doubt, found.Why = models.DoubtNotAsListed, "It differs from the row in: "+strings.Join(effect.Differs, ", ")+"."
 		}
 	}
-	for _, effect := range listing.Unmarked {
-		found.others = append(found.others, w.keptAs(destination.ListedEffect{Effect: effect}, ""))
+	for index, effect := range listing.Unmarked {
+		found.Near = append(found.Near, keep(effect, -index-1))
 	}
-	return found, err
+	return found, models.KeepListedEffects(w.db.WithContext(ctx), slices.Collect(maps.Values(effects)))
 }
 
 func payloadWith(path, value string) ([]byte, error) {

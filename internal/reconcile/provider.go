@@ -37,38 +37,46 @@ func (s *Service) amounts(r models.Reconciliation) destination.Amounts {
 	return destination.ISOAmounts{}
 }
 
-// ask reads the provider within its limits. The failure is the provider's, and err the inbox's own.
-func (w *work) ask(ctx context.Context, read func(context.Context) error) (failure string, err error) {
+// failure is why a read brought nothing. The zero value is a read that worked.
+type failure struct {
+	why string
+	// answered is set where the provider said that it does not know what was asked about.
+	answered bool
+}
+
+// ask reads the provider within its limits. The failure is the provider's, and the error the inbox's own.
+func (w *work) ask(ctx context.Context, read func(context.Context) error) (failure, error) {
 	if w.r.Bookmark.Failures >= mostFailures {
-		return "it was not tried, since the ten reads before it failed", nil
+		return failure{why: "it was not tried, since the ten reads before it failed"}, nil
 	}
 	var failed error
 	if err := errors.Join(w.inbox.Consult(ctx, w.r.Scope.Destination, func(ctx context.Context) { failed = read(ctx) }), ctx.Err()); err != nil {
-		return "", err
+		return failure{}, err
 	}
-	if _, answered := errors.AsType[*destination.FieldError](failed); failed == nil || answered {
+	_, answered := errors.AsType[*destination.FieldError](failed)
+	if failed == nil || answered {
 		w.r.Bookmark.Failures = 0
 	} else {
 		w.r.Bookmark.Failures++
 	}
 	if failed == nil {
-		return "", nil
+		return failure{}, nil
 	}
-	return strings.TrimSuffix(destination.Shorten(failed.Error()), "."), nil
+	return failure{strings.TrimSuffix(destination.Shorten(failed.Error()), "."), answered}, nil
 }
 
 // listPage keeps one page of effects.
-func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (count int, next, failure string, err error) {
+func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (count int, next string, failed failure, err error) {
 	lister := w.lister(w.r)
 	if lister == nil {
-		return 0, "", "the provider's lookup has left the configuration", nil
+		return 0, "", failure{why: "the provider's lookup has left the configuration"}, nil
 	}
 	var listed []destination.ListedEffect
-	if failure, err = w.ask(ctx, func(ctx context.Context) (err error) {
+	if failed, err = w.ask(ctx, func(ctx context.Context) (err error) {
 		listed, next, err = lister.ListEffects(ctx, query)
 		return err
-	}); failure != "" || err != nil {
-		return 0, "", failure, err
+	}); failed.why != "" || err != nil {
+		return 0, "", failed, err
 	}
 	var effects []models.ListedEffect
 	seen := map[string]bool{}
@@ -78,7 +86,7 @@ func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (cou
 		}
 		seen[effect.ID] = true
 	}
-	return len(effects), next, "", models.KeepListedEffects(w.db.WithContext(ctx), effects)
+	return len(effects), next, failed, models.KeepListedEffects(w.db.WithContext(ctx), effects)
 }
 
 func (w *work) keptAs(effect destination.ListedEffect, account string) models.ListedEffect {
@@ -93,20 +101,25 @@ func (w *work) keptAs(effect destination.ListedEffect, account string) models.Li
 }
 
 // listPayment keeps every effect on a payment, whenever it was made.
-func (w *work) listPayment(ctx context.Context, account, payment string) (failure string, err error) {
-	query := destination.EffectQuery{Account: account, Payment: payment}
+func (w *work) listPayment(ctx context.Context, account, payment string) (failure, error) {
+	asked := destination.EffectQuery{Account: account, Payment: payment}
+	query := asked
+	if failed, read := w.paymentsRead[asked]; read {
+		return failed, nil
+	}
 	for range mostPaymentPages {
-		_, next, failure, err := w.listPage(ctx, query)
+		_, next, failed, err := w.listPage(ctx, query)
 		// Starting again in the next round would meet the same limit at the same page.
 		if full, ok := errors.AsType[*inbox.NoRoomError](err); ok && query.After != "" && full.Until.Before(w.ends) {
 			if err := w.queue.SleepUntil(ctx, full.Until); err != nil {
-				return "", err
+				return failure{}, err
 			}
 			continue
 		}
 		if query.After = next; next == "" || err != nil {
-			return failure, err
+			w.paymentsRead[asked] = failed
+			return failed, err
 		}
 	}
-	return "the payment's list does not end", nil
+	return failure{why: "the payment's list does not end"}, nil
 }

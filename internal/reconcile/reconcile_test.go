@@ -46,7 +46,9 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 	d.behindOurBack("double", "double:refund", 3000)
 	d.behindOurBack("short", "short:refund", 2000)
 	d.Skip(time.Minute)
-	duplicates := []string{d.behindOurBack("twice", "twice:refund", 3000), d.behindOurBack("beside", "", 3000), d.behindOurBack("double", "double:refund", 3000)}
+	d.behindOurBack("twice", "twice:refund", 3000)
+	d.behindOurBack("double", "double:refund", 3000)
+	duplicates := []string{d.behindOurBack("beside", "", 3000)}
 	byHand := []string{d.behindOurBack("lookalike", "", 3000), d.behindOurBack("manual", "", 500)}
 	d.Skip(25 * time.Hour)
 	d.behindOurBack("tomorrow", "", 500)
@@ -65,12 +67,12 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 	path := d.reconcile(list+"old:refund,ch_1,30.00,2026-11-30 23:59\n=1+1,ch_1,thirty,\nsum:refund,ch_1,NaN,\nlookup:refund,ch_1,n/a,\n", nil)
 
 	want := map[string][]string{
-		"resolved": {"fine:refund", "beside:refund"}, "completed_outside": {"outside:refund", "double:refund"},
+		"resolved": {"fine:refund", "beside:refund"}, "completed_outside": {"outside:refund"}, "unexplained more_than_once": {"double:refund"},
 		"open":     {"twice:refund", "failed:refund", "open:refund", "late:refund"},
 		"excluded": {"excluded:refund"}, "declined": {"declined:refund"}, "compensated": {"undone:refund"},
-		"unexplained not_found": {"gap:refund"}, "unexplained lookalike": {"lookalike:refund"}, "unexplained not_as_listed": {"short:refund"},
-		"repeated": {"fine:refund"}, "outside_period": {"old:refund"}, "unreadable": {"'=1+1", "sum:refund", "lookup:refund"}, "not_in_list": {"unlisted:refund"},
-		"duplicate": duplicates, "made_by_hand": byHand, "now_failed": failed,
+		"unexplained not_found": {"gap:refund"}, "unexplained lookalike": {"lookalike:refund"}, "unexplained other_amount": {"short:refund"},
+		"repeated": {"fine:refund"}, "outside_period": {"old:refund"}, "unreadable unreadable": {"'=1+1", "sum:refund", "lookup:refund"}, "not_in_list": {"unlisted:refund"},
+		"duplicate": duplicates, "made_by_hand": byHand,
 	}
 	got := d.results(path)
 	require.Len(t, got, len(want), got)
@@ -83,10 +85,10 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 
 	manager := d.As(d.Manager)
 	page := manager.Get(path)
-	require.Equal(t, "14", page.Text("#count-received td"))
-	require.Equal(t, 20, page.Find(".reconciled tr").Each(func(_ int, count *goquery.Selection) {
-		rows := manager.Get(count.Find("a").AttrOr("href", "")).Find("#reconciled-rows > li")
-		require.Equal(t, count.Find("td").Text(), strconv.Itoa(rows.Length()), count.Text())
+	require.Equal(t, "€420.00 €315.00 €60.00 €45.00", d.money(path, "EUR"))
+	require.Equal(t, 5, page.Find("#rows a").Each(func(_ int, count *goquery.Selection) {
+		rows := manager.Get(strings.TrimSuffix(count.AttrOr("href", ""), "#rows")).Find("#reconciled-rows > li")
+		require.Equal(t, count.Find(".count").Text(), strconv.Itoa(rows.Length()), count.Text())
 	}).Length())
 
 	saved := d.export(path)
@@ -112,7 +114,7 @@ func TestUnexplainedItemsBecomeOperationsOnceAndALookalikeExplainsOne(t *testing
 
 	require.Contains(t, confirm("a", " ").Text(".error-summary"), "reason")
 	require.Contains(t, confirm("a", "The ticket names it.").Flash(), "Recorded")
-	require.Contains(t, confirm("b", "Same amount.").Text(".error-summary"), "already belongs")
+	require.Contains(t, confirm("b", "Same amount.").Text(".error-summary"), "was confirmed for a")
 	require.Equal(t, "approver@example.com", d.export(path)[0][14])
 	require.Equal(t, http.StatusForbidden, d.As(d.Manager).Post(path+"/add", url.Values{"row": {"all"}}).Status)
 	for _, row := range []string{d.rowID("c"), d.rowID("c"), "all", "all"} {
@@ -122,7 +124,7 @@ func TestUnexplainedItemsBecomeOperationsOnceAndALookalikeExplainsOne(t *testing
 
 	var keys []string
 	require.NoError(t, d.DB.Model(&models.Operation{}).Where("outcome = 'unknown' AND person_only").Order("key").Pluck("key", &keys).Error)
-	require.Equal(t, []string{"b", "c", "d"}, keys)
+	require.Equal(t, []string{"c", "d"}, keys, "b has a refund on its payment, which nobody has called separate")
 	require.Equal(t, []string{"a"}, d.results(path)["completed_outside"])
 	require.Empty(t, d.Provider.Writes())
 }
@@ -142,8 +144,10 @@ func TestAnOperationResolvedForAnotherAmountExplainsNothing(t *testing.T) {
 	}, d.results(path))
 	require.Equal(t, []string{"1300.50", "EUR", "130050"}, d.export(path)[1][7:10])
 	page := d.browser.Get(path)
-	require.Contains(t, page.Text("#reconciliation"), "2 of 4 requests unexplained")
-	require.NotContains(t, page.Text("#reconciliation"), "have become operations")
+	require.Equal(t, "Not closed: 2 unexplained", d.verdict(path))
+	require.Contains(t, page.Text("#reconciled-rows"), "€1,300.50 asked, €30.00 paid")
+	require.Equal(t, "€1,360.50 €120.00 €0.00 €1,240.50", d.money(path, "EUR"))
+	require.Equal(t, "$30.00 $0.00 $0.00 $30.00", d.money(path, "USD"))
 	require.Zero(t, page.Find("#add-all").Length())
 	require.Equal(t, "Reconciliation", d.browser.Get("/reconciliations").Text(".tabs [aria-current]"))
 }
@@ -162,10 +166,10 @@ func TestAFailedLookupIsSaidAndCanBeTriedAgain(t *testing.T) {
 
 	d.As(d.Support).Do(lost, rules.ActionRetry, nil)
 	lost.Is(rules.Resolved, rules.Applied)
-	d.browser.Post(path+"/retry", nil)
-	d.Work()
+	require.Zero(t, d.browser.Get(path).Find("#reconciled-rows form").Length(), "what was not read is neither explained nor added")
+	path = d.again(path)
 
-	require.Equal(t, map[string][]string{"completed_outside": {"a:refund"}, "open": {"b:refund"}}, d.results(path))
+	require.Equal(t, map[string][]string{"completed_outside": {"a:refund"}, "resolved": {"b:refund"}}, d.results(path))
 }
 
 func TestAPauseByRequestIDs(t *testing.T) {
@@ -180,7 +184,7 @@ func TestAPauseByRequestIDs(t *testing.T) {
 	second.Request.ID = "1"
 	d.Report(second)
 	d.behindOurBack("2", "2:refund", 3000)
-	d.behindOurBack("3", "refund-3", 3000)
+	foreign := d.behindOurBack("3", "refund-3", 3000)
 	d.Skip(time.Hour)
 	require.NoError(t, d.Inbox.Resume(t.Context(), d.Approver.Actor(), stripe, "Over"))
 
@@ -188,9 +192,9 @@ func TestAPauseByRequestIDs(t *testing.T) {
 
 	require.Equal(t, map[string][]string{
 		"open": {"1"}, "completed_outside": {"2"}, "unexplained lookalike": {"3"}, "unexplained not_looked_up": {"4"},
-		"unexplained lookup_failed": {"5"},
+		"unexplained unknown_payment": {"5"}, "made_by_hand": {foreign},
 	}, d.results(path))
-	require.Equal(t, "Add 1 to the queue as unknown", d.browser.Get(path).Text("#add-all"), "3 has a refund under a key that the list lacks, and 5 may")
+	require.Contains(t, d.press(path, "3", "add", nil).Flash(), "It is in the queue", "a refund under an unknown key is no dead end")
 }
 
 func TestEveryPageOfEveryAccountWithinTheRateAndAcrossRestarts(t *testing.T) {
@@ -201,7 +205,7 @@ func TestEveryPageOfEveryAccountWithinTheRateAndAcrossRestarts(t *testing.T) {
 		d.behindOurBack("far", "", 1)
 	}
 	d.Skip(time.Hour)
-	list := "key,payment,account,time\na,ch_far,acct_1,\n" + strings.Repeat("a,,,\nb,,,2026-11-01\n", 300)
+	list := "key,payment,account,time\na,ch_far,acct_1,\n" + strings.Repeat("a,ch_far,acct_1,\nb,,,2026-11-01\n", 300)
 	path := d.start(list, nil).Path
 	d.Work()
 	require.Len(t, d.Provider.Lookups(), 1)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/jobs"
 	"recovery-inbox/models"
@@ -13,7 +14,7 @@ import (
 const (
 	// roundLength is long beside reading the file again, and short enough for a graceful stop to wait.
 	roundLength = time.Minute
-	// rowsPerChunk bounds a round's memory.
+	// rowsPerChunk bounds a statement.
 	rowsPerChunk = 500
 )
 
@@ -22,6 +23,8 @@ type work struct {
 	*Service
 	r    models.Reconciliation
 	ends time.Time
+	// paymentsRead spares a second read of one payment in a round.
+	paymentsRead map[destination.EffectQuery]failure
 }
 
 func (w *work) timeIsUp() bool { return w.now().After(w.ends) }
@@ -31,7 +34,7 @@ func (w *work) enter(stage models.Stage) { w.r.Stage, w.r.Bookmark = stage, mode
 // round goes on from the bookmark, which is saved with each step's rows, so a job that is cut off or runs twice does no harm.
 func (s *Service) round(ctx context.Context, job jobs.ReconcileRound) error {
 	r, err := models.ReconciliationByID(s.db.WithContext(ctx), job.Reconciliation)
-	w := &work{Service: s, r: r, ends: s.now().Add(roundLength)}
+	w := &work{Service: s, r: r, ends: s.now().Add(roundLength), paymentsRead: map[destination.EffectQuery]failure{}}
 	for err == nil && w.r.Stage.Working() && !w.timeIsUp() {
 		err = w.step(ctx)
 	}
@@ -51,7 +54,12 @@ func (s *Service) round(ctx context.Context, job jobs.ReconcileRound) error {
 func (w *work) step(ctx context.Context) error {
 	switch w.r.Stage {
 	case models.StageReading:
+		if *w.r.ListID != w.r.ID {
+			return w.copyList(ctx)
+		}
 		return w.read(ctx)
+	case models.StageStarting:
+		return w.begin(ctx)
 	case models.StageSweeping:
 		return w.sweep(ctx)
 	case models.StageLookingUp:

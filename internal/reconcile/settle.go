@@ -1,13 +1,11 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"gorm.io/gorm"
 
@@ -16,121 +14,109 @@ import (
 	"recovery-inbox/models"
 )
 
-const longestReason = 2000
+// Word is what a person says of a row.
+type Word struct {
+	By     rules.Actor
+	Row    int64
+	Reason string
+}
 
-// Confirm records a person's word that a lookalike is an item's own effect.
-func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, by rules.Actor, id int64, providerID, reason string) error {
-	if reason == "" || utf8.RuneCountInString(reason) > longestReason || !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) {
-		return invalid("reason", "must say how you know, in at most 2,000 characters of text")
-	}
-	if r.Stage != models.StageFinished {
-		return ErrChanged
-	}
-	return s.save(ctx, &r, func(tx *gorm.DB) error {
-		row, err := models.LockRow(tx, r.ID, id)
-		if errors.Is(err, models.ErrNotFound) || row.OperationID != nil {
+// Confirm records that one of a row's lookalikes is its own.
+func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Word, lookalike string) error {
+	return s.decide(ctx, r, word, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+		index := slices.IndexFunc(row.Lookalikes, func(l models.RowLookalike) bool { return l.ID == lookalike })
+		if index < 0 && lookalike != "" {
 			return ErrChanged
-		} else if err != nil {
+		} else if index < 0 {
+			return invalid("lookalike", "must be one of those shown")
+		}
+		chosen := row.Lookalikes[index]
+		if err := s.refuseTaken(tx, r, chosen); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(row.Lookalikes, func(l models.RowLookalike) bool { return l.ID == providerID && l.Applied }) {
-			return invalid("lookalike", "must be one of the item's that the provider has finished")
-		}
-		if err := s.refuseTaken(tx, r, row, providerID); err != nil {
-			return err
-		}
-		row.Result, row.Doubt, row.ProviderID, row.ConfirmedBy = models.RowOutside, "", providerID, by.Email
-		row.Lookalikes, row.Draft = nil, nil
-		row.Detail = fmt.Sprintf("%s confirmed on %s that %s is its own: “%s”", by.Name, s.now().In(r.Zone()).Format(models.TimeLayout), providerID, reason)
-		return errors.Join(tx.Save(&row).Error, s.audit(r, by, models.AuditLookalikeConfirmed, row.Subject+" is "+providerID)(tx))
+		d.Kind, d.Target, d.TargetName, d.Basis = models.Confirmation, chosen.ID, chosen.Name, chosen.Basis
+		d.OperationID = cmp.Or(chosen.OperationID, d.OperationID)
+		return s.audit(r, word.By, models.AuditLookalikeConfirmed, row.Name()+" is "+chosen.Name)(tx)
 	})
 }
 
-// refuseTaken keeps one effect from explaining two things.
-func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, row models.ReconciliationRow, providerID string) error {
-	if err := tx.Exec("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "lookalike "+providerID).Error; err != nil {
+// refuseTaken keeps one effect from paying two requests, whatever has happened since the run.
+func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, chosen models.RowLookalike) error {
+	siblings := s.inbox.Siblings(r.Scope.Destination)
+	if other, found, err := models.LockConfirmation(tx, siblings, chosen.ID); err != nil {
+		return err
+	} else if found {
+		return invalid("lookalike", "%s", other.Whose())
+	}
+	if chosen.Obstacle != "" {
+		return invalid("lookalike", "cannot be confirmed. %s", strings.TrimSuffix(chosen.Obstacle, "."))
+	}
+	owners, err := models.EffectsAt(tx, siblings, []string{chosen.ID})
+	if err != nil || len(owners) == 0 {
 		return err
 	}
-	owners, err := models.EffectsAt(tx, s.inbox.Siblings(r.Scope.Destination), []string{providerID})
+	owner, err := models.OperationByID(tx, owners[0].OperationID)
 	if err != nil {
 		return err
 	}
-	taken, err := models.IsConfirmedForAnother(tx, row, providerID)
-	if err == nil && (taken || len(owners) > 0) {
-		return invalid("lookalike", "%s already belongs to another item or to an operation", providerID)
-	}
-	return err
+	return invalid("lookalike", "has since become that of the operation %s. Run the reconciliation again to see it", owner.Key)
 }
 
-// Add makes an unknown operation of an unexplained item, for only a person to send. Doing it twice adds nothing.
-func (s *Service) Add(ctx context.Context, r models.Reconciliation, by rules.Actor, id int64) error {
-	rows, err := models.RowsAfter(models.AddableRows(s.db.WithContext(ctx), r.ID).Where("id = ?", id), 0, 1)
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 || r.Stage != models.StageFinished {
-		return ErrChanged
-	}
-	if err := s.save(ctx, &r, s.audit(r, by, models.AuditUnexplainedAdded, rows[0].Subject)); err != nil {
-		return err
-	}
-	return s.add(ctx, r, by, rows[0])
+// Explain records why a row is as it is. Seen is the Basis of the row as the person saw it.
+func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Word, seen string) error {
+	return s.decide(ctx, r, word, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+		if row.Standing != models.StandsUnexplained || row.Proof.Basis == "" || row.Proof.Basis != seen {
+			return ErrChanged
+		}
+		d.Kind, d.Basis = models.Explanation, row.Proof.Basis
+		if d.Target = explanationTarget(r, &row); d.Target != "" {
+			d.Key, d.RequestID, d.TargetName = "", "", row.Name()
+		}
+		return s.audit(r, word.By, models.AuditRowExplained, row.Name())(tx)
+	})
 }
 
-// AddAll has a job Add every unexplained item.
-func (s *Service) AddAll(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
-	if r.Stage != models.StageFinished {
-		return ErrChanged
-	}
-	r.Stage, r.Bookmark = models.StageAdding, models.Bookmark{By: by.ID}
-	return s.save(ctx, &r, s.audit(r, by, models.AuditUnexplainedAdded, "all"), s.roundAt(&r, s.now()))
-}
-
-func (w *work) addAll(ctx context.Context) error {
-	const perStep = 50
-	db := w.db.WithContext(ctx)
-	author, err := models.UserByID(db, w.r.Bookmark.By)
-	if err != nil {
+func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word, fill func(*gorm.DB, models.ReconciliationRow, *models.ReconciliationDecision) error) error {
+	if err := inbox.CheckWords("reason", word.Reason); err != nil {
 		return err
 	}
-	rows, err := models.RowsAfter(models.AddableRows(db, w.r.ID), w.r.Bookmark.After, perStep)
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 || author.Disabled() || !author.Actor().HasAny(SettlingRole) {
-		w.enter(models.StageFinished)
-		return w.save(ctx, &w.r)
-	}
-	for _, row := range rows {
-		if err := w.add(ctx, w.r, author.Actor(), row); err != nil {
+	return s.amend(ctx, r.ID, func(tx *gorm.DB, _ *models.Reconciliation) error {
+		row, err := rowOfResult(tx, r, word.Row)
+		if err != nil {
 			return err
 		}
-		w.r.Bookmark.After = row.ID
-		w.r.Bookmark.Done++
-	}
-	return w.save(ctx, &w.r)
+		d := models.ReconciliationDecision{
+			Destination: r.Scope.Destination, ReconciliationID: r.ID, Key: row.Key, RequestID: row.RequestID, Payment: row.Payment,
+			Amount: row.Amount, Currency: row.Currency, RequestedAt: row.At, OperationID: row.OperationID,
+			Reason: strings.TrimSpace(word.Reason), Author: word.By.Name, AuthorEmail: word.By.Email, MadeAt: s.now(),
+		}
+		if err := fill(tx, row, &d); err != nil {
+			return err
+		}
+		return tx.Create(&d).Error
+	})
 }
 
-// add leaves the item's result alone: it was unexplained when the period was reconciled.
-func (s *Service) add(ctx context.Context, r models.Reconciliation, by rules.Actor, row models.ReconciliationRow) error {
-	db := s.db.WithContext(ctx)
-	unchanged := models.AddableRows(db, r.ID).Where("id = ?", row.ID)
-	operation, err := models.OperationOfRow(db, r, row.ID)
+// rowOfResult returns ErrChanged for a finding that a decision has since taken away.
+func rowOfResult(tx *gorm.DB, r models.Reconciliation, id int64) (models.ReconciliationRow, error) {
+	row, err := models.RowByID(tx, r.ID, id)
 	if errors.Is(err, models.ErrNotFound) {
-		run := &inbox.ImportedRun{Attempt: inbox.ReportedAttempt{Error: "unexplained in a reconciliation; a call may have been made"}}
-		if err := json.Unmarshal(row.Draft, &run.Submission); err != nil {
+		return row, ErrChanged
+	}
+	return row, err
+}
+
+// Undo ends a decision in every run. Doing it twice changes nothing.
+func (s *Service) Undo(ctx context.Context, by rules.Actor, id int64) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		d, err := models.DecisionByID(tx, id)
+		if err != nil {
 			return err
 		}
-		if err := s.inbox.Import(ctx, inbox.Import{ID: r.ID, By: by}, []*inbox.ImportedRun{run}); err != nil {
+		if undone, err := models.UndoDecision(tx, id, by.Name, s.now()); err != nil || !undone {
 			return err
 		}
-		if run.Problem != "" {
-			return unchanged.Updates(map[string]any{"draft": nil, "detail": row.Detail + " It could not be added: " + run.Problem + "."}).Error
-		}
-		operation, err = models.OperationByKey(db, run.Key)
-	}
-	if err != nil {
-		return err
-	}
-	return unchanged.Updates(map[string]any{"draft": nil, "operation_id": operation.ID}).Error
+		detail := "the " + string(d.Kind) + " of " + d.Item() + " by " + d.AuthorEmail
+		return s.audit(models.Reconciliation{ID: d.ReconciliationID}, by, models.AuditDecisionUndone, detail)(tx)
+	})
 }

@@ -3,10 +3,10 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strings"
+	"slices"
+	"time"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
@@ -14,114 +14,174 @@ import (
 	"recovery-inbox/models"
 )
 
-func (s *Service) beginSweep(db *gorm.DB, r *models.Reconciliation) (err error) {
-	if r.Stage, r.Bookmark = models.StageLookingUp, (models.Bookmark{}); r.Swept {
-		r.Stage = models.StageSweeping
-		r.Bookmark.Accounts, err = models.AccountsInUse(db, *r)
+func (w *work) begin(ctx context.Context) (err error) {
+	if !w.r.Swept {
+		return w.planVerifying(ctx)
 	}
-	return err
+	w.enter(models.StageSweeping)
+	if w.r.Bookmark.Accounts, err = models.AccountsInUse(w.db.WithContext(ctx), w.r); err != nil {
+		return err
+	}
+	return w.save(ctx, &w.r)
 }
 
 // sweep reads one page of the period's effects.
 func (w *work) sweep(ctx context.Context) error {
 	mark := &w.r.Bookmark
+	if len(mark.Accounts) == 0 {
+		return w.planVerifying(ctx)
+	}
 	account := mark.Accounts[0]
 	// One account's failure says nothing about the next one.
 	mark.Failures = 0
-	count, next, failure, err := w.listPage(ctx, destination.EffectQuery{Account: account, From: w.r.Scope.From, To: w.r.Scope.To, After: mark.Page})
+	count, next, failed, err := w.listPage(ctx, destination.EffectQuery{Account: account, From: w.r.Scope.From, To: w.r.Scope.To, After: mark.Page})
 	if err != nil {
 		return err
 	}
 	if mark.Done, mark.Page = mark.Done+count, next; next == "" {
-		if mark.Accounts = mark.Accounts[1:]; len(mark.Accounts) == 0 {
-			w.enter(models.StageLookingUp)
-		}
+		mark.Accounts = mark.Accounts[1:]
 	}
-	return w.save(ctx, &w.r, w.noteUnread(models.ReconciliationRow{Account: account}, "The sweep of "+cmp.Or(account, "the main account"), failure))
+	return w.save(ctx, &w.r, w.noteUnread(models.ReconciliationRow{Account: account}, "Listing the refunds of "+cmp.Or(account, "the main account"), failed))
 }
 
 // noteUnread keeps a read that failed, if it did, from passing for one that found nothing.
-func (w *work) noteUnread(row models.ReconciliationRow, what, failure string) func(*gorm.DB) error {
+func (w *work) noteUnread(row models.ReconciliationRow, what string, failed failure) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error {
-		if failure == "" {
+		if failed.why == "" {
 			return nil
 		}
-		row.ReconciliationID, row.Result, row.Detail = w.r.ID, models.RowUnread, what+" failed: "+failure+"."
+		row.ReconciliationID, row.Standing, row.Result = w.r.ID, models.StandsUnexplained, models.RowUnread
+		row.Detail = what + " failed: " + failed.why + ". Run it again."
 		return tx.Create(&row).Error
 	}
 }
 
-// verify reads the payments that the sweep shows too little of, and then draws the findings.
-func (w *work) verify(ctx context.Context) error {
-	operations, err := models.PaymentsToRead(w.db.WithContext(ctx), w.r, rowsPerChunk)
-	if err != nil {
-		return err
-	}
-	if len(operations) == 0 {
-		w.enter(models.StageChecking)
-		return w.save(ctx, &w.r, func(tx *gorm.DB) error { return models.FindInSweep(tx, w.r) })
-	}
-	for _, operation := range operations {
-		failure := "it names none"
-		if operation.Payment != "" {
-			if failure, err = w.listPayment(ctx, operation.Account, operation.Payment); err != nil {
-				return err
-			}
-		}
-		w.r.Bookmark.Operation = operation.ID
-		w.r.Bookmark.Done++
-		row := models.ReconciliationRow{Key: operation.Key, Account: operation.Account, Payment: operation.Payment, OperationID: &operation.ID}
-		if err := w.save(ctx, &w.r, w.noteUnread(row, "Reading the operation's payment", failure)); err != nil || w.timeIsUp() {
+// planVerifying finds the operations that matter to the result, and whose effect was made at another time.
+func (w *work) planVerifying(ctx context.Context) error {
+	w.enter(models.StageVerifying)
+	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+		if err := w.copyOperations(tx, w.r, time.Time{}); err != nil || !w.r.Swept {
 			return err
 		}
-	}
-	return nil
-}
-
-// check has the inbox read the provider for the next operation with a finding. Only its own evidence reopens one.
-func (w *work) check(ctx context.Context) error {
-	rows, err := models.RowsAfter(models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{}).
-		Where("result IN ? AND operation_id IS NOT NULL", []models.RowResult{models.RowDuplicate, models.RowNowFailed}), w.r.Bookmark.After, 1)
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 {
-		return w.finish(ctx)
-	}
-	row := rows[0]
-	checked, err := w.inbox.Recheck(ctx, *row.OperationID)
-	if err != nil {
-		return err
-	}
-	var failure string
-	if event, ok := checked.LastCheck(); ok {
-		failure = event.Fact.Check.Failure
-	}
-	if finding, _, _ := strings.Cut(row.Detail, afterCheck); failure == "" {
-		row.Detail = fmt.Sprint(finding, afterCheck, inWords(checked.Verdict.State), ".")
-	}
-	w.r.Bookmark.After = row.ID
-	w.r.Bookmark.Done++
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error { return tx.Save(&row).Error },
-		w.noteUnread(models.ReconciliationRow{Key: row.Key, OperationID: row.OperationID}, "The operation's check", failure))
-}
-
-const afterCheck = " After a check, the operation was "
-
-func inWords(state rules.State) string { return strings.ReplaceAll(string(state), "_", " ") }
-
-// finish comes after the checks, so that an operation that they reopened counts as open.
-func (w *work) finish(ctx context.Context) error {
-	first := w.r.FinishedAt == nil
-	if w.enter(models.StageFinished); first {
-		w.r.FinishedAt = new(w.now())
-	}
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
-		if first {
-			if err := models.FindUnlisted(tx, w.r); err != nil {
-				return err
-			}
+		b, err := w.openBooks(tx, w.r)
+		if err != nil {
+			return err
 		}
-		return errors.Join(models.CopyStates(tx, w.r), tx.Where("reconciliation_id = ?", w.r.ID).Delete(&models.ListedEffect{}).Error)
+		b.draw()
+		return models.SetDue(tx, w.r.ID, true, b.operationsThat(func(p *payer) bool {
+			return !p.elsewhere && p.operation.Payment != "" && p.operation.ProviderID != "" && (b.byID[p.operation.ProviderID] == nil || p.is(rules.Compensated))
+		})...)
+	})
+}
+
+// operationsThat selects among those that a row has, or is shown.
+func (b *books) operationsThat(are func(*payer) bool) (ids []uuid.UUID) {
+	shown := map[*payer]bool{}
+	for _, e := range b.entries {
+		for _, lookalike := range e.Lookalikes {
+			shown[b.byID[lookalike.ID]] = true
+		}
+	}
+	for _, p := range b.payers {
+		if p.operation != nil && (p.entry != nil || shown[p]) && are(p) {
+			ids = append(ids, p.operation.ID)
+		}
+	}
+	return ids
+}
+
+// eachDue visits the next operations that are due, and reports false if there are none.
+func (w *work) eachDue(ctx context.Context, visit func(models.ReconciledOperation) (failure, error)) (bool, error) {
+	var due []models.ReconciledOperation
+	if err := models.OperationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk).Find(&due).Error; err != nil {
+		return true, err
+	}
+	for _, o := range due {
+		failed, err := visit(o)
+		if err != nil {
+			return true, err
+		}
+		w.r.Bookmark.Done++
+		row := models.ReconciliationRow{Key: o.Key, Account: o.Account, Payment: o.Payment, Judgement: models.Judgement{OperationID: &o.ID}}
+		done := func(tx *gorm.DB) error { return models.SetDue(tx, w.r.ID, false, o.ID) }
+		if err := w.save(ctx, &w.r, done, w.noteUnread(row, "Reading the operation's payment", failed)); err != nil || w.timeIsUp() {
+			return true, err
+		}
+	}
+	return len(due) > 0, nil
+}
+
+// verify reads the payments that the sweep shows too little of. One that the provider does not know has nothing on it.
+func (w *work) verify(ctx context.Context) error {
+	more, err := w.eachDue(ctx, func(o models.ReconciledOperation) (failure, error) {
+		failed, err := w.listPayment(ctx, o.Account, o.Payment)
+		if failed.answered {
+			return failure{}, err
+		}
+		return failed, err
+	})
+	if more {
+		return err
+	}
+	return w.planLookups(ctx)
+}
+
+// planLookups draws a first result, which shows the rows to look up and the operations to check.
+// It leaves out people's decisions, so that the facts behind those are read too.
+func (w *work) planLookups(ctx context.Context) error {
+	w.enter(models.StageLookingUp)
+	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+		if err := models.NoteEffectOwners(tx, w.r.ID, w.inbox.Siblings(w.r.Scope.Destination)); err != nil {
+			return err
+		}
+		b, err := w.openBooks(tx, w.r)
+		if err != nil {
+			return err
+		}
+		if _, _, err := b.drawAndSave(tx); err != nil || !w.r.Swept {
+			return err
+		}
+		return models.SetDue(tx, w.r.ID, true, b.operationsThat((*payer).hasNews)...)
+	})
+}
+
+// hasNews reports whether the provider has listed something that its closed operation does not know.
+func (p *payer) hasNews() bool {
+	return !p.elsewhere && p.operation.State.Closed() && slices.ContainsFunc(p.effects, func(e *models.ListedEffect) bool {
+		if e.Status == rules.EffectFailed {
+			return e.ProviderID == p.operation.ProviderID && p.is(rules.Resolved)
+		}
+		return e.OperationID == nil
+	})
+}
+
+// check has the inbox read the provider for those operations, since only its own evidence reopens one.
+// If that fails, the row still shows what the sweep saw.
+func (w *work) check(ctx context.Context) error {
+	more, err := w.eachDue(ctx, func(o models.ReconciledOperation) (failure, error) {
+		_, err := w.inbox.Recheck(ctx, o.ID)
+		return failure{}, err
+	})
+	if more {
+		return err
+	}
+	return w.finish(ctx)
+}
+
+// finish copies the operations afresh, so that one that the checks reopened counts as open.
+func (w *work) finish(ctx context.Context) error {
+	w.enter(models.StageFinished)
+	w.r.FinishedAt = new(w.now())
+	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+		if err := models.OperationsOf(tx, w.r.ID).Delete(&models.ReconciledOperation{}).Error; err != nil {
+			return err
+		}
+		if err := w.copyOperations(tx, w.r, time.Time{}); err != nil {
+			return err
+		}
+		if err := w.redraw(tx, &w.r); err != nil {
+			return err
+		}
+		return models.ForgetDrafts(tx, "id = ?", w.r.PreviousID)
 	})
 }

@@ -1,0 +1,159 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const mostLookalikes = 10
+
+// likeness finds what may be a row's request under another name.
+type likeness struct {
+	byName nameIndex[*payer]
+	// byTerms has each payer under its payment, its amount and both.
+	byTerms shortlist[*payer]
+	// keys are in use by operations, or would be by rows, and missing has those rows under their payments and names.
+	keys    map[string]bool
+	missing map[string]*entry
+}
+
+func termsOf(payment string, amount sum) string { return fmt.Sprint(payment, "\n", amount) }
+
+// newLikeness puts the payers that no row has first, so that no others crowd them out.
+func (b *books) newLikeness() *likeness {
+	l := &likeness{newNameIndex[*payer](), shortlist[*payer]{}, map[string]bool{}, map[string]*entry{}}
+	for _, free := range []bool{true, false} {
+		for _, p := range b.payers {
+			if p.operation != nil {
+				l.keys[p.key] = true
+			}
+			// Another provider's step of the same request is no refund if it moves no money.
+			if free != (p.rowOfList() == nil) || p.hasFailed() || p.elsewhere && p.asked == nil {
+				continue
+			}
+			l.byName.add(p.key, p.request, p)
+			for _, payment := range p.payments {
+				l.byTerms.add(termsOf(payment, p.asked), p)
+				l.byTerms.add(termsOf(payment, nil), p)
+			}
+			if free && p.asked != nil {
+				l.byTerms.add(termsOf("", p.asked), p)
+			}
+		}
+	}
+	return l
+}
+
+func (p *payer) rowOfList() *entry {
+	if p.entry != nil && (p.entry.Line > 0 || p.entry.confirmedFor(p)) {
+		return p.entry
+	}
+	return nil
+}
+
+func (e *entry) confirmedFor(p *payer) bool { return slices.Contains(e.confirmed, p.confirmation) }
+
+// offer shows a row that lacks money what may have paid it, and then lets it be added if it has nothing at all.
+func (b *books) offer(e *entry, l *likeness) {
+	candidates := slices.Concat(e.named, l.byTerms[termsOf(e.Payment, e.asked())], l.byName.alike(e.Key, e.RequestID), l.byTerms[termsOf(e.Payment, nil)])
+	for _, id := range slices.Concat(e.Search.Own, e.Search.Near) {
+		candidates = append(candidates, b.byID[id])
+	}
+	var free, taken []models.RowLookalike
+	seen := map[*payer]bool{nil: true}
+	for _, p := range candidates {
+		// An operation can be given only an effect that is nobody's: two operations are never one.
+		if seen[p] || p.entry == e || p.hasFailed() || p.operation != nil && e.OperationID != nil && len(e.confirmed) == 0 {
+			continue
+		}
+		if seen[p] = true; p.rowOfList() == nil && len(free) < mostLookalikes {
+			free = append(free, b.lookalike(e, p))
+		} else if len(e.payers) == 0 && len(taken) < mostLookalikes {
+			taken = append(taken, b.lookalike(e, p))
+		}
+	}
+	if len(free) > 0 && (e.Doubt == models.DoubtNotFound || e.Doubt == models.DoubtNoLookup) {
+		e.Doubt, e.Detail = models.DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."
+	}
+	e.Lookalikes = slices.Concat(free, taken)
+	e.Lookalikes = e.Lookalikes[:min(len(e.Lookalikes), mostLookalikes)]
+	if e.Line > 0 && len(e.payers) == 0 {
+		l.offerKey(e)
+	}
+}
+
+func (b *books) lookalike(e *entry, p *payer) models.RowLookalike {
+	found := models.RowLookalike{ID: p.id(), Name: p.name(), Description: b.describe(p), Basis: p.basis()}
+	if p.operation != nil {
+		found.OperationID = &p.operation.ID
+	}
+	if d := p.confirmation; d != nil {
+		found.Decision, found.Obstacle = d.ID, "It was confirmed for "+listed(d.Item(), b.money(sumOf(d.Amount, d.Currency)))+". Undo that to confirm it here."
+	}
+	switch other := p.rowOfList(); {
+	case found.Decision != 0 && (other == nil || other.confirmedFor(p)):
+	case other != nil:
+		found.Decision, found.Obstacle = 0, fmt.Sprintf("It belongs to %s, in row %d.", other.Name(), other.Line)
+	case p.elsewhere:
+		found.Obstacle = "It is at another provider. If it is the same, explain this row."
+	}
+	return found
+}
+
+// offerKey finds a key that nothing else has. A ticket's second request gets its payment, and then its amount, after its id.
+func (l *likeness) offerKey(e *entry) {
+	if e.Search.Refusal != "" {
+		e.Detail += " It could not be added: " + e.Search.Refusal + "."
+		return
+	}
+	if e.Doubt == models.DoubtLookupFailed || e.Doubt == models.DoubtUnknownPayment || e.repeats != nil && e.Key != "" {
+		return
+	}
+	keys := []string{e.Key}
+	if e.Key == "" {
+		onPayment := e.RequestID + ":" + cmp.Or(e.Payment, "again")
+		keys = []string{e.RequestID, onPayment, onPayment + ":" + strconv.FormatInt(*cmp.Or(e.Amount, new(int64)), 10)}
+	}
+	index := slices.IndexFunc(keys, func(key string) bool { return !l.keys[key] && destination.IsID(key) })
+	if index < 0 {
+		return
+	}
+	e.NewKey, l.keys[keys[index]] = keys[index], true
+	var earlier *entry
+	for _, name := range append(namesOf(e.Key, e.RequestID), "\n"+e.Payment) {
+		if earlier = cmp.Or(earlier, l.missing[name]); name != "\n" && l.missing[name] == nil {
+			l.missing[name] = e
+		}
+	}
+	if earlier != nil && earlier != e {
+		e.Lookalikes = append(e.Lookalikes, models.RowLookalike{
+			ID: fmt.Sprint("row-", earlier.Line), Description: fmt.Sprintf("Row %d, %s, has the same request or payment", earlier.Line, earlier.Name()),
+			Obstacle: "It is not paid either. If the two are one request, add that row and explain this one.",
+		})
+	}
+}
+
+// lacksMoney reports whether another effect could make up the row.
+func (e *entry) lacksMoney() bool {
+	if e.Reading.Doubt != "" || e.Line == 0 && e.OperationID == nil {
+		return false
+	}
+	return !e.has((*payer).hasPaid) || slices.ContainsFunc(e.Proof.Asked, func(asked rules.Amount) bool {
+		return asked.Minor > minorIn(e.Proof.Paid, asked.Currency)
+	})
+}
+
+// Shown stands for what a row's page showed beside it, so that nobody adds it past something that they have not seen.
+func Shown(row models.ReconciliationRow) string {
+	var ids []string
+	for _, lookalike := range row.Lookalikes {
+		ids = append(ids, lookalike.ID)
+	}
+	return basisOf(ids)
+}

@@ -1,0 +1,192 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// entry is a row with the payers that it has been given. No payer has two entries.
+type entry struct {
+	*models.ReconciliationRow
+	payers []*payer
+	// named are those that carry its name, whether or not it got them.
+	named     []*payer
+	confirmed []*models.ReconciliationDecision
+	// repeats is the first row with its key or, if it has none, the first with all its values.
+	repeats *entry
+}
+
+func (e *entry) asked() sum { return sumOf(e.Amount, e.Currency) }
+
+func (e *entry) paid() (paid sum) {
+	for _, p := range e.payers {
+		paid = paid.plus(p.paid())
+	}
+	return paid
+}
+
+func (e *entry) take(p *payer) { p.entry, e.payers = e, append(e.payers, p) }
+
+func (e *entry) has(is func(*payer) bool) bool { return slices.ContainsFunc(e.payers, is) }
+
+// isCovered reports whether it has all that it asks for, or is about to.
+func (e *entry) isCovered() bool {
+	return e.has((*payer).isOpen) || e.has((*payer).hasPaid) && (e.Amount == nil || e.asked().equals(e.paid()))
+}
+
+func (e *entry) values() string { return fmt.Sprint([]string{e.Account, e.Payment}, e.asked()) }
+
+// enterRows makes an entry of each row that counts, and says why the others do not.
+func (b *books) enterRows() {
+	byKey, byRequest := map[string][]*payer{}, map[string][]*payer{}
+	for _, p := range b.payers {
+		byKey[p.key] = append(byKey[p.key], p)
+		for _, request := range b.requestsOf(p) {
+			byRequest[request] = append(byRequest[request], p)
+		}
+	}
+	firsts := map[string]*entry{}
+	for _, row := range b.rows {
+		e := &entry{ReconciliationRow: row}
+		switch row.Judgement = (models.Judgement{}); {
+		case row.Reading.Aside != "":
+			e.setAside(row.Reading.Aside, row.Reading.Why)
+		case row.At != nil && !b.Scope.Includes(*row.At):
+			e.setAside(models.RowOutOfPeriod, "")
+		case row.Reading.Doubt != "":
+		case row.Key != "":
+			e.named = byKey[row.Key]
+			e.noteRepeat(firsts, "key "+row.Key)
+			e.noteOtherProvider()
+		default:
+			e.named = byRequest[row.RequestID]
+			e.noteRepeat(firsts, "request "+row.RequestID+"\n"+e.values())
+		}
+		for _, id := range row.Search.Own {
+			if p := b.byID[id]; p != nil && p.operation == nil {
+				e.named = append(slices.Clip(e.named), p)
+			}
+		}
+		if row.Standing == "" {
+			b.entries = append(b.entries, e)
+		}
+	}
+}
+
+// requestsOf returns the request ids that find a payer with nobody asked. One that ended before the period
+// may have been for an earlier request of the same ticket.
+func (b *books) requestsOf(p *payer) []string {
+	switch o := p.operation; {
+	case p.elsewhere || p.endedBefore(b.Scope.From) || p.key == "":
+		return nil
+	case o == nil:
+		return slices.Compact([]string{p.key, models.KeyStem(p.key)})
+	case o.Workflow != "" && !b.isOfWorkflow(o):
+		return nil
+	case p.request == "" || p.request == p.key:
+		return []string{p.key}
+	}
+	return []string{p.request}
+}
+
+func (e *entry) setAside(result models.RowResult, why string) {
+	e.Judgement = models.Judgement{Standing: models.StandsAside, Result: result, Detail: why}
+}
+
+// noteRepeat counts a key once if nothing else differs. A request id can be asked for twice.
+func (e *entry) noteRepeat(firsts map[string]*entry, name string) {
+	if e.repeats = firsts[name]; e.repeats == nil {
+		firsts[name] = e
+	} else if e.Key != "" && e.values() == e.repeats.values() {
+		e.setAside(models.RowRepeated, fmt.Sprintf("It is counted once, as row %d.", e.repeats.Line))
+	}
+}
+
+func (e *entry) noteOtherProvider() {
+	for _, p := range e.named {
+		if p.elsewhere && (e.Payment == "" || slices.Contains(p.payments, e.Payment)) && (e.Amount == nil || e.asked().equals(p.asked)) {
+			e.setAside(models.RowOutOfScope, "Its operation is at "+p.operation.Destination+".")
+			e.OperationID = &p.operation.ID
+		}
+	}
+}
+
+// match gives out the payers, on the best grounds first: a key before a request id, and an equal amount before another.
+func (b *books) match() {
+	var keyed, keyless []*entry
+	for _, e := range b.entries {
+		if e.Key != "" {
+			keyed = append(keyed, e)
+		} else {
+			keyless = append(keyless, e)
+		}
+	}
+	paidInFull := func(e *entry, p *payer) bool { return p.hasPaid() && e.Amount != nil && e.asked().equals(p.paid()) }
+	askedAlike := func(e *entry, p *payer) bool { return e.Amount != nil && e.asked().equals(p.asked) }
+	anything := func(*entry, *payer) bool { return true }
+	giveOne(keyed, paidInFull, askedAlike, anything)
+	b.giveConfirmed(b.entries)
+	giveOne(keyless, paidInFull, askedAlike, anything)
+	// What is left under a row's name is the rest of its amount, or a second payment of it.
+	for _, e := range slices.Concat(keyed, keyless) {
+		for _, p := range e.named {
+			if e.mayTake(p) && (e.Key != "" || !e.isCovered() || b.isOfPeriod(p)) {
+				e.take(p)
+			}
+		}
+	}
+	for _, e := range b.entries {
+		for _, p := range e.payers {
+			if p.operation == nil || p.operation.DuplicateOf == nil {
+				continue
+			}
+			if original := b.byID[p.operation.DuplicateOf.String()]; original != nil && e.mayTake(original) {
+				e.take(original)
+			}
+		}
+	}
+}
+
+// mayTake leaves alone what a person has confirmed for another request, unless the row has its very key.
+func (e *entry) mayTake(p *payer) bool {
+	return p.entry == nil && !p.elsewhere && !p.hasFailed() && p.isOn(e.Payment) &&
+		(p.confirmation == nil || p.confirmation.IsFor(e.Key, e.RequestID) || p.operation != nil && p.key == e.Key)
+}
+
+func giveOne(entries []*entry, grounds ...func(*entry, *payer) bool) {
+	for _, fits := range grounds {
+		for _, e := range entries {
+			if len(e.payers) > 0 {
+				continue
+			}
+			if index := slices.IndexFunc(e.named, func(p *payer) bool { return e.mayTake(p) && fits(e, p) }); index >= 0 {
+				e.take(e.named[index])
+			}
+		}
+	}
+}
+
+// isOfPeriod reports whether the period's books must account for a payer even if no row asks for it.
+func (b *books) isOfPeriod(p *payer) bool {
+	if b.wasAskedInPeriod(p) {
+		return true
+	}
+	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *models.ListedEffect) bool {
+		// The provider counts whole seconds.
+		return e.Status != rules.EffectFailed && (e.MadeAt.IsZero() || !e.MadeAt.Before(b.Scope.From.Truncate(time.Second)) && e.MadeAt.Before(b.Scope.To))
+	})
+}
+
+func (b *books) wasAskedInPeriod(p *payer) bool {
+	o := p.operation
+	return o != nil && slices.Contains(b.here, o.Destination) && b.Scope.Includes(o.ReceivedAt) && b.isOfWorkflow(o)
+}
+
+func (b *books) isOfWorkflow(o *models.ReconciledOperation) bool {
+	return b.Scope.Workflow == "" || strings.EqualFold(o.Workflow, b.Scope.Workflow)
+}

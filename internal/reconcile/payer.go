@@ -1,0 +1,202 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// sum has one amount for each currency, in order.
+type sum []rules.Amount
+
+func sumOf(minor *int64, currency string) sum {
+	if minor == nil {
+		return nil
+	}
+	return sum{{Minor: *minor, Currency: currency}}
+}
+
+func (s sum) plus(more sum) sum {
+	s = slices.Clone(s)
+	for _, amount := range more {
+		index, found := slices.BinarySearchFunc(s, amount, func(a, b rules.Amount) int { return cmp.Compare(a.Currency, b.Currency) })
+		if found {
+			s[index].Minor += amount.Minor
+		} else {
+			s = slices.Insert(s, index, amount)
+		}
+	}
+	return s
+}
+
+// like takes an amount that names no currency to be in the other's.
+func (s sum) like(other sum) sum {
+	if len(s) == 1 && len(other) == 1 && s[0].Currency == "" {
+		return sum{{Minor: s[0].Minor, Currency: other[0].Currency}}
+	}
+	return s
+}
+
+func (s sum) equals(other sum) bool { return slices.Equal(s.like(other), other.like(s)) }
+
+// payer is what can account for one row: an operation with its effects, or an effect of no operation.
+type payer struct {
+	// operation is nil for an effect of none.
+	operation    *models.ReconciledOperation
+	key, request string
+	payments     []string
+	asked        sum
+	// effects are its own, and later those of its compensations.
+	effects, later []*models.ListedEffect
+	// elsewhere is set for another provider's operation, and unsettled for one with a compensation that has yet to pay.
+	elsewhere, unsettled bool
+	// entry is the row that has it.
+	entry *entry
+	// confirmation is a person's word on whose it is, in this list or another.
+	confirmation *models.ReconciliationDecision
+}
+
+func (p *payer) id() string {
+	if p.operation != nil {
+		return p.operation.ID.String()
+	}
+	return p.effects[0].ProviderID
+}
+
+func (p *payer) name() string {
+	if p.operation != nil {
+		return p.key
+	}
+	return p.id()
+}
+
+func (p *payer) is(state rules.State) bool { return p.operation != nil && p.operation.State == state }
+
+// standing returns its effects with the status, but for those that a compensation has undone.
+func (p *payer) standing(status rules.EffectStatus) (effects []*models.ListedEffect) {
+	all := p.later
+	if !p.is(rules.Compensated) {
+		all = slices.Concat(p.effects, p.later)
+	}
+	for _, effect := range all {
+		if effect.Status == status {
+			effects = append(effects, effect)
+		}
+	}
+	return effects
+}
+
+func (p *payer) paid() (paid sum) {
+	for _, effect := range p.standing(rules.EffectApplied) {
+		paid = paid.plus(sumOf(effect.Amount, effect.Currency))
+	}
+	return paid
+}
+
+func (p *payer) hasPaid() bool { return len(p.standing(rules.EffectApplied)) > 0 }
+
+func (p *payer) isOpen() bool {
+	return p.operation != nil && !p.operation.State.Closed() || p.unsettled || len(p.standing(rules.EffectPending)) > 0
+}
+
+// hasFailed is true of an effect of no operation that came to nothing.
+func (p *payer) hasFailed() bool {
+	return p.operation == nil && p.effects[0].Status == rules.EffectFailed
+}
+
+// isOn is also true where either payment is not known.
+func (p *payer) isOn(payment string) bool {
+	return payment == "" || len(p.payments) == 0 || slices.Contains(p.payments, payment)
+}
+
+// endedBefore reports whether all of it lies before a time.
+func (p *payer) endedBefore(from time.Time) bool {
+	if len(p.effects) == 0 || p.effects[0].MadeAt.IsZero() {
+		return p.operation != nil && !p.isOpen() && p.operation.ReceivedAt.Before(from)
+	}
+	return !p.isOpen() && !slices.ContainsFunc(p.effects, func(e *models.ListedEffect) bool { return !e.MadeAt.Before(from.Truncate(time.Second)) })
+}
+
+func (p *payer) addPayments(ids ...string) {
+	for _, id := range ids {
+		if id != "" && !slices.Contains(p.payments, id) {
+			p.payments = append(p.payments, id)
+		}
+	}
+}
+
+// gatherPayers gives each effect to the operation that has recorded it, or whose key it carries on its payment.
+func (b *books) gatherPayers() {
+	b.payers, b.byID = nil, map[string]*payer{}
+	operations, byKey := map[uuid.UUID]*models.ReconciledOperation{}, map[string]*payer{}
+	for index := range b.operations {
+		o := &b.operations[index]
+		if operations[o.ID] = o; o.ParentID == nil {
+			p := &payer{operation: o, key: o.Key, request: o.RequestID, asked: sumOf(o.Amount, o.Currency)}
+			p.elsewhere = o.Destination != "" && !slices.Contains(b.here, o.Destination)
+			p.addPayments(append([]string{o.Payment}, o.Payments...)...)
+			b.payers, b.byID[p.id()], byKey[p.key] = append(b.payers, p), p, p
+		}
+	}
+	rootOf := func(o *models.ReconciledOperation) *payer {
+		for o != nil && o.ParentID != nil {
+			o = operations[*o.ParentID]
+		}
+		if o == nil {
+			return nil
+		}
+		return b.byID[o.ID.String()]
+	}
+	for index := range b.operations {
+		if o := &b.operations[index]; o.ParentID != nil && o.Amount != nil && !o.State.Closed() {
+			if root := rootOf(o); root != nil {
+				root.unsettled = true
+			}
+		}
+	}
+	for index := range b.effects {
+		effect := &b.effects[index]
+		var recorder *models.ReconciledOperation
+		if effect.OperationID != nil {
+			recorder = operations[*effect.OperationID]
+		}
+		p, marked := rootOf(recorder), byKey[effect.Reference]
+		if p == nil && marked != nil && (marked.isOn(effect.Payment) || slices.Contains(marked.payments, effect.PaymentAlias)) {
+			p = marked
+		}
+		switch {
+		case p == nil:
+			p = &payer{key: effect.Reference, asked: sumOf(effect.Amount, effect.Currency)}
+			b.payers = append(b.payers, p)
+			fallthrough
+		case recorder == nil || recorder.ParentID == nil:
+			p.effects, p.elsewhere = append(p.effects, effect), p.elsewhere && !b.Swept
+			p.addPayments(effect.Payment, effect.PaymentAlias)
+		default:
+			p.later = append(p.later, effect)
+		}
+		b.byID[effect.ProviderID] = p
+	}
+	for _, p := range b.payers {
+		if p.operation != nil && (!b.Swept || p.elsewhere) {
+			p.effects, p.later = recordedEffects(p.operation), nil
+		}
+	}
+}
+
+// recordedEffects is the inbox's own evidence, for a provider that was not listed.
+func recordedEffects(o *models.ReconciledOperation) []*models.ListedEffect {
+	if o.Outcome != rules.Applied && o.Outcome != rules.Mismatch {
+		return nil
+	}
+	effect := &models.ListedEffect{ProviderID: o.ProviderID, Status: rules.EffectApplied, Amount: o.Amount, Currency: o.Currency}
+	if o.Paid != nil {
+		effect.Amount, effect.Currency = o.Paid, o.PaidCurrency
+	}
+	return []*models.ListedEffect{effect}
+}

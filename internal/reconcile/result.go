@@ -1,0 +1,175 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// copyOperations adds the operations that the run lacks. Of those that arrived since the time, it also takes the
+// ones whose names are like a row's.
+func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since time.Time) error {
+	var rows []models.OperationName
+	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Select("key", "request_id").Scan(&rows).Error; err != nil {
+		return err
+	}
+	listed, exact := newNameIndex[struct{}](), map[string]bool{}
+	for _, row := range rows {
+		listed.add(row.Key, row.RequestID, struct{}{})
+		exact[row.Key], exact[row.RequestID] = true, true
+	}
+	delete(exact, "")
+	var named []uuid.UUID
+	if len(rows) > 0 {
+		err := models.EachOperationName(tx, since, func(o models.OperationName) {
+			if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
+				named = append(named, o.ID)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return models.CopyOperations(tx, r, s.inbox.Siblings(r.Scope.Destination), named)
+}
+
+// openBooks loads what the run has read, without anybody's decisions.
+func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error) {
+	b := &books{Reconciliation: r, format: func(amount rules.Amount) string { return s.Money(r, &amount.Minor, amount.Currency) }}
+	b.here = slices.DeleteFunc(s.inbox.Siblings(r.Scope.Destination), func(name string) bool {
+		return name != r.Scope.Destination && s.config.Destinations[name] != nil
+	})
+	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Omit("draft").Order("id").Find(&b.rows).Error; err != nil {
+		return nil, err
+	}
+	if err := models.OperationsOf(tx, r.ID).Order("received_at, id").Find(&b.operations).Error; err != nil {
+		return nil, err
+	}
+	return b, tx.Where("reconciliation_id = ?", r.ID).Order("made_at, provider_id").Find(&b.effects).Error
+}
+
+// drawAndSave saves the rows of the list whose judgement has changed.
+func (b *books) drawAndSave(tx *gorm.DB) ([]*models.ReconciliationRow, models.Balance, error) {
+	before := make([]models.Judgement, len(b.rows))
+	for index, row := range b.rows {
+		before[index] = row.Judgement
+	}
+	findings, balance := b.draw()
+	var changed []*models.ReconciliationRow
+	for index, row := range b.rows {
+		if !reflect.DeepEqual(before[index], row.Judgement) {
+			changed = append(changed, row)
+		}
+	}
+	return findings, balance, models.SaveJudgements(tx, changed)
+}
+
+// redraw saves the result under the decisions that stand now.
+func (s *Service) redraw(tx *gorm.DB, r *models.Reconciliation) error {
+	// Read first, so that a decision made meanwhile brings another drawing.
+	version, err := models.DecisionsVersion(tx)
+	if err != nil {
+		return err
+	}
+	b, err := s.openBooks(tx, *r)
+	if err != nil {
+		return err
+	}
+	if err := models.StandingDecisions(tx, s.inbox.Siblings(r.Scope.Destination)).Order("id").Find(&b.decisions).Error; err != nil {
+		return err
+	}
+	findings, balance, err := b.drawAndSave(tx)
+	if err != nil {
+		return err
+	}
+	if err := saveFindings(tx, r.ID, findings); err != nil {
+		return err
+	}
+	balance.Decisions, r.Balance = version, &balance
+	return tx.Model(r).Select("balance").Updates(r).Error
+}
+
+// saveFindings keeps the id of each finding that stays, since forms name it.
+func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*models.ReconciliationRow) error {
+	var saved, changed, added []*models.ReconciliationRow
+	if err := models.RowsOf(tx, id, models.RowFilter{}).Where("subject <> ''").Order("id").Find(&saved).Error; err != nil {
+		return err
+	}
+	unsaved := map[string]*models.ReconciliationRow{}
+	for _, finding := range findings {
+		unsaved[finding.Subject] = finding
+	}
+	var gone []int64
+	for _, row := range saved {
+		if finding := unsaved[row.Subject]; finding == nil {
+			gone = append(gone, row.ID)
+		} else if !reflect.DeepEqual(finding.Judgement, row.Judgement) {
+			row.Judgement, changed = finding.Judgement, append(changed, row)
+		}
+		delete(unsaved, row.Subject)
+	}
+	for _, finding := range findings {
+		if unsaved[finding.Subject] != nil {
+			added = append(added, finding)
+		}
+	}
+	for ids := range slices.Chunk(gone, rowsPerChunk) {
+		if err := tx.Delete(&models.ReconciliationRow{}, ids).Error; err != nil {
+			return err
+		}
+	}
+	for rows := range slices.Chunk(added, rowsPerChunk) {
+		if err := tx.Create(rows).Error; err != nil {
+			return err
+		}
+	}
+	return models.SaveJudgements(tx, changed)
+}
+
+// Current returns the reconciliation under the decisions that stand now, wherever they were made or undone.
+func (s *Service) Current(ctx context.Context, r models.Reconciliation) (models.Reconciliation, error) {
+	if r.Stage != models.StageFinished || r.Balance == nil {
+		return r, nil
+	}
+	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		r, err = s.lockCurrent(tx, r.ID)
+		return err
+	})
+	return r, err
+}
+
+func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation, error) {
+	r, err := models.LockReconciliation(tx, id)
+	if err != nil || r.Stage != models.StageFinished || r.Balance == nil {
+		return r, err
+	}
+	if version, err := models.DecisionsVersion(tx); err != nil || version == r.Balance.Decisions {
+		return r, err
+	}
+	err = s.redraw(tx, &r)
+	return r, err
+}
+
+// amend runs a change to a result. One that is at work, has been run again or is an earlier release's gives ErrChanged.
+func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.DB, r *models.Reconciliation) error) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		r, err := s.lockCurrent(tx, id)
+		if err != nil {
+			return err
+		}
+		if _, err := models.RunAfter(tx, id); err == nil || r.Stage != models.StageFinished || r.Balance == nil {
+			return ErrChanged
+		} else if !errors.Is(err, models.ErrNotFound) {
+			return err
+		}
+		return change(tx, &r)
+	})
+}

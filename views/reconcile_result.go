@@ -1,0 +1,197 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const decisionsPath = reconciliationsPath + "/decisions"
+
+var standingWords = map[models.Standing]struct {
+	label, meaning string
+	tone           Tone
+}{
+	models.StandsUnexplained: {"Unexplained", "Each needs a person: confirm what paid it, add it to the queue, or explain it.", ToneUnknown},
+	models.StandsOpen:        {"Still open", "In the queue, or pending at the provider. Finish these, then run again.", ToneInfo},
+	models.StandsExplained:   {"Explained", "Not paid as the list asks, for a reason that is on record.", ToneNeutral},
+	models.StandsPaid:        {"Paid", "Each has its own refund, on its payment and for its amount.", ToneSuccess},
+	models.StandsAside:       {"Not counted", "Rows of the file that are not requests of this period and provider.", ToneNeutral},
+}
+
+var rowResultLabels = map[models.RowResult]string{
+	models.RowResolved:    "Done by the inbox",
+	models.RowOutside:     "Done outside the inbox",
+	models.RowOpen:        "Still open",
+	models.RowExcluded:    "Excluded",
+	models.RowDeclined:    "Declined",
+	models.RowCompensated: "Undone",
+	models.RowExplained:   "Explained",
+	models.RowUnexplained: "Unexplained",
+	models.RowUnreadable:  "Unreadable",
+	models.RowOutOfPeriod: "Outside the period",
+	models.RowOutOfScope:  "Not for this reconciliation",
+	models.RowRepeated:    "Repeated",
+	models.RowUnlisted:    "In the inbox, but not asked for here",
+	models.RowDuplicate:   "Perhaps a second refund",
+	models.RowNowFailed:   "Resolved, but now failed",
+	models.RowHandMade:    "Refund with no request",
+	models.RowUnread:      "Provider not read",
+}
+
+var doubtLabels = map[models.Doubt]string{
+	models.DoubtNotFound:       "No payment found",
+	models.DoubtLookalike:      "May be paid under another name",
+	models.DoubtNotAsListed:    "Not done as listed",
+	models.DoubtOtherAmount:    "Paid for another amount",
+	models.DoubtOtherPayment:   "On another payment",
+	models.DoubtTwice:          "Done more than once",
+	models.DoubtRepeat:         "Asked for again",
+	models.DoubtUnknownName:    "Unknown provider or workflow",
+	models.DoubtUnknownPayment: "Unknown payment",
+	models.DoubtUnreadable:     "Unreadable",
+	models.DoubtLookupFailed:   "Lookup failed",
+	models.DoubtNoLookup:       "Too little to look up",
+}
+
+// Reconciled is a result, with a page of its rows.
+type Reconciled struct {
+	models.Reconciliation
+	// Next is the run that has taken its place, if one has.
+	Next      *models.Reconciliation
+	Tally     models.RowTally
+	Filter    models.RowFilter
+	Rows      []models.ReconciliationRow
+	Decisions map[int64]models.ReconciliationDecision
+	// After is the row before this page, and NextAfter that before the following one, if any.
+	After, NextAfter int64
+	Money            func(rules.Amount) string
+	// Form is a refused confirmation, explanation or file.
+	Form Form
+}
+
+// verdict is green only if every row is paid or explained, and the provider's own list is accounted for.
+func (p Reconciled) verdict() (tone Tone, title, why string) {
+	unexplained, open := p.Tally.Of(models.StandsUnexplained), p.Tally.Of(models.StandsOpen)
+	left := joinedBy(", ", onlyIf(unexplained > 0, thousands(unexplained)+" unexplained"), onlyIf(open > 0, thousands(open)+" still open"))
+	switch {
+	case p.Balance == nil:
+		return ToneWarning, "An earlier version made this result",
+			"It did not hold each row to its own refund, payment and amount, so it closes nothing. Upload the list again. What was confirmed carries over."
+	case p.Tally.Count(models.RowFilter{Result: models.RowUnread}) > 0:
+		return ToneUnknown, "Not closed: the provider could not be read", "The figures may be wrong. Run it again."
+	case left != "":
+		return ToneUnknown, "Not closed: " + left, ""
+	case p.ListID != nil && p.Tally.Of(models.StandsAside) == p.Size:
+		return ToneWarning, "Not closed: the list has no request of this period and provider", "Check the period, the provider and the file."
+	case !p.Swept:
+		return ToneWarning, "Every request is done or explained, but the provider cannot be listed",
+			"So nothing shows whether it did anything else in the period, or anything twice."
+	case p.ListID == nil:
+		return ToneSuccess, "The provider and the inbox agree", "Only a list can show a request that reached neither."
+	}
+	return ToneSuccess, "Closed: every request and every refund is accounted for", ""
+}
+
+func joinedBy(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// isLive is false where people act on a later run instead.
+func (p Reconciled) isLive() bool { return p.Balance != nil && p.Next == nil }
+
+// Tabs has a filter for each standing that has rows or, in an earlier release's result, for each result.
+func (p Reconciled) Tabs() (filters []models.RowFilter) {
+	for _, standing := range models.Standings {
+		filters = append(filters, models.RowFilter{Standing: standing})
+	}
+	if p.Balance == nil {
+		for _, result := range models.RowResults {
+			filters = append(filters, models.RowFilter{Result: result})
+		}
+	}
+	return slices.DeleteFunc(filters, func(filter models.RowFilter) bool { return p.Tally.Count(filter) == 0 })
+}
+
+func filterLabel(filter models.RowFilter) string {
+	return cmp.Or(doubtLabels[filter.Doubt], rowResultLabels[filter.Result], standingWords[filter.Standing].label, "All rows")
+}
+
+// Address is that of one of the result's pages or actions, for the rows of a filter.
+func (p Reconciled) Address(page string, filter models.RowFilter, after int64) string {
+	query := url.Values{}
+	for name, value := range map[string]string{
+		"standing": string(filter.Standing), "result": string(filter.Result), "doubt": string(filter.Doubt), "after": onlyIf(after > 0, strconv.FormatInt(after, 10)),
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	return p.Path() + "/" + page + "?" + query.Encode()
+}
+
+func (p Reconciled) action(name string) string { return p.Address(name, p.Filter, p.After) }
+
+// RowFormID names one of a row's forms.
+func RowFormID(action string, row int64) string { return fmt.Sprint(action, "-", row) }
+
+func (p Reconciled) formOf(action string, row models.ReconciliationRow) Form {
+	if id := RowFormID(action, row.ID); id != p.Form.ID {
+		return Form{ID: id}
+	}
+	return p.Form
+}
+
+func (p Reconciled) in(currency string, minor int64) string {
+	return p.Money(rules.Amount{Minor: minor, Currency: currency})
+}
+
+func (p Reconciled) sum(amounts []rules.Amount) (text string) {
+	for _, amount := range amounts {
+		text = joinedBy(" and ", text, p.Money(amount))
+	}
+	return text
+}
+
+// rowMoney gives both amounts wherever they differ.
+func (p Reconciled) rowMoney(row models.ReconciliationRow) string {
+	asked, paid := p.sum(row.Proof.Asked), p.sum(row.Proof.Paid)
+	switch {
+	case asked == "" && paid == "" && row.Amount != nil:
+		return p.in(row.Currency, *row.Amount)
+	case asked == paid:
+		return paid
+	}
+	return joinedBy(", ", onlyIf(asked != "", asked+" asked"), cmp.Or(paid, "nothing")+" paid")
+}
+
+func (p Reconciled) particulars(row models.ReconciliationRow) string {
+	var at string
+	if row.At != nil {
+		at = row.At.In(p.Zone()).Format(models.TimeLayout)
+	}
+	return joined(onlyIf(row.Line > 0, fmt.Sprint("Row ", row.Line)), at, row.Account, row.Payment,
+		onlyIf(p.Balance == nil && row.ProviderID != row.Name(), row.ProviderID))
+}
+
+func confirmable(row models.ReconciliationRow) (choices []Choice) {
+	for _, lookalike := range row.Lookalikes {
+		if lookalike.Obstacle == "" {
+			choices = append(choices, Choice{Value: lookalike.ID, Label: lookalike.Name})
+		}
+	}
+	return choices
+}
+
+func decisionText(d models.ReconciliationDecision) string {
+	if d.Kind == models.Confirmation {
+		return d.Author + " confirmed that " + d.TargetName + " is for " + d.Item()
+	}
+	return d.Author + " explained " + d.Item()
+}
