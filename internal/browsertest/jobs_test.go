@@ -96,20 +96,22 @@ func closingAMonth(v visit) {
 		v.TabTo("Provider")
 		v.Press("Stripe")
 		v.Activate("Reconcile")
-		for !scripts && !v.Has("#count-received") {
+		for !scripts && !v.Has("#money") {
 			v.Activate("Refresh")
 		}
-		require.Regexp(v.t, `^1 of \d\d+ requests unexplained$`, v.Text("#reconciliation .callout h2"))
-
-		v.Activate("See what is unexplained")
-		require.Contains(v.t, v.Text("#reconciled-rows"), v.site.Provider.RefundsOf("ch_sample990")[0].ID)
-		v.TabTo("This request was completed by hand")
+		refund := v.site.Provider.RefundsOf("ch_sample990")[0].ID
+		require.Contains(v.t, v.Text(".lookalike"), refund)
+		v.TabTo("It is the same")
 		v.Press(" ")
-		v.TabTo("Reason")
+		v.TabTo("How do you know")
 		v.Press("The ticket names it.")
-		v.Activate("Count as completed")
+		v.Activate("Confirm as the same")
 
-		require.Contains(v.t, v.Text("section.callout h2"), "accounted for")
+		require.False(v.t, v.Has("#count-unexplained"))
+		v.Activate("Reconciliations")
+		v.Activate("Decisions")
+		require.Contains(v.t, v.Text("#decisions"), refund)
+		v.Activate("Undo")
 		require.Len(v.t, v.site.Provider.RefundsOf("ch_sample990"), 1)
 	}
 }

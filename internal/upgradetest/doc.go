@@ -8,6 +8,9 @@
 //   - ledger.json holds each write that the provider had received by then, and the
 //     effects that it had once that commit had finished the work itself.
 //
-// Saved values are encrypted under pgtest.Key. To make them, this folder was copied into a checkout of that commit,
+// month.sql.gz is another database of that commit, with a finished reconciliation and one under way. It was made by
+// running testdata/make_month_test.go.txt among that commit's tests of internal/reconcile.
+//
+// Saved values are encrypted under pgtest.Key. To make the others, this folder was copied into a checkout of that commit,
 // with testdata/make_test.go.txt in place of upgrade_test.go, and `go test` was run in it.
 package upgradetest
