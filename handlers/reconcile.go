@@ -89,11 +89,3 @@ func (s *server) discardReconciliation(c echo.Context, found models.Reconciliati
 	}
 	return s.redirect(c, "/reconciliations", "The list is discarded.")
 }
-
-func (s *server) runAgain(c echo.Context, found models.Reconciliation) error {
-	next, err := s.Reconciler.RunAgain(c.Request().Context(), found, actor(c))
-	if err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, next.Path())
-}

@@ -33,34 +33,55 @@ func (s *server) uploadList(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, uploaded.Path())
 }
 
-// reconciliationChoices offers last month, and the columns that the header suggests.
+// reconciliationChoices offers last month or the earlier choices, and the columns that the header suggests.
 func (s *server) reconciliationChoices(c echo.Context, uploaded models.Reconciliation) error {
 	table, err := s.Reconciler.Table(c.Request().Context(), uploaded, askedChoice(c, uploaded.Scope.Choice))
 	if err != nil {
 		return s.askAboutList(c, uploaded, err)
 	}
-	year, month, _ := s.Now().In(viewerZone(c)).Date()
-	end := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
-	form := views.Form{Values: url.Values{
-		"start": {end.AddDate(0, -1, 0).Format(reconcile.ClockLayout)}, "end": {end.Format(reconcile.ClockLayout)},
-		"time_zone": {viewerZone(c).String()},
-	}}
+	form := periodForm(s.lastMonth(c))
+	if uploaded.PreviousID != nil {
+		form = periodForm(uploaded.Scope)
+	}
 	guessColumns(&form, importer.ListFields, table, uploaded.Scope.ImportSettings)
 	return s.renderReconciliationChoices(c, http.StatusOK, uploaded, table, form)
 }
 
-func (s *server) startReconciliation(c echo.Context, uploaded models.Reconciliation) error {
+func (s *server) lastMonth(c echo.Context) models.ReconciliationScope {
+	zone := viewerZone(c)
+	year, month, _ := s.Now().In(zone).Date()
+	return models.ReconciliationScope{
+		From: time.Date(year, month-1, 1, 0, 0, 0, 0, zone), To: time.Date(year, month, 1, 0, 0, 0, 0, zone),
+		ImportSettings: models.ImportSettings{Zone: zone.String()},
+	}
+}
+
+func periodForm(scope models.ReconciliationScope) views.Form {
+	zone := models.Reconciliation{Scope: scope}.Zone()
+	form := views.Form{Values: url.Values{
+		"start": {scope.From.In(zone).Format(reconcile.ClockLayout)}, "end": {cmp.Or(scope.End, scope.To).In(zone).Format(reconcile.ClockLayout)},
+		"time_zone": {scope.Zone}, "workflow_name": {scope.Workflow}, "default_currency": {scope.Currency},
+	}}
+	if scope.Destination != "" {
+		form.Values.Set("provider", scope.Destination)
+	}
+	return form
+}
+
+func postedChoice(c echo.Context, settings models.ImportSettings) reconcile.Choice {
 	value := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
 	pause, err := strconv.ParseInt(cmp.Or(value("pause"), "0"), 10, 64)
 	if err != nil {
 		pause = -1
 	}
-	settings := postedReading(c, importer.ListFields)
 	settings.Destination, settings.Workflow = value("provider"), value("workflow_name")
 	settings.Currency, settings.Zone = strings.ToUpper(value("default_currency")), value("time_zone")
-	err = s.Reconciler.Start(c.Request().Context(), uploaded, actor(c), reconcile.Choice{
-		From: value("start"), To: value("end"), Pause: pause, ImportSettings: settings,
-	})
+	return reconcile.Choice{From: value("start"), To: value("end"), Pause: pause, ImportSettings: settings}
+}
+
+func (s *server) startReconciliation(c echo.Context, uploaded models.Reconciliation) error {
+	settings := postedReading(c, importer.ListFields)
+	err := s.Reconciler.Start(c.Request().Context(), uploaded, actor(c), postedChoice(c, settings))
 	if err == nil {
 		return c.Redirect(http.StatusSeeOther, uploaded.Path())
 	}

@@ -13,6 +13,7 @@ CREATE INDEX reconciliations_by_previous ON reconciliations (previous_id) WHERE 
 UPDATE reconciliations SET list_id = id;
 
 ALTER TABLE reconciliation_rows
+    ADD made     text NOT NULL DEFAULT '',
     ADD reading  jsonb NOT NULL DEFAULT '{}',
     ADD search   jsonb NOT NULL DEFAULT '{}',
     ADD standing text NOT NULL DEFAULT '',
@@ -48,6 +49,7 @@ CREATE TABLE reconciled_operations (
     paid              bigint,
     paid_currency     text NOT NULL,
     received_at       timestamptz NOT NULL,
+    separate          jsonb,
     -- Set while the run has yet to ask the provider about it.
     due               boolean NOT NULL DEFAULT false,
     PRIMARY KEY (reconciliation_id, id)
@@ -116,5 +118,5 @@ UPDATE reconciliations SET stage = 'starting', bookmark = '{}' WHERE finished_at
 DROP TABLE reconciliation_decisions, reconciled_operations;
 ALTER TABLE listed_effects DROP operation_id;
 DROP INDEX reconciliation_rows_with_draft_by_request, reconciliation_rows_with_draft_by_operation;
-ALTER TABLE reconciliation_rows DROP reading, DROP search, DROP standing, DROP proof, DROP new_key;
+ALTER TABLE reconciliation_rows DROP made, DROP reading, DROP search, DROP standing, DROP proof, DROP new_key;
 ALTER TABLE reconciliations DROP list_id, DROP previous_id, DROP balance;

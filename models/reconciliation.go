@@ -95,6 +95,8 @@ type ReconciliationScope struct {
 	From, To time.Time
 	// End is the end that was chosen, if that had not come yet.
 	End time.Time `json:",omitzero"`
+	// Layout stands for the headings and sheets of the file that the settings were chosen for.
+	Layout string `json:",omitzero"`
 	// Pause is the reason of the pause that the period was taken from, if it was.
 	Pause string
 }

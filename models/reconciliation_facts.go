@@ -57,6 +57,8 @@ type ReconciledOperation struct {
 	Amount, Paid           *int64
 	Currency, PaidCurrency string
 	ReceivedAt             time.Time
+	// Separate holds the effects that an approver has said are not its own.
+	Separate []string `gorm:"serializer:json"`
 }
 
 // OperationName is what an operation is called.
@@ -103,7 +105,9 @@ const copyOperations = `WITH RECURSIVE concerned(id) AS (
 		coalesce(paying.ids, '[]'), parent_id,
 		CASE WHEN state = 'excluded' AND duplicate_of::text = (SELECT fact #>> '{decision,duplicate_of}' FROM events
 			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'exclude' ORDER BY seq DESC LIMIT 1) THEN duplicate_of END,
-		state, outcome, owed, provider_id, amount, currency, paid, paid_currency, received_at
+		state, outcome, owed, provider_id, amount, currency, paid, paid_currency, received_at,
+		(SELECT jsonb_agg(effect) FROM events, jsonb_path_query(fact, '$.decision.ids[*]') effect
+			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'unrelated')
 	FROM concerned JOIN operations o USING (id)
 	LEFT JOIN (SELECT operation_id, jsonb_agg(value) AS ids FROM identifiers
 		WHERE kind = 'payment' AND operation_id IN (SELECT id FROM concerned) GROUP BY 1) paying ON paying.operation_id = o.id

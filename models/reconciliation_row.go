@@ -104,8 +104,10 @@ type ReconciliationRow struct {
 	Amount                           *int64
 	Currency                         string
 	At                               *time.Time
-	Reading                          RowReading `gorm:"serializer:json"`
-	Search                           RowSearch  `gorm:"serializer:json"`
+	// Made is set for a row of the provider's own export: the id of its effect, or of the payment whose effects it sums up.
+	Made    string
+	Reading RowReading `gorm:"serializer:json"`
+	Search  RowSearch  `gorm:"serializer:json"`
 
 	Judgement `gorm:"embedded"`
 
@@ -177,7 +179,7 @@ func (r ReconciliationRow) Name() string {
 	if name := cmp.Or(r.Key, r.RequestID, r.ProviderID); name != "" || r.Line == 0 {
 		return cmp.Or(name, r.Account, "The provider")
 	}
-	return fmt.Sprint("Row ", r.Line)
+	return "No name"
 }
 
 func (r ReconciliationRow) place() string { return fmt.Sprintf("%s/%d", r.ReconciliationID, r.Line) }

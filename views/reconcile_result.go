@@ -176,7 +176,7 @@ func (p Reconciled) particulars(row models.ReconciliationRow) string {
 	if row.At != nil {
 		at = row.At.In(p.Zone()).Format(models.TimeLayout)
 	}
-	return joined(onlyIf(row.Line > 0, fmt.Sprint("Row ", row.Line)), at, row.Account, row.Payment,
+	return joined(onlyIf(row.Line > 0, "Row "+p.Scope.Place(row.Line)), at, row.Account, row.Payment,
 		onlyIf(p.Balance == nil && row.ProviderID != row.Name(), row.ProviderID))
 }
 

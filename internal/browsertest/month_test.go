@@ -30,7 +30,7 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 	browser := browsertest.New(t, app.URL)
 	owed := map[string]int64{"39": 3000, "40": 3000, "41": 4200, "42": 14200, "43": 1250}
 	for ticket := range owed {
-		app.Provider.AddCharge(sandbox.Charge{ID: "ch_" + ticket})
+		app.Provider.AddCharge(sandbox.Charge{ID: "ch_" + ticket, Amount: 200000})
 	}
 	// The workflow names no request for t-40, t-41 was refunded by hand, t-42 is wrong in the list, and t-43 was forgotten.
 	for ticket, request := range map[string]string{"39": "t-39", "40": "", "42": "t-42"} {

@@ -143,10 +143,17 @@ func (a auditor) reconciliationPages() {
 	assert.Contains(a.t, a.Text(".error-summary"), "Choose a provider.")
 	a.Type("[name=provider]", "Stripe")
 	a.Follow("#reconcile")
-	a.Text("#count-received")
+	a.Text("#money")
 	assert.Contains(a.t, a.Text("main"), "Stripe · ")
 	a.audit("reconciliation")
-	a.after("reconciliation-rows", "#count-unexplained a")
+	a.Click("details.explain summary")
+	a.Type("details.explain textarea", "Withdrawn.")
+	a.after("reconciliation-rows", "details.explain button")
+	a.after("reconciliation-replace", "#replace")
+	a.page("reconciliation-decisions", "/reconciliations/decisions")
+	a.Follow(labelled("Undo"))
+	a.Open("/reconciliations/compare")
+	a.formError("reconciliation-compare", "#compare")
 }
 
 func (a auditor) adminPages() {

@@ -116,11 +116,13 @@ func (l *List) complete(item *Item, source sheet.Row) (err error) {
 		return err
 	}
 	item.Destination = spelledAs(p.config.Destinations, cmp.Or(p.text(source, "destination"), p.defaults.Destination))
-	if item.Destination != p.defaults.Destination {
+	if item.Destination != p.defaults.Destination && p.config.Destinations[item.Destination] != nil {
 		return nil
 	}
-	target := p.config.Destinations[item.Destination]
+	// A name that is not configured may mean this provider, so the row's money is read as if it did.
+	target := p.config.Destinations[p.defaults.Destination]
 	row := &Row{ImportedRun: inbox.ImportedRun{Submission: item.Submission}, Payment: item.Payment}
+	row.Destination = p.defaults.Destination
 	if err := p.readAmount(row, source); err != nil {
 		return err
 	}

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
 
@@ -42,6 +45,41 @@ func (s *Service) RunAgain(ctx context.Context, r models.Reconciliation, by rule
 		return s.launch(tx, &next, by)
 	})
 	return next, err
+}
+
+// Replace takes a corrected list for a result's choices. It starts at once if they fit the file, and else waits as an upload does.
+func (s *Service) Replace(ctx context.Context, earlier models.Reconciliation, by rules.Actor, name string, content []byte) (models.Reconciliation, error) {
+	if earlier.FinishedAt == nil {
+		return earlier, ErrChanged
+	}
+	r := models.Reconciliation{Scope: s.untilNow(earlier.Scope), PreviousID: &earlier.ID}
+	r.Scope.Choice, r.Scope.Columns = sheet.Choice{}, nil
+	r, err := s.upload(ctx, by, name, content, r)
+	if err != nil || s.config.Destinations[r.Scope.Destination] == nil {
+		return r, err
+	}
+	// The file may since have been saved as UTF-8, which another encoding would misread.
+	for _, choice := range []sheet.Choice{{Sheets: earlier.Scope.Sheets}, earlier.Scope.Choice} {
+		table, err := s.Table(ctx, r, choice)
+		if err == nil && layoutOf(table) == earlier.Scope.Layout {
+			same := r
+			same.Scope.Choice, same.Scope.Columns = choice, earlier.Scope.Columns
+			err = s.start(ctx, same, by)
+		}
+		if !sheet.IsRefusal(err) {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+// layoutOf changes with a table's headings, and when a workbook gains or loses a sheet.
+func layoutOf(table *sheet.Sheet) string {
+	names := slices.Clone(table.Header)
+	for _, tab := range table.Tabs {
+		names = append(names, tab.Name)
+	}
+	return basisOf(strings.Join(names, "\n"))
 }
 
 // untilNow ends a period at the end that was chosen, or at the present if that is sooner.

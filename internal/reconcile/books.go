@@ -108,7 +108,7 @@ func (b *books) enterStrays() {
 		if p.key != "" {
 			row.Detail += " It carries the key " + p.key + "."
 		}
-		if beside := paidOn[effect.Payment]; beside != nil {
+		if beside := paidOn[effect.Payment]; beside != nil && (beside.operation == nil || !slices.Contains(beside.operation.Separate, p.id())) {
 			row.Result, row.Detail = models.RowDuplicate, row.Detail+" Its payment was also refunded for "+beside.entry.Name()+"."
 		}
 		switch d := p.confirmation; {

@@ -24,7 +24,9 @@ func messyBooks(dice *rand.Rand) *books {
 	b.Reconciliation = models.Reconciliation{ListID: &uuid.UUID{}, Swept: true, Scope: models.ReconciliationScope{From: from, To: from.AddDate(0, 1, 0)}}
 	request := func() string { return pick(dice, "t-1", "t-2", "T-2", "t-3") }
 	payment := func() string { return pick(dice, "ch_1", "ch_1", "ch_2") }
-	amount := func() (*int64, string) { return new(pick[int64](dice, 3000, 3000, 4200)), pick(dice, "EUR", "EUR", "EUR", "JPY") }
+	amount := func() (*int64, string) {
+		return new(pick[int64](dice, 3000, 3000, 4200)), pick(dice, "EUR", "EUR", "EUR", "JPY")
+	}
 	addEffect := func(effect models.ListedEffect) {
 		effect.ProviderID, effect.MadeAt = fmt.Sprint("re_", len(b.effects)), from
 		effect.Status = pick(dice, rules.EffectApplied, rules.EffectApplied, rules.EffectApplied, rules.EffectPending, rules.EffectFailed)

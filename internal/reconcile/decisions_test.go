@@ -101,7 +101,7 @@ func TestAnUnreadableRowIsExplainedForItsOwnFileOnly(t *testing.T) {
 	const list = "ticket,amount\na,30.00\n,30.00\n"
 	path := d.reconcile(list, nil)
 
-	d.press(path, "Row 3", "explain", nil)
+	d.press(path, "No name", "explain", nil)
 
 	require.True(t, d.isGreen(d.again(path)))
 	require.False(t, d.isGreen(d.reconcile(list, nil)))

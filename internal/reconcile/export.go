@@ -45,7 +45,7 @@ func (s *Service) Export(ctx context.Context, r models.Reconciliation, by rules.
 func (s *Service) cells(r models.Reconciliation, row models.ReconciliationRow, zone *time.Location) []string {
 	var line, amount, minor, at, operation string
 	if row.Line > 0 {
-		line = strconv.Itoa(row.Line)
+		line = r.Scope.Place(row.Line)
 	}
 	if row.Amount != nil {
 		minor = strconv.FormatInt(*row.Amount, 10)

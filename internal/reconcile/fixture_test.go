@@ -135,7 +135,9 @@ func (d desk) again(path string) string {
 	return page.Path
 }
 
-func (d desk) verdict(path string) string { return d.As(d.Manager).Get(path).Text("#reconciliation .callout h2") }
+func (d desk) verdict(path string) string {
+	return d.As(d.Manager).Get(path).Text("#reconciliation .callout h2")
+}
 
 func (d desk) isGreen(path string) bool {
 	return d.As(d.Manager).Get(path).Find("#reconciliation .callout.tone-success").Length() > 0

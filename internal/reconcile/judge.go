@@ -73,13 +73,13 @@ func (b *books) doubtOf(e *entry, asked, paid sum) (models.Doubt, string) {
 }
 
 func (b *books) doubtOfUnmatched(e *entry) (models.Doubt, string) {
-	keyInUse := slices.IndexFunc(e.named, func(p *payer) bool { return e.Key != "" && p.operation != nil && p.entry == nil })
+	keyInUse := slices.IndexFunc(e.named, func(p *payer) bool { return e.Key != "" && p.operation != nil && p.rowOfList() == nil })
 	failed := slices.IndexFunc(e.named, func(p *payer) bool { return p.hasFailed() && p.isOn(e.Payment) })
 	switch {
 	case e.repeats != nil && e.Key != "":
-		return models.DoubtRepeat, fmt.Sprintf("Row %d has the same key, with another payment or amount. If this is another request, give it a key of its own.", e.repeats.Line)
+		return models.DoubtRepeat, fmt.Sprintf("Row %s has the same key, with another payment or amount. If this is another request, give it a key of its own.", b.Scope.Place(e.repeats.Line))
 	case e.repeats != nil:
-		return models.DoubtRepeat, fmt.Sprintf("Row %d asks for the same, and nothing shows that it was paid a second time.", e.repeats.Line)
+		return models.DoubtRepeat, fmt.Sprintf("Row %s asks for the same, and nothing shows that it was paid a second time.", b.Scope.Place(e.repeats.Line))
 	case keyInUse >= 0:
 		return models.DoubtOtherPayment, "The inbox has this key for another payment. Correct the row or, if this is another request, give it a key of its own."
 	case failed >= 0:

@@ -61,7 +61,9 @@ func (e *entry) confirmedFor(p *payer) bool { return slices.Contains(e.confirmed
 
 // offer shows a row that lacks money what may have paid it, and then lets it be added if it has nothing at all.
 func (b *books) offer(e *entry, l *likeness) {
-	candidates := slices.Concat(e.named, l.byTerms[termsOf(e.Payment, e.asked())], l.byName.alike(e.Key, e.RequestID), l.byTerms[termsOf(e.Payment, nil)])
+	// The likeliest come first. For a row with no payment, any refund of its amount may be the one.
+	candidates := slices.Concat(e.named, l.byName.alike(e.Key, e.RequestID), l.byTerms[termsOf(e.Payment, e.asked())], l.byTerms[termsOf(e.Payment, nil)])
+	slices.SortStableFunc(candidates, func(p, q *payer) int { return e.distance(p) - e.distance(q) })
 	for _, id := range slices.Concat(e.Search.Own, e.Search.Near) {
 		candidates = append(candidates, b.byID[id])
 	}
@@ -83,9 +85,19 @@ func (b *books) offer(e *entry, l *likeness) {
 	}
 	e.Lookalikes = slices.Concat(free, taken)
 	e.Lookalikes = e.Lookalikes[:min(len(e.Lookalikes), mostLookalikes)]
-	if e.Line > 0 && len(e.payers) == 0 {
-		l.offerKey(e)
+	if e.Line > 0 && e.Made == "" && len(e.payers) == 0 {
+		b.offerKey(e, l)
 	}
+}
+
+func (e *entry) distance(p *payer) (differences int) {
+	if !p.isOn(e.Payment) {
+		differences += 2
+	}
+	if e.Amount != nil && !e.asked().equals(p.asked) {
+		differences++
+	}
+	return differences
 }
 
 func (b *books) lookalike(e *entry, p *payer) models.RowLookalike {
@@ -99,7 +111,7 @@ func (b *books) lookalike(e *entry, p *payer) models.RowLookalike {
 	switch other := p.rowOfList(); {
 	case found.Decision != 0 && (other == nil || other.confirmedFor(p)):
 	case other != nil:
-		found.Decision, found.Obstacle = 0, fmt.Sprintf("It belongs to %s, in row %d.", other.Name(), other.Line)
+		found.Decision, found.Obstacle = 0, fmt.Sprintf("It belongs to %s, in row %s.", other.Name(), b.Scope.Place(other.Line))
 	case p.elsewhere:
 		found.Obstacle = "It is at another provider. If it is the same, explain this row."
 	}
@@ -107,7 +119,7 @@ func (b *books) lookalike(e *entry, p *payer) models.RowLookalike {
 }
 
 // offerKey finds a key that nothing else has. A ticket's second request gets its payment, and then its amount, after its id.
-func (l *likeness) offerKey(e *entry) {
+func (b *books) offerKey(e *entry, l *likeness) {
 	if e.Search.Refusal != "" {
 		e.Detail += " It could not be added: " + e.Search.Refusal + "."
 		return
@@ -133,7 +145,7 @@ func (l *likeness) offerKey(e *entry) {
 	}
 	if earlier != nil && earlier != e {
 		e.Lookalikes = append(e.Lookalikes, models.RowLookalike{
-			ID: fmt.Sprint("row-", earlier.Line), Description: fmt.Sprintf("Row %d, %s, has the same request or payment", earlier.Line, earlier.Name()),
+			ID: fmt.Sprint("row-", earlier.Line), Description: fmt.Sprintf("Row %s, %s, has the same request or payment", b.Scope.Place(earlier.Line), earlier.Name()),
 			Obstacle: "It is not paid either. If the two are one request, add that row and explain this one.",
 		})
 	}

@@ -43,9 +43,14 @@ func (e *entry) values() string { return fmt.Sprint([]string{e.Account, e.Paymen
 
 // enterRows makes an entry of each row that counts, and says why the others do not.
 func (b *books) enterRows() {
-	byKey, byRequest := map[string][]*payer{}, map[string][]*payer{}
+	byKey, byRequest, byPayment := map[string][]*payer{}, map[string][]*payer{}, map[string][]*payer{}
 	for _, p := range b.payers {
 		byKey[p.key] = append(byKey[p.key], p)
+		for _, payment := range p.payments {
+			if p.hasPaid() || p.isOpen() {
+				byPayment[payment] = append(byPayment[payment], p)
+			}
+		}
 		for _, request := range b.requestsOf(p) {
 			byRequest[request] = append(byRequest[request], p)
 		}
@@ -59,13 +64,18 @@ func (b *books) enterRows() {
 		case row.At != nil && !b.Scope.Includes(*row.At):
 			e.setAside(models.RowOutOfPeriod, "")
 		case row.Reading.Doubt != "":
+		case row.Made != "":
+			if e.named = byPayment[row.Made]; b.byID[row.Made] != nil {
+				e.named = []*payer{b.byID[row.Made]}
+			}
+			b.noteRepeat(e, firsts, "made "+row.Made)
 		case row.Key != "":
 			e.named = byKey[row.Key]
-			e.noteRepeat(firsts, "key "+row.Key)
+			b.noteRepeat(e, firsts, "key "+row.Key)
 			e.noteOtherProvider()
 		default:
 			e.named = byRequest[row.RequestID]
-			e.noteRepeat(firsts, "request "+row.RequestID+"\n"+e.values())
+			b.noteRepeat(e, firsts, "request "+row.RequestID+"\n"+e.values())
 		}
 		for _, id := range row.Search.Own {
 			if p := b.byID[id]; p != nil && p.operation == nil {
@@ -99,11 +109,11 @@ func (e *entry) setAside(result models.RowResult, why string) {
 }
 
 // noteRepeat counts a key once if nothing else differs. A request id can be asked for twice.
-func (e *entry) noteRepeat(firsts map[string]*entry, name string) {
+func (b *books) noteRepeat(e *entry, firsts map[string]*entry, name string) {
 	if e.repeats = firsts[name]; e.repeats == nil {
 		firsts[name] = e
 	} else if e.Key != "" && e.values() == e.repeats.values() {
-		e.setAside(models.RowRepeated, fmt.Sprintf("It is counted once, as row %d.", e.repeats.Line))
+		e.setAside(models.RowRepeated, "It is counted once, as row "+b.Scope.Place(e.repeats.Line)+".")
 	}
 }
 
@@ -152,10 +162,10 @@ func (b *books) match() {
 	}
 }
 
-// mayTake leaves alone what a person has confirmed for another request, unless the row has its very key.
+// mayTake leaves alone what a person has confirmed for another request, unless the row has its very key or id.
 func (e *entry) mayTake(p *payer) bool {
 	return p.entry == nil && !p.elsewhere && !p.hasFailed() && p.isOn(e.Payment) &&
-		(p.confirmation == nil || p.confirmation.IsFor(e.Key, e.RequestID) || p.operation != nil && p.key == e.Key)
+		(p.confirmation == nil || e.Made != "" || p.confirmation.IsFor(e.Key, e.RequestID) || p.operation != nil && p.key == e.Key)
 }
 
 func giveOne(entries []*entry, grounds ...func(*entry, *payer) bool) {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -15,9 +15,16 @@ import (
 	"recovery-inbox/models"
 )
 
+// largestAmount keeps the sum of the longest list, and as much again, within 64 bits.
+const largestAmount = 4_000_000_000_000
+
 // read saves every row of the list, and then deletes the file.
 func (w *work) read(ctx context.Context) error {
 	list, err := w.list(ctx, &w.r)
+	if err != nil {
+		return err
+	}
+	workflows, err := w.knownWorkflows(ctx)
 	if err != nil {
 		return err
 	}
@@ -26,7 +33,7 @@ func (w *work) read(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		row, err := w.rowOf(item)
+		row, err := w.rowOf(item, workflows)
 		if err != nil {
 			return err
 		}
@@ -40,46 +47,64 @@ func (w *work) read(ctx context.Context) error {
 	if err := w.saveChunk(ctx, chunk); err != nil {
 		return err
 	}
-	if err := w.beginSweep(w.db.WithContext(ctx), &w.r); err != nil {
-		return err
-	}
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
-		return errors.Join(models.MatchRows(tx, w.r), models.DeleteUpload(tx, w.r.ID))
-	})
+	w.enter(models.StageStarting)
+	return w.save(ctx, &w.r, func(tx *gorm.DB) error { return models.DeleteUpload(tx, w.r.ID) })
 }
 
-func (w *work) rowOf(item importer.Item) (row models.ReconciliationRow, err error) {
+// knownWorkflows lists those that are configured or have sent anything, if the run is for one workflow.
+func (w *work) knownWorkflows(ctx context.Context) ([]string, error) {
+	if w.r.Scope.Workflow == "" {
+		return nil, nil
+	}
+	names, err := models.WorkflowNames(w.db.WithContext(ctx))
+	return slices.AppendSeq(names, maps.Keys(w.config.Workflows)), err
+}
+
+func (w *work) rowOf(item importer.Item, workflows []string) (row models.ReconciliationRow, err error) {
 	row.ReconciliationID, row.Line = w.r.ID, item.Line
+	if item.Problem == "" && item.Amount != nil && (*item.Amount > largestAmount || *item.Amount < 0) {
+		item.Problem = "the amount is too large or too small for a refund"
+	}
 	if item.Problem+item.Skipped != "" {
 		row.Key, row.RequestID = destination.Shorten(item.Key), destination.Shorten(item.Request.ID)
-		if row.Result, row.Detail = models.RowUnreadable, destination.Shorten(item.Problem); item.Skipped != "" {
-			row.Result, row.Detail = models.RowOutOfScope, "Skipped: "+item.Skipped+"."
+		row.Reading = models.RowReading{Doubt: models.DoubtUnreadable, Why: "It cannot be read: " + destination.Shorten(item.Problem) + "."}
+		if item.Skipped != "" {
+			row.Reading = models.RowReading{Aside: models.RowOutOfScope, Why: "Skipped: " + item.Skipped + "."}
 		}
 		return row, nil
 	}
 	row.Key, row.RequestID, row.Account, row.Payment = item.Key, item.Request.ID, item.Account, item.Payment
-	if row.Amount = item.Amount; item.Amount != nil {
+	if row.Amount, row.At = item.Amount, models.Nullable(item.Request.ReceivedAt); item.Amount != nil {
 		row.Currency = item.Currency
 	}
-	scope, at := w.r.Scope, item.Request.ReceivedAt
-	if !at.IsZero() {
-		row.At = &at
+	if item.AlreadyMade {
+		row.Made = cmp.Or(item.Effect, item.Payment)
 	}
-	switch {
-	case item.Destination != scope.Destination:
-		row.Result, row.Detail = models.RowOutOfScope, "It is for the provider "+destination.Shorten(item.Destination)+"."
-	case scope.Workflow != "" && !strings.EqualFold(item.Workflow.Name, scope.Workflow):
-		row.Result, row.Detail = models.RowOutOfScope, "It is of the workflow "+destination.Shorten(item.Workflow.Name)+"."
-	case !at.IsZero() && (at.Before(scope.From) || !at.Before(scope.To)):
-		row.Result = models.RowOutOfPeriod
-	default:
-		if row.Result, row.Subject = models.RowWaiting, models.SubjectKey+row.Key; row.Key == "" {
-			row.Subject = models.SubjectRequest + row.RequestID
-		}
+	if row.Reading = w.scopeOfRow(item, workflows); row.Reading == (models.RowReading{}) && !item.AlreadyMade {
 		item.Key = cmp.Or(item.Key, item.Request.ID)
 		row.Draft, err = json.Marshal(item.Submission)
 	}
 	return row, err
+}
+
+// scopeOfRow sets a row aside only for a name that the inbox knows. Any other may be a way to write the one that was chosen.
+func (w *work) scopeOfRow(item importer.Item, workflows []string) models.RowReading {
+	var what, name string
+	var known bool
+	isItsWorkflow := func(name string) bool { return strings.EqualFold(name, item.Workflow.Name) }
+	switch scope := w.r.Scope; {
+	case item.Destination != scope.Destination:
+		what, name, known = "provider", item.Destination, w.config.Destinations[item.Destination] != nil
+	case scope.Workflow != "" && !isItsWorkflow(scope.Workflow):
+		what, name, known = "workflow", item.Workflow.Name, slices.ContainsFunc(workflows, isItsWorkflow)
+	default:
+		return models.RowReading{}
+	}
+	why := "It is for the " + what + " “" + destination.Shorten(name) + "”"
+	if known {
+		return models.RowReading{Aside: models.RowOutOfScope, Why: why + "."}
+	}
+	return models.RowReading{Doubt: models.DoubtUnknownName, Why: why + ", which the inbox does not know. Correct the list, or leave that column out."}
 }
 
 func (w *work) saveChunk(ctx context.Context, rows []models.ReconciliationRow) error {
@@ -88,39 +113,5 @@ func (w *work) saveChunk(ctx context.Context, rows []models.ReconciliationRow) e
 	}
 	w.r.Bookmark.After = int64(rows[len(rows)-1].Line)
 	w.r.Bookmark.Done += len(rows)
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
-		if err := w.markRepeats(tx, rows); err != nil {
-			return err
-		}
-		return tx.Create(&rows).Error
-	})
-}
-
-func (w *work) markRepeats(tx *gorm.DB, rows []models.ReconciliationRow) error {
-	var subjects []string
-	for _, row := range rows {
-		subjects = append(subjects, row.Subject)
-	}
-	var earlier []models.ReconciliationRow
-	if err := models.RowsOf(tx, w.r.ID, models.RowFilter{}).Where("subject <> '' AND subject IN ?", subjects).Find(&earlier).Error; err != nil {
-		return err
-	}
-	firsts := map[string]models.ReconciliationRow{}
-	for _, row := range earlier {
-		firsts[row.Subject] = row
-	}
-	for index := range rows {
-		row := &rows[index]
-		first, repeats := firsts[row.Subject]
-		if !repeats || row.Subject == "" {
-			firsts[row.Subject] = *row
-			continue
-		}
-		row.Result, row.Subject, row.Draft = models.RowRepeated, "", nil
-		row.Detail = fmt.Sprintf("It is counted once, as row %d.", first.Line)
-		if row.Payment != first.Payment || w.Money(w.r, row.Amount, row.Currency) != w.Money(w.r, first.Amount, first.Currency) {
-			row.Detail += " Its payment or amount differs from that row's: if it is another action, give it a key of its own."
-		}
-	}
-	return nil
+	return w.save(ctx, &w.r, func(tx *gorm.DB) error { return tx.Create(&rows).Error })
 }

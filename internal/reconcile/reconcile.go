@@ -4,6 +4,7 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -20,8 +21,12 @@ import (
 	"recovery-inbox/models"
 )
 
-// idleLife is how long a list waits for its period and columns.
-const idleLife = 24 * time.Hour
+const (
+	// idleLife is how long a list waits for its period and columns.
+	idleLife = 24 * time.Hour
+	// draftLife is how long a result keeps the customers and payloads of the rows that have no operation.
+	draftLife = 90 * 24 * time.Hour
+)
 
 // ErrChanged says that a reconciliation has moved on since it was read. Nothing was saved.
 var ErrChanged = errors.New("the reconciliation has changed meanwhile")
@@ -29,7 +34,7 @@ var ErrChanged = errors.New("the reconciliation has changed meanwhile")
 // Roles may reconcile.
 var Roles = []rules.Role{rules.Approver, rules.Manager}
 
-// SettlingRole may confirm a lookalike and add operations, which a manager may do nowhere.
+// SettlingRole may confirm, explain, undo and add operations, which a manager may do nowhere.
 const SettlingRole = rules.Approver
 
 // Service runs reconciliations.
@@ -52,14 +57,17 @@ func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Que
 
 // Upload keeps a list that can be read. What is wrong with one that cannot is a sheet.Error.
 func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Reconciliation, error) {
+	return s.upload(ctx, author, name, content, models.Reconciliation{})
+}
+
+// upload gives r, which may have choices already, its file.
+func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r models.Reconciliation) (models.Reconciliation, error) {
 	rows, err := importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
 	if err != nil {
 		return models.Reconciliation{}, err
 	}
-	r := models.Reconciliation{
-		ID: models.NewID(), AuthorID: author.ID, Author: author.Name, Name: name, Size: rows,
-		Stage: models.StageUploaded, CreatedAt: s.now(),
-	}
+	r.ID, r.AuthorID, r.Author, r.Name, r.Size = models.NewID(), author.ID, author.Name, name, rows
+	r.ListID, r.Stage, r.CreatedAt = new(r.ID), models.StageUploaded, s.now()
 	return r, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := tx.Create(&r).Error; err != nil {
 			return err
@@ -90,7 +98,11 @@ func (s *Service) Discard(ctx context.Context, r models.Reconciliation, by rules
 }
 
 func (s *Service) expire(ctx context.Context, _ jobs.ExpireLists) error {
-	return models.DeleteReconciliations(s.db.WithContext(ctx), "stage = ? AND created_at < ?", models.StageUploaded, s.now().Add(-idleLife))
+	db := s.db.WithContext(ctx)
+	if err := models.ForgetDrafts(db, "finished_at < ?", s.now().Add(-min(draftLife, cmp.Or(s.config.EraseAfter, draftLife)))); err != nil {
+		return err
+	}
+	return models.DeleteReconciliations(db, "stage = ? AND created_at < ?", models.StageUploaded, s.now().Add(-idleLife))
 }
 
 // Money is an amount as people read it, or nothing where there is none.

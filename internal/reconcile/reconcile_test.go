@@ -85,7 +85,7 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 
 	manager := d.As(d.Manager)
 	page := manager.Get(path)
-	require.Equal(t, "€420.00 €315.00 €60.00 €45.00", d.money(path, "EUR"))
+	require.Equal(t, "€420.00 €325.00 €60.00 €35.00", d.money(path, "EUR"))
 	require.Equal(t, 5, page.Find("#rows a").Each(func(_ int, count *goquery.Selection) {
 		rows := manager.Get(strings.TrimSuffix(count.AttrOr("href", ""), "#rows")).Find("#reconciled-rows > li")
 		require.Equal(t, count.Find(".count").Text(), strconv.Itoa(rows.Length()), count.Text())
@@ -113,7 +113,7 @@ func TestUnexplainedItemsBecomeOperationsOnceAndALookalikeExplainsOne(t *testing
 	}
 
 	require.Contains(t, confirm("a", " ").Text(".error-summary"), "reason")
-	require.Contains(t, confirm("a", "The ticket names it.").Flash(), "Recorded")
+	require.Contains(t, confirm("a", "The ticket names it.").Flash(), "Confirmed")
 	require.Contains(t, confirm("b", "Same amount.").Text(".error-summary"), "was confirmed for a")
 	require.Equal(t, "approver@example.com", d.export(path)[0][14])
 	require.Equal(t, http.StatusForbidden, d.As(d.Manager).Post(path+"/add", url.Values{"row": {"all"}}).Status)

@@ -71,6 +71,9 @@ func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Wor
 		d.Kind, d.Basis = models.Explanation, row.Proof.Basis
 		if d.Target = explanationTarget(r, &row); d.Target != "" {
 			d.Key, d.RequestID, d.TargetName = "", "", row.Name()
+			if row.Line > 0 {
+				d.TargetName = "row " + r.Scope.Place(row.Line) + " of " + r.Name
+			}
 		}
 		return s.audit(r, word.By, models.AuditRowExplained, row.Name())(tx)
 	})

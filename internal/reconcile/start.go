@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"gorm.io/gorm"
-
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/importer"
 	"recovery-inbox/internal/inbox"
@@ -41,6 +39,10 @@ func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.A
 	if r.Scope, err = s.scopeOf(ctx, choice); err != nil {
 		return err
 	}
+	return s.start(ctx, r, by)
+}
+
+func (s *Service) start(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
 	list, err := s.list(ctx, &r)
 	if err != nil {
 		return err
@@ -49,31 +51,7 @@ func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.A
 		return err
 	}
 	r.Stage, r.Swept = models.StageReading, s.lister(r) != nil
-	detail := fmt.Sprintf("%s from %s to %s", r.Scope.Destination, r.Scope.From.Format(time.RFC3339), r.Scope.To.Format(time.RFC3339))
-	return s.save(ctx, &r, s.audit(r, by, models.AuditReconciled, detail), s.roundAt(&r, s.now()))
-}
-
-// Retry asks the provider again where that failed. Every other item keeps its result.
-func (s *Service) Retry(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
-	db := s.db.WithContext(ctx)
-	tally, err := models.TallyRows(db, r.ID)
-	if err != nil {
-		return err
-	}
-	if r.Stage != models.StageFinished || tally.FailedReads() == 0 {
-		return ErrChanged
-	}
-	if err := s.beginSweep(db, &r); err != nil {
-		return err
-	}
-	return s.save(ctx, &r, s.audit(r, by, models.AuditReconciliationRetried, ""), s.roundAt(&r, s.now()), func(tx *gorm.DB) error {
-		failed := models.RowsOf(tx, r.ID, models.RowFilter{Result: models.RowUnexplained, Doubt: models.DoubtLookupFailed})
-		return errors.Join(
-			failed.Updates(map[string]any{"result": models.RowWaiting, "doubt": ""}).Error,
-			models.RowsOf(tx, r.ID, models.RowFilter{Result: models.RowUnread}).Delete(&models.ReconciliationRow{}).Error,
-			models.MatchRows(tx, r),
-		)
-	})
+	return s.save(ctx, &r, s.auditStart(r, by), s.roundAt(&r, s.now()))
 }
 
 // list opens the file as the scope says, and notes its size and the sheets that were read.
@@ -82,7 +60,7 @@ func (s *Service) list(ctx context.Context, r *models.Reconciliation) (*importer
 	if err != nil {
 		return nil, err
 	}
-	r.Size, r.Scope.Choice = table.Count, table.Choice
+	r.Size, r.Scope.Choice, r.Scope.Layout = table.Count, table.Choice, layoutOf(table)
 	return importer.NewList(table, r.Scope.ImportSettings, s.config, s.now())
 }
 
@@ -131,10 +109,8 @@ func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope models.Reco
 		return scope, invalid("start", "must be in the past")
 	case scope.To.Sub(scope.From) > longestPeriod:
 		return scope, invalid("end", "must be at most 366 days after the start")
-	case scope.To.After(now):
-		scope.To = now
 	}
-	return scope, nil
+	return s.untilNow(scope), nil
 }
 
 func (s *Service) scopeOfPause(ctx context.Context, scope models.ReconciliationScope, id int64) (models.ReconciliationScope, error) {
