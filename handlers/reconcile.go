@@ -31,7 +31,7 @@ func (s *server) reconcileRoutes(e *echo.Echo) {
 	e.GET("/reconciliations/:id/rows", with(s.reconciliationRows), guard)
 	e.GET("/reconciliations/:id/rows.csv", with(s.exportReconciliation), guard)
 	e.POST("/reconciliations/:id/add", with(s.addUnexplained), settler)
-	e.POST("/reconciliations/:id/confirm", with(s.confirmLookalike), settler)
+	e.POST("/reconciliations/:id/confirm", with(s.confirmLookalikes), settler)
 	e.POST("/reconciliations/:id/explain", with(s.explainRow), settler)
 	e.POST("/reconciliations/:id/undo", with(func(c echo.Context, found models.Reconciliation) error { return s.undoDecision(c, sameRows(c, found)) }), settler)
 }

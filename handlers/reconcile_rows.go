@@ -105,26 +105,43 @@ func (s *server) addUnexplained(c echo.Context, found models.Reconciliation) err
 	return s.redirect(c, sameRows(c, found), "It is in the queue, and under “Still open” here. Nothing has been sent.")
 }
 
-func (s *server) confirmLookalike(c echo.Context, found models.Reconciliation) error {
-	return s.decideRow(c, found, "confirm", "Confirmed.", func(word reconcile.Word) error {
-		return s.Reconciler.Confirm(c.Request().Context(), found, word, c.FormValue("lookalike"))
-	})
+// confirmLookalikes takes one row and its lookalike, or several of each in the same order.
+func (s *server) confirmLookalikes(c echo.Context, found models.Reconciliation) error {
+	posted, err := c.FormParams()
+	if err != nil || len(posted["row"]) == 0 || len(posted["row"]) != len(posted["lookalike"]) {
+		return echo.ErrBadRequest
+	}
+	lookalikes := map[int64]string{}
+	var row int64
+	for index, text := range posted["row"] {
+		if row, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return echo.ErrBadRequest
+		}
+		lookalikes[row] = posted["lookalike"][index]
+	}
+	if len(lookalikes) > 1 {
+		row = 0
+	}
+	err = s.Reconciler.Confirm(c.Request().Context(), found, postedWord(c), lookalikes)
+	return s.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed.", err)
 }
 
 func (s *server) explainRow(c echo.Context, found models.Reconciliation) error {
-	return s.decideRow(c, found, "explain", "Explained.", func(word reconcile.Word) error {
-		return s.Reconciler.Explain(c.Request().Context(), found, word, c.FormValue("seen"))
-	})
-}
-
-func (s *server) decideRow(c echo.Context, found models.Reconciliation, action, done string, decide func(reconcile.Word) error) error {
 	row, err := strconv.ParseInt(c.FormValue("row"), 10, 64)
 	if err != nil {
 		return echo.ErrBadRequest
 	}
-	err = decide(reconcile.Word{By: actor(c), Row: row, Reason: c.FormValue("reason")})
+	err = s.Reconciler.Explain(c.Request().Context(), found, postedWord(c), row, c.FormValue("seen"))
+	return s.afterDecision(c, found, views.RowFormID("explain", row), "Explained.", err)
+}
+
+func postedWord(c echo.Context) reconcile.Word {
+	return reconcile.Word{By: actor(c), Reason: c.FormValue("reason")}
+}
+
+func (s *server) afterDecision(c echo.Context, found models.Reconciliation, formID, done string, err error) error {
 	if form, refused := refusedForm(c, err); refused {
-		form.ID = views.RowFormID(action, row)
+		form.ID = formID
 		return s.renderReconciled(c, found, form)
 	} else if err != nil {
 		return err

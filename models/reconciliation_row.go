@@ -169,6 +169,8 @@ type RowLookalike struct {
 	// Name is how people know it, and Basis stands for the facts that a confirmation would rest on.
 	Name, Basis string     `json:",omitempty"`
 	OperationID *uuid.UUID `json:",omitempty"`
+	// Likely is set for the one lookalike of a row that has a like name, and its very payment and amount.
+	Likely bool `json:",omitempty"`
 	// Obstacle says why it cannot be confirmed, and Decision is the confirmation that stands in the way.
 	Obstacle string `json:",omitempty"`
 	Decision int64  `json:",omitempty"`

@@ -20,7 +20,7 @@ var standingWords = map[models.Standing]struct {
 }{
 	models.StandsUnexplained: {"Unexplained", "Each needs a person: confirm what paid it, add it to the queue, or explain it.", ToneUnknown},
 	models.StandsOpen:        {"Still open", "In the queue, or pending at the provider. Finish these, then run again.", ToneInfo},
-	models.StandsExplained:   {"Explained", "Not paid as the list asks, for a reason that is on record.", ToneNeutral},
+	models.StandsExplained:   {"Explained", "These differ from what was asked, for a reason that is on record.", ToneNeutral},
 	models.StandsPaid:        {"Paid", "Each has its own refund, on its payment and for its amount.", ToneSuccess},
 	models.StandsAside:       {"Not counted", "Rows of the file that are not requests of this period and provider.", ToneNeutral},
 }
@@ -46,7 +46,7 @@ var rowResultLabels = map[models.RowResult]string{
 }
 
 var doubtLabels = map[models.Doubt]string{
-	models.DoubtNotFound:       "No payment found",
+	models.DoubtNotFound:       "Not found at the provider",
 	models.DoubtLookalike:      "May be paid under another name",
 	models.DoubtNotAsListed:    "Not done as listed",
 	models.DoubtOtherAmount:    "Paid for another amount",
@@ -95,6 +95,8 @@ func (p Reconciled) verdict() (tone Tone, title, why string) {
 			"So nothing shows whether it did anything else in the period, or anything twice."
 	case p.ListID == nil:
 		return ToneSuccess, "The provider and the inbox agree", "Only a list can show a request that reached neither."
+	case !p.Scope.End.IsZero():
+		return ToneSuccess, "So far, every request and every refund is accounted for", ""
 	}
 	return ToneSuccess, "Closed: every request and every refund is accounted for", ""
 }
@@ -168,7 +170,7 @@ func (p Reconciled) rowMoney(row models.ReconciliationRow) string {
 	case asked == paid:
 		return paid
 	}
-	return joinedBy(", ", onlyIf(asked != "", asked+" asked"), cmp.Or(paid, "nothing")+" paid")
+	return joinedBy(", ", onlyIf(asked != "", asked+" asked"), onlyIf(paid != "", paid+" paid"))
 }
 
 func (p Reconciled) particulars(row models.ReconciliationRow) string {
@@ -187,6 +189,13 @@ func confirmable(row models.ReconciliationRow) (choices []Choice) {
 		}
 	}
 	return choices
+}
+
+// likely returns the page's rows that agree with their one lookalike in all but the name.
+func (p Reconciled) likely() []models.ReconciliationRow {
+	return slices.DeleteFunc(slices.Clone(p.Rows), func(row models.ReconciliationRow) bool {
+		return len(row.Lookalikes) == 0 || !row.Lookalikes[0].Likely
+	})
 }
 
 func decisionText(d models.ReconciliationDecision) string {

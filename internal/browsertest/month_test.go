@@ -95,11 +95,11 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 	become(app.Approver2, app.Operation("t-43").Proposal().Path())
 	browser.Follow(labelled("Approve"))
 
-	app.Skip(time.Minute)
+	app.Skip(32 * 24 * time.Hour)
 	become(app.Manager, result)
 	browser.Follow("#again")
 	require.Equal(t, "Closed: every request and every refund is accounted for", finish())
-	require.Equal(t, "Asked in EUR €1,534.50 Paid €256.50 Explained €1,278.00 €1,278.00 not paid Unexplained €0.00", browser.Text("#money-EUR"))
+	require.Equal(t, "Asked in EUR €1,534.50 Paid €256.50 Explained €1,278.00 €1,278.00 not shown as paid Unexplained €0.00", browser.Text("#money-EUR"))
 	shoot("month-closed")
 	for ticket, amount := range owed {
 		refunds := app.Provider.RefundsOf("ch_" + ticket)

@@ -83,7 +83,8 @@ func (c *change) linkLookalike(effect rules.Effect) error {
 // confirmedForAnother says whose an effect is, if a reconciliation has confirmed it for another request.
 func (c *change) confirmedForAnother(providerID string) (whose string, err error) {
 	confirmation, found, err := models.LockConfirmation(c.tx, c.inbox.Siblings(c.Destination), providerID)
-	if !found || confirmation.IsFor(c.Key, c.RequestID) || slices.Contains(c.effectIDs(), providerID) {
+	sameAmount := c.Amount == nil || confirmation.Amount == nil || *c.Amount == *confirmation.Amount
+	if !found || sameAmount && confirmation.IsFor(c.Key, c.RequestID) || slices.Contains(c.effectIDs(), providerID) {
 		return "", err
 	}
 	return confirmation.Whose(), nil

@@ -46,6 +46,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 	for _, e := range b.entries {
 		b.judge(e)
 	}
+	b.doubtSecondOperations(b.entries[:ofList], b.entries[ofList:])
 	b.enterStrays()
 	for _, e := range b.entries {
 		b.explain(e)
@@ -60,7 +61,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 		}
 		if e.Line == 0 {
 			findings = append(findings, b.asFinding(e))
-		} else if e.Amount == nil {
+		} else if e.Amount == nil && e.Doubt != models.DoubtUnreadable {
 			balance.Unpriced++
 		}
 	}
@@ -78,6 +79,27 @@ func (b *books) enterOperations() {
 			}}
 			e.take(p)
 			b.entries = append(b.entries, e)
+		}
+	}
+}
+
+// doubtSecondOperations finds a request that was paid under its own name, and on the same payment under a like one.
+func (b *books) doubtSecondOperations(ofList, unlisted []*entry) {
+	paidOn := shortlist[*entry]{}
+	for _, e := range ofList {
+		for _, p := range e.payers {
+			for _, payment := range p.payments {
+				if p.hasPaid() {
+					paidOn.add(payment, e)
+				}
+			}
+		}
+	}
+	for _, e := range unlisted {
+		rows := paidOn[e.Payment]
+		if index := slices.IndexFunc(rows, func(row *entry) bool { return row.isNamedLike(e.payers[0]) }); index >= 0 && e.Standing == models.StandsPaid {
+			e.Standing, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.DoubtTwice, basisOf(models.DoubtTwice, e.ProviderID)
+			e.Detail = "The list asks for " + rows[index].Name() + " on this payment, which was paid apart from this. " + e.Detail
 		}
 	}
 }
@@ -128,7 +150,11 @@ func (b *books) accountsForStray(d *models.ReconciliationDecision, p *payer) boo
 
 // asFinding takes an operation's own request out of the money asked, unless it stands in for a list.
 func (b *books) asFinding(e *entry) *models.ReconciliationRow {
-	if len(e.payers) > 0 && (b.ListID != nil || !b.wasAskedInPeriod(e.payers[0])) {
+	if len(e.payers) == 0 {
+		if row := b.byID[e.ProviderID].offeredTo; row != nil && e.Standing == models.StandsUnexplained {
+			e.Detail += " If it is for " + row.Name() + ", confirm it there."
+		}
+	} else if b.ListID != nil || !b.wasAskedInPeriod(e.payers[0]) {
 		if e.Result, e.Proof.Asked = models.RowUnlisted, nil; e.Standing == models.StandsPaid {
 			e.Standing = models.StandsExplained
 		}

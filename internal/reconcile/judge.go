@@ -162,7 +162,9 @@ func (b *books) tell(e *entry) (told string, effects []string) {
 
 func (b *books) describe(p *payer) string {
 	o := p.operation
-	if o == nil {
+	if o == nil && b.Swept {
+		return "Refund " + b.describeEffect(p.effects[0])
+	} else if o == nil {
 		return b.describeEffect(p.effects[0])
 	}
 	text := "Operation " + o.Key
@@ -177,7 +179,7 @@ func (b *books) describe(p *payer) string {
 	}
 	for _, effect := range slices.Concat(p.effects, p.later) {
 		if effect.ProviderID != "" {
-			text += "; " + b.describeEffect(effect)
+			text += ", and " + b.describeEffect(effect)
 		}
 	}
 	return text

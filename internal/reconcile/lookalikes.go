@@ -75,10 +75,15 @@ func (b *books) offer(e *entry, l *likeness) {
 			continue
 		}
 		if seen[p] = true; p.rowOfList() == nil && len(free) < mostLookalikes {
-			free = append(free, b.lookalike(e, p))
+			free, p.offeredTo = append(free, b.lookalike(e, p)), cmp.Or(p.offeredTo, e)
 		} else if len(e.payers) == 0 && len(taken) < mostLookalikes {
 			taken = append(taken, b.lookalike(e, p))
 		}
+	}
+	if len(free) == 1 && len(taken) == 0 && len(e.payers) == 0 && free[0].Obstacle == "" && e.repeats == nil {
+		p := b.byID[free[0].ID]
+		free[0].Likely = slices.Contains(p.payments, e.Payment) && e.Amount != nil && e.asked().equals(p.paid()) &&
+			e.isNamedLike(p) && !p.endedBefore(b.Scope.From)
 	}
 	if len(free) > 0 && (e.Doubt == models.DoubtNotFound || e.Doubt == models.DoubtNoLookup) {
 		e.Doubt, e.Detail = models.DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."

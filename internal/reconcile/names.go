@@ -52,6 +52,13 @@ func (n nameIndex[T]) alike(key, request string) (values []T) {
 	return values
 }
 
+// isNamedLike reports whether a row and a payer have names that are alike.
+func (e *entry) isNamedLike(p *payer) bool {
+	names := newNameIndex[*entry]()
+	names.add(e.Key, e.RequestID, e)
+	return len(names.alike(p.key, p.request)) > 0
+}
+
 // namesOf includes a key's stem if that has a digit: t-40 names a request, and the stem of refund:t-40 does not.
 func namesOf(key, request string) (names []string) {
 	stem := models.KeyStem(key)

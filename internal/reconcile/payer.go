@@ -55,8 +55,8 @@ type payer struct {
 	effects, later []*models.ListedEffect
 	// elsewhere is set for another provider's operation, and unsettled for one with a compensation that has yet to pay.
 	elsewhere, unsettled bool
-	// entry is the row that has it.
-	entry *entry
+	// entry is the row that has it, and offeredTo the first that is asked whether it is theirs.
+	entry, offeredTo *entry
 	// confirmation is a person's word on whose it is, in this list or another.
 	confirmation *models.ReconciliationDecision
 }

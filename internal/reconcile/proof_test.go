@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/apptest"
@@ -92,6 +93,42 @@ func TestARefundUnderAnotherNameIsShownBeforeAnythingIsAdded(t *testing.T) {
 	require.Equal(t, "Not closed: 1 unexplained, 2 still open", d.verdict(path))
 	require.Contains(t, d.row(path, "GAP-1").Text(), "Operation gap-1")
 	require.Len(t, d.Provider.Refunds(), 5)
+}
+
+func TestRowsThatAgreeInAllButTheirNamesAreConfirmedTogether(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	for _, name := range strings.Fields("t-1 t-2 t-3 other") {
+		refund := d.refundOf(name)
+		refund.Request.ID = ""
+		d.Send(refund)
+	}
+	d.Skip(time.Hour)
+	path := d.reconcile("ticket,charge,amount\nt-1,ch_t-1,30.00\nt-2,ch_t-2,30.00\nt-3,ch_t-3,31.00\nt-4,ch_other,30.00\n", nil)
+	posted := url.Values{"reason": {"The workflow adds :refund."}}
+	d.browser.Get(path).Find("#confirm-likely input").Each(func(_ int, field *goquery.Selection) {
+		posted.Add(field.AttrOr("name", ""), field.AttrOr("value", ""))
+	})
+
+	d.browser.Post(path+"/confirm", posted)
+
+	require.Equal(t, []string{"t-1", "t-2"}, d.results(path)["resolved"])
+}
+
+func TestARequestThatWasPaidUnderTwoKeysIsNotClosed(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	first, second := d.refundOf("t-1"), d.refundOf("t-1")
+	first.Request.ID, second.Key = "", "t-1"
+	d.Send(first)
+	d.Send(second).Is(rules.Resolved, rules.Applied)
+	d.Skip(time.Hour)
+
+	for _, list := range []string{"ticket,amount\nt-1,30.00\n", "key,amount\nt-1:refund,30.00\n"} {
+		path := d.reconcile(list, nil)
+		require.Equal(t, "Not closed: 1 unexplained", d.verdict(path))
+		require.Equal(t, "€30.00 €60.00 €0.00 -€30.00", d.money(path, "EUR"))
+	}
 }
 
 func TestARowIsNotAddedPastAnOperationThatArrivedAfterTheRun(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,16 +15,18 @@ import (
 	"recovery-inbox/models"
 )
 
-// Word is what a person says of a row.
+// Word is who says something of a row, and why.
 type Word struct {
 	By     rules.Actor
-	Row    int64
 	Reason string
 }
 
-// Confirm records that one of a row's lookalikes is its own.
-func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Word, lookalike string) error {
-	return s.decide(ctx, r, word, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+// Confirm records, for each row's id, which of its lookalikes is its own. It records all of them or none.
+func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Word, lookalikes map[int64]string) error {
+	// Each lookalike is locked, so all take them in one order.
+	rows := slices.SortedFunc(maps.Keys(lookalikes), func(a, b int64) int { return cmp.Compare(lookalikes[a], lookalikes[b]) })
+	return s.decide(ctx, r, word, rows, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+		lookalike := lookalikes[row.ID]
 		index := slices.IndexFunc(row.Lookalikes, func(l models.RowLookalike) bool { return l.ID == lookalike })
 		if index < 0 && lookalike != "" {
 			return ErrChanged
@@ -63,8 +66,8 @@ func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, chosen model
 }
 
 // Explain records why a row is as it is. Seen is the Basis of the row as the person saw it.
-func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Word, seen string) error {
-	return s.decide(ctx, r, word, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Word, id int64, seen string) error {
+	return s.decide(ctx, r, word, []int64{id}, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
 		if row.Standing != models.StandsUnexplained || row.Proof.Basis == "" || row.Proof.Basis != seen {
 			return ErrChanged
 		}
@@ -79,24 +82,32 @@ func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Wor
 	})
 }
 
-func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word, fill func(*gorm.DB, models.ReconciliationRow, *models.ReconciliationDecision) error) error {
+// decider completes a decision on a row, or refuses it.
+type decider func(*gorm.DB, models.ReconciliationRow, *models.ReconciliationDecision) error
+
+func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word, rows []int64, complete decider) error {
 	if err := inbox.CheckWords("reason", word.Reason); err != nil {
 		return err
 	}
 	return s.amend(ctx, r.ID, func(tx *gorm.DB, _ *models.Reconciliation) error {
-		row, err := rowOfResult(tx, r, word.Row)
-		if err != nil {
-			return err
+		for _, id := range rows {
+			row, err := rowOfResult(tx, r, id)
+			if err != nil {
+				return err
+			}
+			d := models.ReconciliationDecision{
+				Destination: r.Scope.Destination, ReconciliationID: r.ID, Key: row.Key, RequestID: row.RequestID, Payment: row.Payment,
+				Amount: row.Amount, Currency: row.Currency, RequestedAt: row.At, OperationID: row.OperationID,
+				Reason: strings.TrimSpace(word.Reason), Author: word.By.Name, AuthorEmail: word.By.Email, MadeAt: s.now(),
+			}
+			if err := complete(tx, row, &d); err != nil {
+				return err
+			}
+			if err := tx.Create(&d).Error; err != nil {
+				return err
+			}
 		}
-		d := models.ReconciliationDecision{
-			Destination: r.Scope.Destination, ReconciliationID: r.ID, Key: row.Key, RequestID: row.RequestID, Payment: row.Payment,
-			Amount: row.Amount, Currency: row.Currency, RequestedAt: row.At, OperationID: row.OperationID,
-			Reason: strings.TrimSpace(word.Reason), Author: word.By.Name, AuthorEmail: word.By.Email, MadeAt: s.now(),
-		}
-		if err := fill(tx, row, &d); err != nil {
-			return err
-		}
-		return tx.Create(&d).Error
+		return nil
 	})
 }
 
