@@ -129,6 +129,23 @@ func TestAConfirmedRefundIsLinkedOnlyToItsOwnRequest(t *testing.T) {
 	require.Empty(t, d.Provider.Writes())
 }
 
+func TestAFindingCannotNameARefundThatIsConfirmedForAnother(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	d.Provider.DropNextRequest()
+	lost := d.Send(d.refundOf("a"))
+	refund := d.behindOurBack("a", "", 3000)
+	d.Skip(time.Hour)
+	path := d.reconcile("ticket,charge,amount\nt-1,ch_a,30.00\n", nil)
+	d.press(path, "t-1", "confirm", url.Values{"lookalike": {refund}})
+	d.As(d.Support).Do(lost, rules.ActionFinding, url.Values{"present": {"yes"}, "provider_id": {refund}, "reason": {"I saw it."}})
+
+	page := d.As(d.Approver2).Approve(lost.Proposal())
+
+	require.Contains(t, page.Text("main"), refund+" was confirmed for t-1")
+	require.Equal(t, rules.Unknown, lost.Row().Outcome)
+}
+
 func TestAFormPostedTwiceDecidesAndRunsOnce(t *testing.T) {
 	t.Parallel()
 	d := open(t)

@@ -240,3 +240,19 @@ func TestAProviderThatCannotBeListedIsNeverGreenAndOneEffectServesOneRow(t *test
 	require.False(t, d.isGreen(path))
 	require.Contains(t, d.row(d.reconcile(list+"b,ref\n", atJobs), "b").Text(), "It belongs to a, in row 3.")
 }
+
+func TestAPendingRefundKeepsThePeriodOpenAndAPaymentMayGoByEitherID(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	d.Provider.AddCharge(sandbox.Charge{ID: "ch_a", PaymentIntent: "pi_a"})
+	refund := d.behindOurBack("a", "t-1:refund", 3000)
+	require.NoError(t, d.Provider.SetRefundStatus(refund, sandbox.RefundPending))
+	d.Skip(time.Hour)
+
+	path := d.reconcile("ticket,payment,amount\nt-1,pi_a,30.00\n", nil)
+	require.Equal(t, "Not closed: 1 still open", d.verdict(path))
+	require.Equal(t, "€30.00 €0.00 €0.00 €30.00", d.money(path, "EUR"))
+
+	require.NoError(t, d.Provider.SetRefundStatus(refund, sandbox.RefundSucceeded))
+	require.True(t, d.isGreen(d.again(path)))
+}
