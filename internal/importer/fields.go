@@ -27,7 +27,7 @@ var Fields = sheet.Fields{
 	{Name: "request", Label: "Request id", Synonyms: "ticket ticketid ticketnumber caseid"},
 	{Name: "request_url", Label: "Request link", Synonyms: "ticketurl ticketlink"},
 	{Name: "received", Label: "Received time", Hint: "When the customer asked.", Synonyms: "receivedat requested requestedat requestreceivedat created createdat createddate"},
-	{Name: "failed", Label: "Failed time", Synonyms: "failedat failedon failuretime errortime started startedat attemptedat timestamp time date datetime"},
+	{Name: "failed", Label: "Failed time", Synonyms: "failedat failedon faileddate failuretime errortime started startedat attemptedat timestamp time date datetime"},
 	{Name: "workflow", Label: "Workflow", Synonyms: "workflowname scenario scenarioname zap zapname"},
 	{Name: "execution", Label: "Run id", Synonyms: "run executionid workflowexecutionid"},
 	{Name: "execution_url", Label: "Run link", Synonyms: "runurl executionlink workflowurl"},

@@ -50,14 +50,19 @@ func preview(t *testing.T, app *apptest.App, browser *apptest.Browser, content s
 	t.Helper()
 	status, path, text := upload(t, app, browser, content)
 	require.Equal(t, http.StatusOK, status, text)
-	values := url.Values{"default_destination": {"stripe"}, "default_currency": {"EUR"}}
-	browser.Get(path + "/columns").Find("option[selected]").Each(func(_ int, option *goquery.Selection) {
-		if value := option.AttrOr("value", ""); value != "" {
-			values.Set(option.Parent().AttrOr("name", ""), value)
-		}
-	})
+	values := submitted(browser.Get(path+"/columns"), "form:has(#preview)")
+	maps.Copy(values, url.Values{"default_destination": {"stripe"}, "default_currency": {"EUR"}})
 	maps.Copy(values, changes)
 	return browser.Post(path+"/columns", values)
+}
+
+// submitted is what a form would send of its lists, its ticked boxes and its hidden fields.
+func submitted(page apptest.Page, form string) url.Values {
+	values := url.Values{}
+	page.Find(form).Find("option[selected], input[checked], input[type=hidden]").Each(func(_ int, chosen *goquery.Selection) {
+		values.Add(chosen.AttrOr("name", chosen.Parent().AttrOr("name", "")), chosen.AttrOr("value", ""))
+	})
+	return values
 }
 
 func start(browser *apptest.Browser, preview apptest.Page) apptest.Page {
@@ -65,13 +70,25 @@ func start(browser *apptest.Browser, preview apptest.Page) apptest.Page {
 }
 
 // run makes one pass with the guessed columns, as the command line does.
-func run(t *testing.T, app *apptest.App, pass inbox.Import, content string) (rows []*importer.Row) {
+func run(t *testing.T, app *apptest.App, pass inbox.Import, content string) []*importer.Row {
+	t.Helper()
+	return runWith(t, app, pass, content, models.ImportSettings{})
+}
+
+// foresee makes a dry pass with these defaults.
+func foresee(t *testing.T, app *apptest.App, content string, defaults models.ImportSettings) []*importer.Row {
+	t.Helper()
+	return runWith(t, app, inbox.Import{ID: models.NewID(), DryRun: true}, content, defaults)
+}
+
+func runWith(t *testing.T, app *apptest.App, pass inbox.Import, content string, settings models.ImportSettings) (rows []*importer.Row) {
 	t.Helper()
 	table, err := importer.Open(strings.NewReader(content), int64(len(content)), sheet.Choice{})
 	require.NoError(t, err)
 	columns, doubts := importer.Guess(importer.Fields, table, nil)
 	require.Empty(t, doubts)
-	require.NoError(t, app.Importer.Run(t.Context(), &importer.Pass{Import: pass, Table: table, Settings: models.ImportSettings{Columns: columns}},
+	settings.Columns = columns
+	require.NoError(t, app.Importer.Run(t.Context(), &importer.Pass{Import: pass, Table: table, Settings: settings},
 		func(chunk []*importer.Row) error { rows = append(rows, chunk...); return nil }))
 	return rows
 }

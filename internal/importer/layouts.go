@@ -17,7 +17,8 @@ const (
 )
 
 var (
-	failedRefundTypes = []string{"refundfailure", "paymentfailurerefund"}
+	// failedRefundTypes give a refund's money back to the balance, and have that refund as their source.
+	failedRefundTypes = []string{"refundfailure", "adjustment"}
 	endedUnpaid       = []string{"failed", "canceled", "cancelled", "denied", "reversed", "removed", "expired"}
 )
 

@@ -17,6 +17,8 @@ const (
 	mostKept = 64_000_000
 	// longestText bounds a tag, and a cell. Excel's cells end at 32,767 characters.
 	longestText = 1_000_000
+	// No spreadsheet program comes near these.
+	mostNested, mostAttributes = 100, 200
 	// longestIndex bounds the archive's list of its parts.
 	longestIndex = 2_000_000
 )
@@ -63,7 +65,7 @@ func (a *archive) spend(work, kept int) error {
 // errEnough ends a walk early.
 var errEnough = errors.New("enough is read")
 
-// walk shows a part's tags and text to visit. It keeps no stack, so nesting costs no memory.
+// walk shows a part's tags and text to visit.
 func (a *archive) walk(name string, visit func(xml.Token) error) error {
 	part := a.parts[partName(name)]
 	if part == nil {
@@ -92,7 +94,9 @@ func (a *archive) walk(name string, visit func(xml.Token) error) error {
 		work := longestText - int(limited.N) + workPerTag
 		switch tag := token.(type) {
 		case xml.StartElement:
-			depth, work = depth+1, work+workPerTag*len(tag.Attr)
+			if depth, work = depth+1, work+workPerTag*len(tag.Attr); depth > mostNested || len(tag.Attr) > mostAttributes {
+				return errUnreadableWorkbook
+			}
 		case xml.EndElement:
 			depth--
 		}
