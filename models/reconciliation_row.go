@@ -50,6 +50,7 @@ const (
 	RowOutOfPeriod RowResult = "outside_period"
 	RowOutOfScope  RowResult = "other_destination_or_workflow"
 	RowRepeated    RowResult = "repeated"
+	RowSkipped     RowResult = "skipped"
 )
 
 // The findings beside the list. Only the results of earlier releases have RowNowFailed.
@@ -64,7 +65,7 @@ const (
 // RowResults lists them all.
 var RowResults = []RowResult{
 	RowUnexplained, RowUnreadable, RowOpen, RowResolved, RowOutside, RowExplained, RowExcluded, RowDeclined, RowCompensated,
-	RowDuplicate, RowNowFailed, RowHandMade, RowUnread, RowUnlisted, RowOutOfPeriod, RowOutOfScope, RowRepeated,
+	RowDuplicate, RowNowFailed, RowHandMade, RowUnread, RowUnlisted, RowOutOfPeriod, RowOutOfScope, RowRepeated, RowSkipped,
 }
 
 // Doubt says why a row needs an explanation.

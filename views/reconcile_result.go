@@ -36,6 +36,7 @@ var rowResultLabels = map[models.RowResult]string{
 	models.RowUnexplained: "Unexplained",
 	models.RowUnreadable:  "Unreadable",
 	models.RowOutOfPeriod: "Outside the period",
+	models.RowSkipped:     "Skipped: not a refund",
 	models.RowOutOfScope:  "Not for this reconciliation",
 	models.RowRepeated:    "Repeated",
 	models.RowUnlisted:    "In the inbox, but not asked for here",

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/browsertest"
+	"recovery-inbox/internal/sheet/sheettest"
 )
 
 var labelled = browsertest.Labelled
@@ -119,6 +120,31 @@ func (a auditor) importPages() {
 	a.Text("#confirm")
 	assert.Contains(a.t, a.Text("#import-examples"), "Stripe")
 	a.audit("import-preview")
+	a.Open("/imports")
+	a.Attach("[name=file]", "from-excel.csv", "key;payment;amount;customer\r\nt-1:refund;ch_a;30,00 \x80;J\xf6rg Beispiel\r\n")
+	a.after("import-encoding", labelled("Upload"))
+	a.Follow(labelled("Continue"))
+	assert.Contains(a.t, a.Text("#samples"), "Jörg Beispiel")
+	a.workbookPages()
+}
+
+func (a auditor) workbookPages() {
+	texts := sheettest.Texts
+	header := texts("key", "provider", "payment", "amount")
+	refund := func(key, amount, format string) []sheettest.Cell {
+		return append(texts(key, "stripe", "ch_1"), sheettest.Number(amount, format))
+	}
+	a.Open("/imports")
+	a.Attach("[name=file]", "autumn.xlsx", sheettest.Workbook{Sheets: []sheettest.Sheet{
+		{Name: "November", Rows: [][]sheettest.Cell{header, refund("t-1:refund", "1250", "0.00 €"), refund("t-2:refund", "12.5", "0 €"), refund("t-3:refund", "412.125", "[$¥-411]0")}},
+		{Name: "December", Rows: [][]sheettest.Cell{header, refund("t-4:refund", "45", "[$$-409]0.00")}},
+		{Name: "Transfers", Rows: [][]sheettest.Cell{texts("key", "amount", "IBAN"), texts("t-5", "5", "DE02")}},
+	}}.File(a.t))
+	a.after("import-sheets", labelled("Upload"))
+	a.after("import-workbook-columns", labelled("Continue"))
+	a.Follow("#preview")
+	assert.Contains(a.t, a.Text("#import-totals"), "€1,262.50")
+	a.audit("import-workbook-preview")
 }
 
 func (a auditor) approverPages() {

@@ -12,6 +12,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/importer"
+	"recovery-inbox/internal/sheet"
 	"recovery-inbox/models"
 )
 
@@ -21,7 +22,13 @@ const largestAmount = 4_000_000_000_000
 // read saves every row of the list, and then deletes the file.
 func (w *work) read(ctx context.Context) error {
 	list, err := w.list(ctx, &w.r)
-	if err != nil {
+	if sheet.IsRefusal(err) {
+		// An earlier release began it, and had no question to ask of this file.
+		w.enter(models.StageUploaded)
+		return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+			return tx.Where("reconciliation_id = ?", w.r.ID).Delete(&models.ReconciliationRow{}).Error
+		})
+	} else if err != nil {
 		return err
 	}
 	workflows, err := w.knownWorkflows(ctx)
@@ -69,7 +76,7 @@ func (w *work) rowOf(item importer.Item, workflows []string) (row models.Reconci
 		row.Key, row.RequestID = destination.Shorten(item.Key), destination.Shorten(item.Request.ID)
 		row.Reading = models.RowReading{Doubt: models.DoubtUnreadable, Why: "It cannot be read: " + destination.Shorten(item.Problem) + "."}
 		if item.Skipped != "" {
-			row.Reading = models.RowReading{Aside: models.RowOutOfScope, Why: "Skipped: " + item.Skipped + "."}
+			row.Reading = models.RowReading{Aside: models.RowSkipped, Why: "It is skipped, since " + item.Skipped + "."}
 		}
 		return row, nil
 	}
