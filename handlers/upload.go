@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -57,14 +58,18 @@ func readUpload(c echo.Context) (name string, content []byte, err error) {
 		} else if err != nil {
 			return "", nil, uploadError(err)
 		}
-		value, err := io.ReadAll(part)
-		if err != nil {
+		var value bytes.Buffer
+		if part.FileName() != "" && name == "" {
+			// Growing by steps would leave several copies of it behind.
+			value.Grow(int(max(request.ContentLength, 0)) + bytes.MinRead)
+		}
+		if _, err := value.ReadFrom(part); err != nil {
 			return "", nil, uploadError(err)
 		}
 		if part.FormName() == stampField {
-			stamp = string(value)
+			stamp = value.String()
 		} else if name == "" {
-			name, content = part.FileName(), value
+			name, content = part.FileName(), value.Bytes()
 		}
 	}
 	if name == "" {

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"runtime/debug"
+
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 )
@@ -13,6 +15,8 @@ type upload struct {
 
 // SaveUpload keeps a file where every replica can read it, under the id of what it is for.
 func SaveUpload(tx *gorm.DB, id uuid.UUID, bytes []byte) error {
+	dropCopies(len(bytes))
+	defer dropCopies(len(bytes))
 	return tx.Create(&upload{id, uploadBytes.seal(tx, id.String(), bytes)}).Error
 }
 
@@ -22,7 +26,17 @@ func UploadBytes(db *gorm.DB, id uuid.UUID) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	dropCopies(len(found.Bytes))
+	defer dropCopies(len(found.Bytes))
 	return uploadBytes.open(db, id.String(), found.Bytes)
+}
+
+// dropCopies frees those that a large file leaves on its way to or from the database.
+// Left to itself, the collector would let the heap grow to twice their sum.
+func dropCopies(size int) {
+	if size > 4_000_000 {
+		debug.FreeOSMemory()
+	}
 }
 
 // DeleteUpload forgets a file.

@@ -33,3 +33,15 @@ func TestImportSaysWhatItTookAndWhatNot(t *testing.T) {
 	require.Len(t, log, 4, "a start and an end for each, and nothing for the dry run")
 	require.Equal(t, "the command line import_finished backlog.csv Rows: 3. Added by then: 1. Already in the inbox: 1. Refused: 1.", log[3])
 }
+
+func TestImportNamesTheFlagThatAnswersAFilesQuestion(t *testing.T) {
+	t.Parallel()
+	shell, file := newShell(t, "DATABASE_URL="+pgtest.New(t).URL), filepath.Join(t.TempDir(), "backlog.csv")
+	require.NoError(t, os.WriteFile(file, []byte("key;customer\r\nrun-1;J\xf6rg\r\n"), 0o600))
+	require.Regexp(t, `--encoding NAME.*\n  --encoding windows-1252 +"run-1;Jörg"`, shell.fail("import", file))
+	require.Contains(t, shell.run("import", file, "--dry-run", "--encoding", "windows-1252"), `"customer":"Jörg"`)
+
+	const workbook = "../importer/testdata/libreoffice/worked-on.xlsx"
+	require.Regexp(t, `(?s)no sheet called "May".*--sheet "November".*--sheet "December"`, shell.fail("import", workbook, "--sheet", "May"))
+	require.Contains(t, shell.run("import", workbook, "--sheet", "December", "--column", "payment=", "--column", "amount="), "Added: 1.")
+}

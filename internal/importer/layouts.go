@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"recovery-inbox/internal/money"
 	"recovery-inbox/internal/sheet"
 )
 
@@ -117,9 +118,10 @@ func skipInActivity(p *plan, row sheet.Row) string {
 	return cmp.Or(skipEnded(p, row), skipIncoming(p, row))
 }
 
+// skipIncoming leaves a row whose amount cannot be read to be refused.
 func skipIncoming(p *plan, row sheet.Row) string {
-	amount := row.Cell(p.columns["amount"])
-	if _, negative := amount.Unsigned(); !negative && strings.ContainsAny(amount.Text, "123456789") && amount.Check() == nil {
+	currency := sheet.CurrencyCode(row.Cell(p.columns["currency"]).Text)
+	if read, err := p.amounts.Read(row.Cell(p.columns["amount"]), currency, money.ISODecimals); err == nil && read.Minor > 0 {
 		return "the money came in, so it is no refund to a customer"
 	}
 	return ""

@@ -42,7 +42,12 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 		Settings: *upload.Settings, Tally: upload.ImportTally, Summary: upload.Summary,
 	}
 	ends := s.now().Add(roundLength)
-	if pass.Table, err = s.Table(ctx, upload, upload.Choice()); err == nil {
+	pass.Table, err = s.Table(ctx, upload, upload.Choice())
+	if sheet.IsRefusal(err) || err == nil && pass.Table.Count != upload.Size {
+		// An earlier release began it, and its preview showed other rows than would now be added.
+		return s.Cancel(ctx, upload, models.TheInbox)
+	}
+	if err == nil {
 		err = s.Run(ctx, pass, func(rows []*Row) error {
 			last := s.now().After(ends)
 			err := db.Transaction(func(tx *gorm.DB) error { return s.saveChunk(tx, &upload, pass, rows, last) })
@@ -52,8 +57,8 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 			return err
 		})
 	}
-	if _, unusable := errors.AsType[*inbox.FieldError](err); unusable || sheet.IsRefusal(err) {
-		// The default destination has left the configuration, or an earlier release was less strict.
+	if _, unusable := errors.AsType[*inbox.FieldError](err); unusable {
+		// The default destination has left the configuration.
 		return s.Cancel(ctx, upload, models.TheInbox)
 	}
 	if errors.Is(err, errRoundOver) || errors.Is(err, ErrChanged) {
@@ -81,8 +86,7 @@ func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, pass *Pass, rows
 			upload.Examples = append(upload.Examples, row.example())
 		}
 	}
-	// The size changes if an earlier release, which read only one sheet, began the import.
-	upload.Size, upload.Summary = pass.Table.Count, pass.Summary
+	upload.Summary = pass.Summary
 	switch upload.ImportTally = pass.Tally; {
 	case upload.Done() < upload.Size:
 	case upload.Status == models.ImportChecking:

@@ -21,9 +21,10 @@ const largestAmount = 4_000_000_000_000
 
 // read saves every row of the list, and then deletes the file.
 func (w *work) read(ctx context.Context) error {
+	size := w.r.Size
 	list, err := w.list(ctx, &w.r)
-	if sheet.IsRefusal(err) {
-		// An earlier release began it, and had no question to ask of this file.
+	if sheet.IsRefusal(err) || w.r.Size != size {
+		// An earlier release began it, and read the file in another way.
 		w.enter(models.StageUploaded)
 		return w.save(ctx, &w.r, func(tx *gorm.DB) error {
 			return tx.Where("reconciliation_id = ?", w.r.ID).Delete(&models.ReconciliationRow{}).Error

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"recovery-inbox/internal/money"
 )
 
@@ -55,7 +57,7 @@ func (a *Amounts) Learn(cell Cell) {
 		return
 	}
 	cell, _ = cell.Unsigned()
-	if match := amountShape.FindStringSubmatch(spacing.Replace(cell.Text)); match != nil {
+	if match := shapeOf(cell); match != nil {
 		mark := provenMark(match[2])
 		a.point, a.comma = a.point || mark == ".", a.comma || mark == ","
 	}
@@ -99,6 +101,11 @@ func (a *Amounts) Read(cell Cell, stated string, decimals func(code string) int)
 	return read, err
 }
 
+// shapeOf matches amountShape, also in the wide digits of a Japanese keyboard.
+func shapeOf(cell Cell) []string {
+	return amountShape.FindStringSubmatch(spacing.Replace(width.Fold.String(cell.Text)))
+}
+
 // splitAmount parts the digits from the currency that the text or the format shows.
 func splitAmount(cell Cell) (digits string, _ mark, _ error) {
 	_, negative := cell.Unsigned()
@@ -116,7 +123,7 @@ func splitAmount(cell Cell) (digits string, _ mark, _ error) {
 	case scientific.MatchString(cell.Text):
 		return cell.Text, mark{}, nil
 	}
-	match := amountShape.FindStringSubmatch(spacing.Replace(cell.Text))
+	match := shapeOf(cell)
 	if match == nil {
 		return "", mark{}, errorf("%q is not a positive amount; enter one such as 30.00", cell.Text)
 	}

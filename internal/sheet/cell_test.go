@@ -12,7 +12,7 @@ import (
 
 func TestAmountsInEverySpelling(t *testing.T) {
 	t.Parallel()
-	for _, cell := range []string{"1234.5", "1,234.50", "1.234,50", "1 234,5", "1'234.50", "€1,234.50", "1234,50 EUR", "1234.5000000000002", "1234.500", "1.2345E+03"} {
+	for _, cell := range []string{"1234.5", "1,234.50", "1.234,50", "1 234,5", "1'234.50", "€1,234.50", "1234,50 EUR", "1234.5000000000002", "1234.500", "1.2345E+03", "１２３４．５"} {
 		amount, err := readAmount(new(sheet.Amounts), cell, "EUR")
 		require.NoError(t, err, cell)
 		require.EqualValues(t, 123450, amount.Minor, cell)

@@ -37,7 +37,7 @@ func openText(file *io.SectionReader, choice Choice, known func(string) bool) (*
 	case len(best.header.names) > mostColumns:
 		return nil, Error("the file is over the limit of 1,000 columns; delete those that are not needed")
 	}
-	table.sections = []section{best}
+	table.Header, table.sections = best.header.names, []section{best}
 	return table, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/currency"
 	"golang.org/x/text/language"
+	"golang.org/x/text/width"
 
 	"recovery-inbox/internal/money"
 )
@@ -27,13 +28,11 @@ var windowsRegions = map[string]string{
 	"406": "DK", "414": "NO", "814": "NO", "41D": "SE", "40F": "IS", "1C09": "ZA", "418": "RO", "419": "RU", "3409": "PH",
 }
 
-var wideSigns = strings.NewReplacer("￥", "¥", "＄", "$", "￡", "£", "￦", "₩")
-
 // mark is the currency that a cell shows: a sign or a code, and in a number format perhaps its locale.
 type mark struct{ sign, locale string }
 
 func (m mark) spelled() string {
-	return strings.ToUpper(wideSigns.Replace(strings.TrimSuffix(m.sign, ".")))
+	return strings.ToUpper(width.Fold.String(strings.TrimSuffix(m.sign, ".")))
 }
 
 // CurrencyCode is the code for a currency column's text, which may be a sign that only one currency has.

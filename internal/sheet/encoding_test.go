@@ -33,7 +33,7 @@ func TestAHeadingMayNameAZoneOrACurrency(t *testing.T) {
 		"Created (UTC)": {Name: "created", Zone: "UTC"}, "created_utc": {Name: "created", Zone: "utc"},
 		"Date [GMT+2]": {Name: "date", Zone: "GMT+2"}, "Failed at (Europe/Berlin)": {Name: "failedat", Zone: "Europe/Berlin"},
 		"Amount in USD": {Name: "amount", Currency: "USD"}, "Amount (€)": {Name: "amount", Currency: "€"},
-		"Charge ID [txt]": {Name: "chargeid"}, "Ticket URL": {Name: "ticketurl"}, "Amount (net)": {Name: "amountnet"},
+		"Charge ID [txt]": {Name: "chargeid"}, "Operation Key（Metadata）": {Name: "operationkey"}, "Ticket URL": {Name: "ticketurl"}, "Amount (net)": {Name: "amountnet"},
 	} {
 		require.Equal(t, want, sheet.ReadHeading(text), text)
 	}

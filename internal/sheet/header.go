@@ -3,14 +3,17 @@ package sheet
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 
 	"recovery-inbox/internal/money"
 )
 
 // remark is what ends a heading such as "Created (UTC)", "created_utc" or "Amount in EUR".
-var remark = regexp.MustCompile(`^(.+?)(?: *[(\[]([^()\[\]]+)[)\]]|(?: in)?[ _]((?i:utc|gmt)|[A-Z]{3,4}|\p{Sc}))$`)
+var remark = regexp.MustCompile(`^(.+?)(?: *[(\[]([^()\[\]]+)[)\]]|(?i: in)?[ _]((?i:utc|gmt)|[A-Z]{3,4}|\p{Sc}))$`)
 
 // Heading is what a column's heading says of its cells.
 type Heading struct {
@@ -22,7 +25,7 @@ type Heading struct {
 
 // ReadHeading takes a heading apart.
 func ReadHeading(text string) Heading {
-	match := remark.FindStringSubmatch(text)
+	match := remark.FindStringSubmatch(width.Fold.String(text))
 	if match == nil {
 		return Heading{Name: Name(text)}
 	}
@@ -31,7 +34,7 @@ func ReadHeading(text string) Heading {
 		return Heading{Name: name, Zone: said}
 	case money.Known(said), currencySign.MatchString(said):
 		return Heading{Name: name, Currency: said}
-	case said == "txt" || said == "dec" || said == "int" || said == "list" || said == "metadata":
+	case slices.Contains([]string{"txt", "dec", "int", "list", "metadata"}, Name(said)):
 		// Zendesk and Stripe mark an account's own fields so.
 		return Heading{Name: name}
 	}
@@ -45,7 +48,7 @@ func Name(heading string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, heading)
+	}, width.Fold.String(heading))
 }
 
 // header is a row that may be the header, with how much it looks like one.

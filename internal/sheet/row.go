@@ -60,9 +60,9 @@ func (r Row) Cell(position int) Cell {
 	return Cell{}
 }
 
-// Address names a workbook's cell, as in November!C7. In text it is empty.
+// Address names a workbook's cell, as in November!C7. It is empty in text, and for a column that the sheet lacks.
 func (r Row) Address(position int) string {
-	if r.origin.sheet == "" {
+	if r.origin.sheet == "" || r.index(position) < 0 {
 		return ""
 	}
 	return address(r.origin.sheet, r.index(position), r.Line%linesPerSheet)

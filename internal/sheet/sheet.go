@@ -104,7 +104,6 @@ func Open(file io.ReaderAt, size int64, choice Choice, known func(name string) b
 	if err != nil {
 		return nil, err
 	}
-	table.Header = table.sections[0].header.names
 	return table, table.count()
 }
 

@@ -33,6 +33,8 @@ func openWorkbook(file *io.SectionReader, choice Choice, known func(string) bool
 	if err != nil {
 		return nil, err
 	}
+	// The rows are kept, and must not keep the file with them.
+	defer clear(parts.parts)
 	book, err := readWorkbook(parts)
 	if err != nil {
 		return nil, err
@@ -49,13 +51,15 @@ func openWorkbook(file *io.SectionReader, choice Choice, known func(string) bool
 	if cause != "" {
 		return nil, &Question{Cause: cause, Tabs: table.Tabs}
 	}
+	best := bestOf(candidates, chosen).header
+	table.Header = best.names
 	for _, index := range chosen {
 		found := candidates[index]
 		loaded, err := book.readSheet(found.sheetEntry, lastRow)
 		if err != nil {
 			return nil, err
 		}
-		columns, _ := align(candidates[chosen[0]].header, found.header)
+		columns, _ := align(best, found.header)
 		table.sections = append(table.sections, section{loaded.all, found.header, origin{found.name, columns}})
 		table.Choice.Sheets = append(table.Choice.Sheets, found.name)
 	}
@@ -102,9 +106,10 @@ func chooseSheets(all []candidate, names []string) (chosen []int, cause string) 
 		chosen = append(chosen, index)
 	}
 	slices.Sort(chosen)
+	best := bestOf(all, chosen)
 	for _, index := range chosen {
-		if _, same := align(all[chosen[0]].header, all[index].header); !same {
-			return chosen, fmt.Sprintf("the sheets %q and %q have different headings, so they cannot be read together", all[chosen[0]].name, all[index].name)
+		if _, same := align(best.header, all[index].header); !same {
+			return chosen, fmt.Sprintf("the sheets %q and %q have different headings, so they cannot be read together", best.name, all[index].name)
 		}
 	}
 	return slices.Compact(chosen), ""
@@ -112,12 +117,13 @@ func chooseSheets(all []candidate, names []string) (chosen []int, cause string) 
 
 // sheetsOfTheTable are the visible ones with the best header. No other may look like a table of the same kind.
 func sheetsOfTheTable(all []candidate) (chosen []int, cause string) {
-	var best candidate
-	for _, found := range all {
-		if !found.hidden && found.header.beats(best.header) {
-			best = found
+	var visible []int
+	for index, found := range all {
+		if !found.hidden {
+			visible = append(visible, index)
 		}
 	}
+	best := bestOf(all, visible)
 	if best.name == "" {
 		return nil, "only hidden sheets hold anything"
 	}
@@ -133,23 +139,32 @@ func sheetsOfTheTable(all []candidate) (chosen []int, cause string) {
 	return chosen, cause
 }
 
-// align finds each of the table's columns in a sheet, and reports whether that has the same headings, in any order.
+func bestOf(all []candidate, among []int) (best candidate) {
+	for _, index := range among {
+		if all[index].header.beats(best.header) {
+			best = all[index]
+		}
+	}
+	return best
+}
+
+// align finds each of the table's columns in a sheet, and reports whether that has the same headings,
+// in any order. It may lack some that the caller does not know, such as a column of remarks.
 func align(table, sheet header) (columns []int, same bool) {
 	places := map[string][]int{}
 	for index, heading := range sheet.names {
 		name := spacing.Replace(strings.ToLower(heading))
 		places[name] = append(places[name], index)
 	}
+	var shared int
 	for _, heading := range table.names {
-		name := spacing.Replace(strings.ToLower(heading))
-		switch found := places[name]; {
-		case len(found) > 0:
-			columns, places[name] = append(columns, found[0]), found[1:]
-		case name == "":
-			columns = append(columns, -1)
-		default:
-			return nil, false
+		name, column := spacing.Replace(strings.ToLower(heading)), -1
+		if found := places[name]; len(found) > 0 {
+			if column, places[name] = found[0], found[1:]; name != "" {
+				shared++
+			}
 		}
+		columns = append(columns, column)
 	}
-	return columns, table.filled == sheet.filled
+	return columns, shared == sheet.filled && sheet.known == table.known && (table.known > 0 || shared == table.filled)
 }

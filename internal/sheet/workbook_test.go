@@ -152,16 +152,16 @@ func TestSheetsWithTheSameHeadingsAreOneTable(t *testing.T) {
 	old.Hidden = true
 	file := sheettest.Workbook{Sheets: []sheettest.Sheet{
 		table("November", texts("key", "amount"), texts("a", "1")), old, table("Empty"),
-		table("December", texts("A title"), texts("Amount", "Key"), texts("2", "b")),
+		table("December", texts("A title"), texts("Amount", "Key", "Remark"), texts("2", "b", "late")),
 	}}.File(t)
 
 	all, err := read(file, sheet.Choice{})
 	require.NoError(t, err)
-	require.Equal(t, [][]string{{"a", "1"}, {"b", "2"}}, all)
+	require.Equal(t, [][]string{{"1", "a", ""}, {"2", "b", "late"}}, all)
 	opened, err := open(file, sheet.Choice{})
 	require.NoError(t, err)
 	last := rowsOf(t, file)[1]
-	require.Equal(t, []string{"3 of December", "December!A3"}, []string{opened.Choice.Place(last.Line), last.Address(2)})
+	require.Equal(t, []string{"3 of December", "December!A3"}, []string{opened.Choice.Place(last.Line), last.Address(1)})
 
 	all, err = read(file, sheet.Choice{Sheets: []string{"old"}})
 	require.NoError(t, err)
@@ -171,7 +171,7 @@ func TestSheetsWithTheSameHeadingsAreOneTable(t *testing.T) {
 func TestSheetsWithOtherHeadingsAreAskedAbout(t *testing.T) {
 	t.Parallel()
 	file := sheettest.Workbook{Sheets: []sheettest.Sheet{
-		table("Cards", texts("key", "amount"), texts("a", "1")), table("Transfers", texts("key", "amount", "IBAN"), texts("b", "2", "DE1")),
+		table("Cards", texts("key", "amount", "Card"), texts("a", "1")), table("Transfers", texts("key", "amount", "IBAN"), texts("b", "2", "DE1")),
 	}}.File(t)
 
 	for cause, sheets := range map[string][]string{"both hold a table": nil, "cannot be read together": {"Cards", "Transfers"}, "no sheet called": {"Cash"}} {
@@ -183,7 +183,7 @@ func TestSheetsWithOtherHeadingsAreAskedAbout(t *testing.T) {
 	}
 	all, err := read(file, sheet.Choice{Sheets: []string{"Cards"}})
 	require.NoError(t, err)
-	require.Equal(t, [][]string{{"a", "1"}}, all)
+	require.Equal(t, [][]string{{"a", "1", ""}}, all)
 }
 
 func FuzzAnyWorkbookIsReadOrRefused(f *testing.F) {
