@@ -1,6 +1,8 @@
 package models
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -45,7 +47,7 @@ type ReconciledOperation struct {
 	ReconciliationID                                        uuid.UUID `gorm:"primaryKey"`
 	ID                                                      uuid.UUID `gorm:"primaryKey"`
 	Key, RequestID, Destination, Workflow, Account, Payment string
-	// Payments holds each id that its payment is known by.
+	// Payments holds those ids of its payment that the list names.
 	Payments []string `gorm:"serializer:json"`
 	ParentID *uuid.UUID
 	// DuplicateOf is set while it is excluded as another's duplicate.
@@ -84,17 +86,27 @@ func EachOperationName(db *gorm.DB, since time.Time, visit func(OperationName)) 
 	return rows.Err()
 }
 
-// The operations that a reconciliation has to do with: those named, those of the period, those on a row's payment and
-// those of a listed effect, each with its parent, its compensations and the one whose duplicate it is.
+// OperationsOfPeriod returns the first of those that the destinations received in a period.
+func OperationsOfPeriod(db *gorm.DB, destinations []string, scope ReconciliationScope, limit int) (ids []uuid.UUID, err error) {
+	err = db.Model(&Operation{}).Where("destination IN ? AND received_at >= ? AND received_at < ?", destinations, scope.From, scope.To).
+		Limit(limit).Pluck("id", &ids).Error
+	return ids, err
+}
+
+// PaymentIdentifiers returns which operations have each of the payments.
+func PaymentIdentifiers(db *gorm.DB, payments []string) (all []Identifier, err error) {
+	for chunk := range slices.Chunk(payments, rowsPerStatement) {
+		var found []Identifier
+		if err := db.Where("kind = ? AND value IN ?", ByPayment, chunk).Find(&found).Error; err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
 const copyOperations = `WITH RECURSIVE concerned(id) AS (
-		SELECT unnest(CAST(@named AS uuid[]))
-		UNION SELECT id FROM operations WHERE destination IN @siblings AND received_at >= @from AND received_at < @to
-		UNION SELECT i.operation_id FROM reconciliation_rows r JOIN identifiers i ON i.value = r.payment AND i.kind = 'payment'
-			WHERE r.reconciliation_id = @id
-		UNION SELECT operation_id FROM listed_effects WHERE reconciliation_id = @id AND operation_id IS NOT NULL
-		UNION SELECT o.id FROM listed_effects e JOIN operations o ON o.key = e.reference WHERE e.reconciliation_id = @id
-		UNION SELECT operation_id FROM reconciliation_decisions WHERE destination IN @siblings AND target = operation_id::text
-			AND undone_at IS NULL AND (key, request_id) IN (SELECT key, request_id FROM reconciliation_rows WHERE reconciliation_id = @id )
+		SELECT CAST(id AS uuid) FROM jsonb_object_keys(CAST(@payments AS jsonb)) id
 		UNION SELECT related.id FROM concerned c, LATERAL (
 			SELECT unnest(ARRAY[parent_id, duplicate_of]) AS id FROM operations WHERE id = c.id
 			UNION ALL SELECT id FROM operations WHERE parent_id = c.id) related WHERE related.id IS NOT NULL
@@ -102,39 +114,52 @@ const copyOperations = `WITH RECURSIVE concerned(id) AS (
 	INSERT INTO reconciled_operations
 	SELECT @id, o.id, key, request_id, destination, workflow, account,
 		coalesce((SELECT payment FROM revisions WHERE operation_id = o.id ORDER BY number DESC LIMIT 1), ''),
-		coalesce(paying.ids, '[]'), parent_id,
+		coalesce(CAST(@payments AS jsonb) -> o.id::text, 'null'), parent_id,
 		CASE WHEN state = 'excluded' AND duplicate_of::text = (SELECT fact #>> '{decision,duplicate_of}' FROM events
 			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'exclude' ORDER BY seq DESC LIMIT 1) THEN duplicate_of END,
 		state, outcome, owed, provider_id, amount, currency, paid, paid_currency, received_at,
 		(SELECT jsonb_agg(effect) FROM events, jsonb_path_query(fact, '$.decision.ids[*]') effect
 			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'unrelated')
-	FROM concerned JOIN operations o USING (id)
-	LEFT JOIN (SELECT operation_id, jsonb_agg(value) AS ids FROM identifiers
-		WHERE kind = 'payment' AND operation_id IN (SELECT id FROM concerned) GROUP BY 1) paying ON paying.operation_id = o.id
-	ON CONFLICT DO NOTHING`
+	FROM operations o WHERE o.id = ANY (ARRAY(SELECT id FROM concerned))
+	ON CONFLICT (reconciliation_id, id) DO UPDATE SET payments = excluded.payments
+		WHERE reconciled_operations.payments = 'null' AND excluded.payments <> 'null'`
 
-// CopyOperations copies those that the reconciliation lacks, and notes whose each listed effect is.
-// The siblings share the provider's payments.
-func CopyOperations(tx *gorm.DB, r Reconciliation, siblings []string, named []uuid.UUID) error {
-	array := []byte{'{'}
-	for index, id := range named {
-		if index > 0 {
-			array = append(array, ',')
+// CopyOperations copies those that a reconciliation lacks, each with its parent, its compensations and the one whose
+// duplicate it is. The map gives the operations, each with its Payments.
+func CopyOperations(tx *gorm.DB, reconciliation uuid.UUID, operations map[uuid.UUID][]string) error {
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(operations)), rowsPerStatement) {
+		chunk := map[uuid.UUID][]string{}
+		for _, id := range ids {
+			chunk[id] = operations[id]
 		}
-		array = append(array, id.String()...)
+		payments, err := json.Marshal(chunk)
+		if err != nil {
+			return err
+		}
+		if err := tx.Exec(copyOperations, map[string]any{"id": reconciliation, "payments": string(payments)}).Error; err != nil {
+			return err
+		}
 	}
-	if err := NoteEffectOwners(tx, r.ID, siblings); err != nil {
-		return err
-	}
-	return tx.Exec(copyOperations, map[string]any{
-		"id": r.ID, "siblings": siblings, "from": r.Scope.From, "to": r.Scope.To, "named": string(array) + "}",
-	}).Error
+	return nil
 }
 
 // NoteEffectOwners gives each listed effect the operation that has recorded it, if one has.
+// The siblings share the provider's payments.
 func NoteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) error {
-	return tx.Exec(`UPDATE listed_effects e SET operation_id = f.operation_id FROM effects f
-		WHERE e.reconciliation_id = ? AND e.operation_id IS NULL AND f.destination IN ? AND f.provider_id = e.provider_id`, reconciliation, siblings).Error
+	var ids []string
+	unowned := tx.Model(&ListedEffect{}).Where("reconciliation_id = ? AND operation_id IS NULL", reconciliation)
+	if err := unowned.Order("provider_id").Pluck("provider_id", &ids).Error; err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(ids, rowsPerStatement) {
+		err := tx.Exec(`UPDATE listed_effects e
+			SET operation_id = (SELECT operation_id FROM effects WHERE destination IN ? AND provider_id = e.provider_id LIMIT 1)
+			WHERE reconciliation_id = ? AND provider_id BETWEEN ? AND ?`, siblings, reconciliation, chunk[0], chunk[len(chunk)-1]).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // OperationsOf starts a query for a reconciliation's copies of operations.

@@ -12,7 +12,7 @@ import (
 
 // catchUp takes in the operations that have arrived since the run, any of which may be a row's request.
 func (s *Service) catchUp(tx *gorm.DB, r *models.Reconciliation) error {
-	if err := s.copyOperations(tx, *r, r.CreatedAt); err != nil {
+	if _, err := s.copyOperations(tx, *r, r.CreatedAt); err != nil {
 		return err
 	}
 	return s.redraw(tx, r)

@@ -250,6 +250,7 @@ func TestAnImpossibleChoiceNamesItsCause(t *testing.T) {
 		require.Equal(t, http.StatusUnprocessableEntity, page.Status, want)
 		require.Contains(t, page.Text(".error-summary"), want)
 	}
+	require.Contains(t, d.start("key\n"+strings.Repeat("a\n", 200_001), nil).Text(".error-summary"), "at most 200,000 rows")
 	_, err := d.Reconciler.Upload(t.Context(), d.Approver.Actor(), "list.csv", []byte("key\n"))
 	require.ErrorContains(t, err, "no rows below its header")
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -14,39 +13,10 @@ import (
 	"recovery-inbox/models"
 )
 
-// copyOperations adds the operations that the run lacks. Of those that arrived since the time, it also takes the
-// ones whose names are like a row's.
-func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since time.Time) error {
-	var rows []models.OperationName
-	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Select("key", "request_id").Scan(&rows).Error; err != nil {
-		return err
-	}
-	listed, exact := newNameIndex[struct{}](), map[string]bool{}
-	for _, row := range rows {
-		listed.add(row.Key, row.RequestID, struct{}{})
-		exact[row.Key], exact[row.RequestID] = true, true
-	}
-	delete(exact, "")
-	var named []uuid.UUID
-	if len(rows) > 0 {
-		err := models.EachOperationName(tx, since, func(o models.OperationName) {
-			if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
-				named = append(named, o.ID)
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return models.CopyOperations(tx, r, s.inbox.Siblings(r.Scope.Destination), named)
-}
-
 // openBooks loads what the run has read, without anybody's decisions.
 func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error) {
 	b := &books{Reconciliation: r, format: func(amount rules.Amount) string { return s.Money(r, &amount.Minor, amount.Currency) }}
-	b.here = slices.DeleteFunc(s.inbox.Siblings(r.Scope.Destination), func(name string) bool {
-		return name != r.Scope.Destination && s.config.Destinations[name] != nil
-	})
+	b.here = s.namesOfDestination(r)
 	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Omit("draft").Order("id").Find(&b.rows).Error; err != nil {
 		return nil, err
 	}
@@ -139,7 +109,8 @@ func (s *Service) Current(ctx context.Context, r models.Reconciliation) (models.
 	if r.Stage != models.StageFinished || r.Balance == nil {
 		return r, nil
 	}
-	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	// A long drawing must be finished even if the reader gives up, or the result would never open.
+	err := s.db.WithContext(context.WithoutCancel(ctx)).Transaction(func(tx *gorm.DB) (err error) {
 		r, err = s.lockCurrent(tx, r.ID)
 		return err
 	})

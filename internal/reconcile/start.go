@@ -47,6 +47,9 @@ func (s *Service) start(ctx context.Context, r models.Reconciliation, by rules.A
 	if err != nil {
 		return err
 	}
+	if r.Size > mostItems {
+		return sheet.Error("a list to reconcile can have at most " + mostItemsText + " rows; split it into shorter periods")
+	}
 	if err := checkReadable(list); err != nil {
 		return err
 	}

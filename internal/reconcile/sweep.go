@@ -14,6 +14,8 @@ import (
 	"recovery-inbox/models"
 )
 
+var tooMany = failure{why: "there are over " + mostItemsText + ", so choose a shorter period"}
+
 func (w *work) begin(ctx context.Context) (err error) {
 	if !w.r.Swept {
 		return w.planVerifying(ctx)
@@ -38,7 +40,9 @@ func (w *work) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if mark.Done, mark.Page = mark.Done+count, next; next == "" {
+	if mark.Done, mark.Page = mark.Done+count, next; mark.Done > mostItems {
+		mark.Accounts, failed = nil, tooMany
+	} else if next == "" {
 		mark.Accounts = mark.Accounts[1:]
 	}
 	return w.save(ctx, &w.r, w.noteUnread(models.ReconciliationRow{Account: account}, "Listing the refunds of "+cmp.Or(account, "the main account"), failed))
@@ -51,7 +55,7 @@ func (w *work) noteUnread(row models.ReconciliationRow, what string, failed fail
 			return nil
 		}
 		row.ReconciliationID, row.Standing, row.Result = w.r.ID, models.StandsUnexplained, models.RowUnread
-		row.Detail = what + " failed: " + failed.why + ". Run it again."
+		row.Detail = what + " failed: " + failed.why + "."
 		return tx.Create(&row).Error
 	}
 }
@@ -60,7 +64,7 @@ func (w *work) noteUnread(row models.ReconciliationRow, what string, failed fail
 func (w *work) planVerifying(ctx context.Context) error {
 	w.enter(models.StageVerifying)
 	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
-		if err := w.copyOperations(tx, w.r, time.Time{}); err != nil || !w.r.Swept {
+		if _, err := w.copyOperations(tx, w.r, time.Time{}); err != nil || !w.r.Swept {
 			return err
 		}
 		b, err := w.openBooks(tx, w.r)
@@ -176,7 +180,11 @@ func (w *work) finish(ctx context.Context) error {
 		if err := models.OperationsOf(tx, w.r.ID).Delete(&models.ReconciledOperation{}).Error; err != nil {
 			return err
 		}
-		if err := w.copyOperations(tx, w.r, time.Time{}); err != nil {
+		whole, err := w.copyOperations(tx, w.r, time.Time{})
+		if err == nil && !whole {
+			err = w.noteUnread(models.ReconciliationRow{}, "Reading the period's operations", tooMany)(tx)
+		}
+		if err != nil {
 			return err
 		}
 		if err := w.redraw(tx, &w.r); err != nil {

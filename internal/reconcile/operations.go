@@ -1,0 +1,95 @@
+package reconcile
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/models"
+)
+
+// mostItems bounds a run's rows, its period's operations and its period's effects, since a result is drawn in memory.
+const (
+	mostItems     = 200_000
+	mostItemsText = "200,000"
+)
+
+// concerned holds the operations that a run has to do with, each with the ids by which the list names its payment.
+type concerned map[uuid.UUID][]string
+
+func (c concerned) add(id uuid.UUID, payments ...string) { c[id] = append(c[id], payments...) }
+
+// copyOperations adds the operations that the run lacks: those of the period, of a listed effect, of a row's payment or
+// confirmation, and those that arrived since the time under a name like a row's. It reports whether the period's all fit.
+func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since time.Time) (whole bool, err error) {
+	siblings, operations, exact := s.inbox.Siblings(r.Scope.Destination), concerned{}, map[string]bool{}
+	ofPeriod, err := models.OperationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, mostItems+1)
+	if err != nil {
+		return false, err
+	}
+	if err := models.NoteEffectOwners(tx, r.ID, siblings); err != nil {
+		return false, err
+	}
+	var effects []struct {
+		Reference   string
+		OperationID *uuid.UUID
+	}
+	if err := tx.Model(&models.ListedEffect{}).Where("reconciliation_id = ?", r.ID).Find(&effects).Error; err != nil {
+		return false, err
+	}
+	for _, effect := range effects {
+		if effect.OperationID != nil {
+			operations.add(*effect.OperationID)
+		} else {
+			exact[effect.Reference] = true
+		}
+	}
+	var confirmed []uuid.UUID
+	decisions := models.StandingDecisions(tx, siblings).Where("target = operation_id::text AND made_at >= ?", r.Scope.From)
+	if err := decisions.Pluck("operation_id", &confirmed).Error; err != nil {
+		return false, err
+	}
+	for _, id := range slices.Concat(ofPeriod, confirmed) {
+		operations.add(id)
+	}
+	if err := operations.addOfRows(tx, r, since, exact); err != nil {
+		return false, err
+	}
+	return len(ofPeriod) <= mostItems, models.CopyOperations(tx, r.ID, operations)
+}
+
+// addOfRows also adds the operations that have one of the exact names.
+func (c concerned) addOfRows(tx *gorm.DB, r models.Reconciliation, since time.Time, exact map[string]bool) error {
+	var rows []struct{ Key, RequestID, Payment string }
+	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Find(&rows).Error; err != nil {
+		return err
+	}
+	listed, payments := newNameIndex[struct{}](), []string{}
+	for _, row := range rows {
+		listed.add(row.Key, row.RequestID, struct{}{})
+		exact[row.Key], exact[row.RequestID], payments = true, true, append(payments, row.Payment)
+	}
+	delete(exact, "")
+	slices.Sort(payments)
+	identifiers, err := models.PaymentIdentifiers(tx, slices.Compact(payments))
+	if err != nil {
+		return err
+	}
+	for _, identifier := range identifiers {
+		c.add(identifier.OperationID, identifier.Value)
+	}
+	return models.EachOperationName(tx, since, func(o models.OperationName) {
+		if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
+			c.add(o.ID)
+		}
+	})
+}
+
+// namesOfDestination returns its name and its former ones.
+func (s *Service) namesOfDestination(r models.Reconciliation) []string {
+	return slices.DeleteFunc(s.inbox.Siblings(r.Scope.Destination), func(name string) bool {
+		return name != r.Scope.Destination && s.config.Destinations[name] != nil
+	})
+}
