@@ -142,6 +142,11 @@ func LockReconciliation(tx *gorm.DB, id uuid.UUID) (Reconciliation, error) {
 	return ReconciliationByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
 }
 
+// AllowLongPause lets a transaction wait for a large result to be worked out.
+func AllowLongPause(tx *gorm.DB) error {
+	return tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '5min'").Error
+}
+
 // RunAfter returns the run that has taken a result's place, or ErrNotFound.
 func RunAfter(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
 	return one[Reconciliation](db.Where("previous_id = ? AND stage <> ?", id, StageUploaded).Order("created_at DESC"))

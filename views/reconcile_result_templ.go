@@ -409,9 +409,9 @@ func reconciledGap(page Reconciled, label, currency string, gap models.Gap) temp
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var20 string
-		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(page.in(currency, gap.Net()))
+		templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(page.gap(currency, gap))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `reconcile_result.templ`, Line: 79, Col: 51}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `reconcile_result.templ`, Line: 79, Col: 46}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 		if templ_7745c5c3_Err != nil {
@@ -815,7 +815,7 @@ func ReconciliationReplace(r models.Reconciliation, providers Providers, form Fo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = uploadForm(r.Path()+"/upload", form).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = uploadForm(r.Path()+"/upload", reconcile.MostItems, form).Render(templ.WithChildren(ctx, templ_7745c5c3_Var38), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -825,6 +825,14 @@ func ReconciliationReplace(r models.Reconciliation, providers Providers, form Fo
 		}
 		return nil
 	})
+}
+
+// gap does not set one customer's lack off against another's excess, which could show as nothing.
+func (p Reconciled) gap(currency string, gap models.Gap) string {
+	if gap.Unpaid > 0 && gap.Overpaid > 0 {
+		return p.in(currency, gap.Unpaid) + " − " + p.in(currency, gap.Overpaid)
+	}
+	return p.in(currency, gap.Net())
 }
 
 var _ = templruntime.GeneratedTemplate

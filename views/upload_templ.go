@@ -69,7 +69,7 @@ func (c Columns) split(form Form) (found, lacking sheet.Fields) {
 }
 
 // uploadForm posts one spreadsheet to an address that ends in /upload. Its children come before the field.
-func uploadForm(action string, form Form) templ.Component {
+func uploadForm(action string, mostRows int, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -87,7 +87,7 @@ func uploadForm(action string, form Form) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var1 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		field := Field{Name: "file", Label: "File", Hint: "CSV or xlsx, up to 50 MB and 1,000,000 rows."}
+		field := Field{Name: "file", Label: "File", Hint: "CSV or xlsx, up to 50 MB and " + thousands(mostRows) + " rows."}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form method=\"post\" action=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -24,7 +24,7 @@ func TestAConfirmationOfAnotherAmountLeavesItsGapUntilThatIsExplained(t *testing
 	d.behindOurBack("a", "", 4200)
 	d.Skip(time.Hour)
 	path := d.reconcile("ticket,charge,amount\nt-1,ch_a,420.00\n", nil)
-	require.Equal(t, "€420.00 €42.00 €0.00 €378.00", d.money(path, "EUR"))
+	require.Equal(t, "€420.00 €42.00 €0.00 €420.00 − €42.00", d.money(path, "EUR"))
 
 	require.Contains(t, d.press(path, "t-1", "confirm", url.Values{"reason": {" "}}).Text(".error-summary"), "reason")
 	d.press(path, "t-1", "confirm", nil)

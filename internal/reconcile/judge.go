@@ -86,6 +86,8 @@ func (b *books) doubtOfUnmatched(e *entry) (models.Doubt, string) {
 		return models.DoubtNotAsListed, "What was made for it has failed: " + b.describeEffect(e.named[failed].effects[0]) + "."
 	case e.Search.Doubt != "":
 		return e.Search.Doubt, e.Search.Why
+	case len(e.named) > 0:
+		return models.DoubtNotFound, "What is under its name is on another payment, or belongs to another row."
 	}
 	return models.DoubtNotFound, "Neither the inbox nor the provider has anything under its name."
 }

@@ -75,9 +75,9 @@ func (b *books) offer(e *entry, l *likeness) {
 			continue
 		}
 		if seen[p] = true; p.rowOfList() == nil && len(free) < mostLookalikes {
-			free, p.offeredTo = append(free, b.lookalike(e, p)), cmp.Or(p.offeredTo, e)
+			free, p.offeredTo = append(free, b.lookalike(p)), cmp.Or(p.offeredTo, e)
 		} else if len(e.payers) == 0 && len(taken) < mostLookalikes {
-			taken = append(taken, b.lookalike(e, p))
+			taken = append(taken, b.lookalike(p))
 		}
 	}
 	if len(free) == 1 && len(taken) == 0 && len(e.payers) == 0 && free[0].Obstacle == "" && e.repeats == nil {
@@ -105,7 +105,7 @@ func (e *entry) distance(p *payer) (differences int) {
 	return differences
 }
 
-func (b *books) lookalike(e *entry, p *payer) models.RowLookalike {
+func (b *books) lookalike(p *payer) models.RowLookalike {
 	found := models.RowLookalike{ID: p.id(), Name: p.name(), Description: b.describe(p), Basis: p.basis()}
 	if p.operation != nil {
 		found.OperationID = &p.operation.ID

@@ -10,9 +10,9 @@ import (
 	"recovery-inbox/models"
 )
 
-// mostItems bounds a run's rows, its period's operations and its period's effects, since a result is drawn in memory.
+// MostItems bounds a run's rows, its period's operations and its period's effects, since a result is drawn in memory.
 const (
-	mostItems     = 200_000
+	MostItems     = 200_000
 	mostItemsText = "200,000"
 )
 
@@ -24,8 +24,11 @@ func (c concerned) add(id uuid.UUID, payments ...string) { c[id] = append(c[id],
 // copyOperations adds the operations that the run lacks: those of the period, of a listed effect, of a row's payment or
 // confirmation, and those that arrived since the time under a name like a row's. It reports whether the period's all fit.
 func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since time.Time) (whole bool, err error) {
+	if err := models.AllowLongPause(tx); err != nil {
+		return false, err
+	}
 	siblings, operations, exact := s.inbox.Siblings(r.Scope.Destination), concerned{}, map[string]bool{}
-	ofPeriod, err := models.OperationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, mostItems+1)
+	ofPeriod, err := models.OperationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, MostItems+1)
 	if err != nil {
 		return false, err
 	}
@@ -57,7 +60,7 @@ func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since tim
 	if err := operations.addOfRows(tx, r, since, exact); err != nil {
 		return false, err
 	}
-	return len(ofPeriod) <= mostItems, models.CopyOperations(tx, r.ID, operations)
+	return len(ofPeriod) <= MostItems, models.CopyOperations(tx, r.ID, operations)
 }
 
 // addOfRows also adds the operations that have one of the exact names.

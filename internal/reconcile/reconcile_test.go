@@ -85,7 +85,7 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 
 	manager := d.As(d.Manager)
 	page := manager.Get(path)
-	require.Equal(t, "€420.00 €325.00 €60.00 €35.00", d.money(path, "EUR"))
+	require.Equal(t, "€420.00 €325.00 €90.00 − €30.00 €160.00 − €125.00", d.money(path, "EUR"))
 	require.Equal(t, 5, page.Find("#rows a").Each(func(_ int, count *goquery.Selection) {
 		rows := manager.Get(strings.TrimSuffix(count.AttrOr("href", ""), "#rows")).Find("#reconciled-rows > li")
 		require.Equal(t, count.Find(".count").Text(), strconv.Itoa(rows.Length()), count.Text())
@@ -146,7 +146,7 @@ func TestAnOperationResolvedForAnotherAmountExplainsNothing(t *testing.T) {
 	page := d.browser.Get(path)
 	require.Equal(t, "Not closed: 2 unexplained", d.verdict(path))
 	require.Contains(t, page.Text("#reconciled-rows"), "€1,300.50 asked, €30.00 paid")
-	require.Equal(t, "€1,360.50 €120.00 €0.00 €1,240.50", d.money(path, "EUR"))
+	require.Equal(t, "€1,360.50 €120.00 €0.00 €1,270.50 − €30.00", d.money(path, "EUR"))
 	require.Equal(t, "$30.00 $0.00 $0.00 $30.00", d.money(path, "USD"))
 	require.Zero(t, page.Find("#add-all").Length())
 	require.Equal(t, "Reconciliation", d.browser.Get("/reconciliations").Text(".tabs [aria-current]"))

@@ -17,6 +17,9 @@ import (
 func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error) {
 	b := &books{Reconciliation: r, format: func(amount rules.Amount) string { return s.Money(r, &amount.Minor, amount.Currency) }}
 	b.here = s.namesOfDestination(r)
+	if err := models.AllowLongPause(tx); err != nil {
+		return nil, err
+	}
 	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Omit("draft").Order("id").Find(&b.rows).Error; err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (s *Service) start(ctx context.Context, r models.Reconciliation, by rules.A
 	if err != nil {
 		return err
 	}
-	if r.Size > mostItems {
+	if r.Size > MostItems {
 		return sheet.Error("a list to reconcile can have at most " + mostItemsText + " rows; split it into shorter periods")
 	}
 	if err := checkReadable(list); err != nil {

@@ -40,7 +40,7 @@ func (w *work) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if mark.Done, mark.Page = mark.Done+count, next; mark.Done > mostItems {
+	if mark.Done, mark.Page = mark.Done+count, next; mark.Done > MostItems {
 		mark.Accounts, failed = nil, tooMany
 	} else if next == "" {
 		mark.Accounts = mark.Accounts[1:]
