@@ -38,7 +38,7 @@ func ExportName(table *sheet.Sheet) string { return recognise(table).name }
 // ExportEffect says what importing the export of this name does.
 func ExportEffect(name string) string {
 	if slices.ContainsFunc(layouts, func(known layout) bool { return known.name == name && known.made }) {
-		return "Its refunds were already made, so they can be checked and closed here, but never sent."
+		return "Its refunds were already made, so they are added for the record and never sent. To compare them with the inbox, reconcile the file instead."
 	}
 	return "A ticket without a key has its id as its key."
 }

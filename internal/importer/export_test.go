@@ -109,10 +109,6 @@ func TestAListReadsAKnownExportAsAnImportDoes(t *testing.T) {
 		require.Equal(t, export.name, importer.ExportName(table))
 		columns, doubts := importer.Guess(importer.ListFields, table, nil)
 		require.Empty(t, doubts)
-		if strings.HasPrefix(export.name, "PayPal") {
-			// Its payments are not Stripe's.
-			columns["payment"] = 0
-		}
 		list, err := importer.NewList(table, models.ImportSettings{Columns: columns, Destination: "stripe", Currency: "EUR", Zone: "America/New_York"}, settings, time.Now())
 		require.NoError(t, err)
 		for item, err := range list.After(0) {

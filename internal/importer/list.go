@@ -126,7 +126,10 @@ func (l *List) complete(item *Item, source sheet.Row) (err error) {
 	if err := p.readAmount(row, source); err != nil {
 		return err
 	}
-	item.Amount, item.Currency = row.Amount, row.Currency
+	if item.Amount, item.Currency = row.Amount, row.Currency; item.AlreadyMade {
+		// It never becomes an operation, so it needs no payload.
+		return nil
+	}
 	return l.readPayload(item, row, source, target)
 }
 
