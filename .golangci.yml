@@ -58,6 +58,7 @@ linters:
             - recovery-inbox/internal/mask
             - recovery-inbox/internal/money
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/sheet
           deny: *upwards
         destination:
           files: ["**/internal/destination/**", "!**/destinationtest/**", "!$test"]

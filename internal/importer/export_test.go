@@ -149,6 +149,7 @@ func TestARefundFromTheProvidersExportIsNeverSent(t *testing.T) {
 	app.Advance(48 * time.Hour)
 
 	require.Equal(t, rules.WasExported, sum.SeenBy(app.Approver).Verdict.Actions[rules.ActionRetry].Obstacle)
+	require.Contains(t, app.As(app.Support).Open(sum).Headline(), "Listed as made")
 	require.Len(t, app.Provider.Refunds(), 2)
 }
 
@@ -172,6 +173,8 @@ func TestWhatAHeadingSaysOutranksTheDefaults(t *testing.T) {
 
 	require.Equal(t, []string{"$30.00", "2025-11-01 03:30:00", "2025-11-03 14:30:00"},
 		[]string{row.Money, row.Request.ReceivedAt.Format(time.DateTime), row.Attempt.StartedAt.Format(time.DateTime)})
+	row = foresee(t, app, "key,Time zone,customer,Created\na,Eastern Time,Anna,2025-11-03 09:30", defaults)[0]
+	require.Equal(t, "2025-11-03 14:30:00", row.Request.ReceivedAt.Format(time.DateTime), "that zone is the customer's")
 	page := preview(t, app, app.As(app.Support), "key,payment,Amount (cents)\na,ch_1,3000", url.Values{"amount": {"3"}})
 	require.Contains(t, page.Text(".error-summary"), "as a customer would read it")
 }

@@ -27,13 +27,10 @@ type plan struct {
 	config   *config.Config
 	now      time.Time
 
-	export  *export
-	amounts *sheet.Amounts
-	times   sheet.Times
-	// clocks holds the column of each time field's time of day, zones the zone in its heading, and zoneColumn each row's.
-	clocks     sheet.Mapping
-	zones      map[string]string
-	zoneColumn int
+	export      *export
+	amounts     *sheet.Amounts
+	times       sheet.Times
+	timeColumns map[string]timeColumn
 	// owners holds each email address by its user's name in lower case. A name that two share has none.
 	owners map[string]string
 	// firstLine goes by a key's hash, so that a million long keys stay small.
@@ -89,16 +86,28 @@ func (p *plan) readHeadings() error {
 		return invalid("amount", "must be written as a customer would read it, such as 30.00, and %q says that it is not", header[position-1])
 	}
 	p.amounts = p.table.Amounts(p.columns["amount"], strings.ToUpper(p.defaults.Currency))
-	p.clocks, p.zones, p.zoneColumn = sheet.Mapping{}, map[string]string{}, sheet.ZoneColumn(header)
+	p.timeColumns = map[string]timeColumn{}
 	for _, field := range timeFields {
-		if position := p.columns[field]; position > 0 {
-			p.clocks[field], p.zones[field] = sheet.ClockColumn(header, position), sheet.ReadHeading(header[position-1]).Zone
-		}
-		if clock := p.clocks[field]; clock > 0 {
-			p.zones[field] = cmp.Or(sheet.ReadHeading(header[clock-1]).Zone, p.zones[field])
-		}
+		p.timeColumns[field] = timeColumnAt(header, p.columns[field])
 	}
 	return nil
+}
+
+// timeColumn is what completes a column of times: the columns of its time of day and its zone, and the zone in their headings.
+type timeColumn struct {
+	clock, zone int
+	headingZone string
+}
+
+func timeColumnAt(header []string, position int) (found timeColumn) {
+	if position == 0 {
+		return found
+	}
+	found = timeColumn{sheet.ClockColumn(header, position), sheet.ZoneColumn(header, position), sheet.ReadHeading(header[position-1]).Zone}
+	if found.clock > 0 {
+		found.headingZone = cmp.Or(sheet.ReadHeading(header[found.clock-1]).Zone, found.headingZone)
+	}
+	return found
 }
 
 // HasKeys reports whether the rows have keys: in a column, or as the ids of a known export.
@@ -111,11 +120,10 @@ func Unread(table *sheet.Sheet, columns sheet.Mapping) (positions []int) {
 	if recognise(table).name != "" {
 		return nil
 	}
-	companions := []int{sheet.ZoneColumn(table.Header)}
+	var companions []int
 	for _, field := range timeFields {
-		if columns[field] > 0 {
-			companions = append(companions, sheet.ClockColumn(table.Header, columns[field]))
-		}
+		column := timeColumnAt(table.Header, columns[field])
+		companions = append(companions, column.clock, column.zone)
 	}
 	for index, heading := range table.Header {
 		if !columns.Uses(index+1) && !IsPart(heading) && !slices.Contains(companions, index+1) {

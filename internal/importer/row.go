@@ -164,8 +164,9 @@ func (p *plan) moment(source sheet.Row, field string) (time.Time, error) {
 	if cell.Text == "" {
 		return time.Time{}, nil
 	}
-	zone := cmp.Or(p.zones[field], source.Cell(p.zoneColumn).Value().Text)
-	moment, err := p.times.Read(cell, source.Cell(p.clocks[field]).Value(), zone)
+	column := p.timeColumns[field]
+	zone := cmp.Or(column.headingZone, source.Cell(column.zone).Value().Text)
+	moment, err := p.times.Read(cell, source.Cell(column.clock).Value(), zone)
 	if err != nil {
 		return moment, invalid(field, "%v", err)
 	}

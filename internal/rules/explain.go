@@ -53,6 +53,7 @@ func (a *assessment) explain(state State, question string) Explanation {
 	a.explainReason(&e, state)
 	a.explainWrong(&e, state)
 	a.explainHold(&e, state)
+	a.explainExported(&e)
 	a.explainOwed(&e)
 	a.explainAfterUndo(&e, state)
 	a.explainFollowups(&e, state)
@@ -62,6 +63,15 @@ func (a *assessment) explain(state State, question string) Explanation {
 	e.Detail = upperFirst(e.Detail)
 	e.advise(state, a.outcome)
 	return e
+}
+
+// explainExported never says "not refunded": a check looks only under the key, which the listed effect need not carry.
+func (a *assessment) explainExported(e *Explanation) {
+	if a.AlreadyMade && len(a.effects) == 0 {
+		e.Headline = fmt.Sprintf("Listed as made: %s's own export shows this %s, and no check has matched it.", a.provider(), a.noun())
+		e.Detail = "It is never sent from here, and should not be made by hand."
+		e.ForCustomer = fmt.Sprintf("Our records show your %s as made. Please tell us if you do not see it.", a.noun())
+	}
 }
 
 // advise writes ForCaller, from the headline as it stands.

@@ -95,8 +95,14 @@ func ClockColumn(header []string, position int) int {
 	return Find(header, before+"time"+after)
 }
 
-// ZoneColumn is the position of the column that gives each row's time zone, or zero.
-func ZoneColumn(header []string) int { return Find(header, "timezone", "tz") }
+// ZoneColumn is the position of the "Time zone" that follows a column of times or goes with its ClockColumn, or zero.
+// One that stands apart may be a customer's.
+func ZoneColumn(header []string, position int) int {
+	if zone := Find(header, "timezone", "tz"); zone == position+1 || ClockColumn(header, position) > 0 {
+		return zone
+	}
+	return 0
+}
 
 // Find returns the position of the first of these names that the header has, with or without its zone, or zero.
 func Find(header []string, names ...string) int {

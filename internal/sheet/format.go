@@ -96,7 +96,7 @@ func readSection(pieces []string) *format {
 			if literal = sign; sign != "" {
 				f.locale = strings.ToUpper(strings.TrimLeft(locale, "0"))
 			}
-		case elapsed.MatchString(piece), lower == "am/pm", lower == "a/p", len(piece) == 1 && strings.Contains("ymdhs", lower):
+		case elapsed.MatchString(piece), lower == "am/pm", lower == "a/p", len(piece) == 1 && strings.ContainsAny(lower, "ymdhs"):
 			f.isDate = true
 		case piece[0] == '[', piece[0] == '_', piece[0] == '*':
 		case lower == "general", lower == "g/標準", piece == "@", piece == "/", lower[0] == 'e' && len(piece) > 1:
@@ -126,6 +126,7 @@ func readSection(pieces []string) *format {
 }
 
 func (f *format) settle(digits string) {
+	const longestPattern = 40
 	if f.sign = spacing.Replace(f.sign); scaling.MatchString(digits) {
 		f.distorts = asScaled
 	}
@@ -135,7 +136,7 @@ func (f *format) settle(digits string) {
 	} else if f.decimals != anyDecimals {
 		f.decimals = len(strings.Trim(fraction, ","))
 	}
-	if hasPoint || f.decimals == anyDecimals || strings.Contains(digits, ",") {
+	if hasPoint || f.decimals == anyDecimals || strings.Contains(digits, ",") || len(f.pattern) > longestPattern {
 		f.pattern = nil
 	}
 }

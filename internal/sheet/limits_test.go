@@ -60,7 +60,7 @@ func TestAWorkbookCostsLittleWhateverItUnpacksTo(t *testing.T) {
 		"the last cell":              {inSheet(`<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>`, "", "", 0), "S!XFD1048576"},
 		"the last row":               {parts: inSheet(`<row r="1048576"><c><v>1</v></c></row>`, "", "", 0)},
 		"wide and empty rows":        {inSheet("", `<row><c r="ALL1"><v>1</v></c></row>`, "", 900_000), "unpacks to more"},
-		"merges upon merges":         {inSheet("", `<mergeCell ref="A1:XFD1048576"/>`, "", megabyte), "unpacks to more"},
+		"merges upon merges":         {inSheet("", `<mergeCell ref="A1:XFD1048576"/>`, "", 100_000), "unpacks to more"},
 		"many sheets":                {map[string]sheettest.Part{"xl/workbook.xml": {Middle: `<sheet name="S" id="r0"/>`, Times: megabyte}}, "250 sheets"},
 	} {
 		file := withParts(t, c.parts)

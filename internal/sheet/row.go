@@ -98,7 +98,7 @@ func locate(name string) (column, row int, ok bool) {
 		column = column*26 + int(letter-'A') + 1
 	}
 	row, err := strconv.Atoi(digits)
-	return column - 1, row, err == nil && len(letters) >= 1 && len(letters) <= len("XFD")
+	return column - 1, row, err == nil && row >= 0 && len(letters) >= 1 && len(letters) <= len("XFD")
 }
 
 func trim(text string) string { return strings.TrimSpace(strings.Trim(text, "\ufeff\u200b\x1a")) }

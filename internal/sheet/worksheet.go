@@ -42,9 +42,17 @@ type sheetReader struct {
 // readSheet stops after so many rows that are not empty.
 func (b *workbook) readSheet(entry sheetEntry, mostRows int) (*worksheet, error) {
 	reader := &sheetReader{worksheet: &worksheet{book: b, name: entry.name}, mostRows: mostRows}
-	err := b.walk(entry.part, reader.take)
+	if err := b.walk(entry.part, reader.take); err != nil {
+		return nil, err
+	}
+	for _, merged := range reader.merged {
+		// Each row that it covers is widened to it.
+		if err := b.spend(workPerTag*(merged.right+1)*min(max(merged.bottom-merged.top+1, 1), len(reader.rows)), 0); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortFunc(reader.merged, func(a, b cellRange) int { return cmp.Compare(a.top, b.top) })
-	return reader.worksheet, err
+	return reader.worksheet, nil
 }
 
 func (r *sheetReader) take(token xml.Token) error {
@@ -153,11 +161,8 @@ func (r *sheetReader) takeMerge(tag xml.StartElement) error {
 	if !starts || !ends {
 		return errUnreadableWorkbook
 	}
-	right = min(right, mostColumns-1)
-	r.merged = append(r.merged, cellRange{left, top, right, bottom})
-	// Each row that it covers is widened to it.
-	covered := max(right+1, 0) * min(max(bottom-top+1, 1), len(r.rows))
-	return r.book.spend(workPerTag*covered, 2*keptPerItem)
+	r.merged = append(r.merged, cellRange{left, top, min(right, mostColumns-1), bottom})
+	return r.book.spend(0, 4*keptPerItem)
 }
 
 func (w *worksheet) all(yield func(Row, error) bool) {
