@@ -22,12 +22,18 @@ func SaveUpload(tx *gorm.DB, id uuid.UUID, bytes []byte) error {
 
 // UploadBytes returns a file, or ErrNotFound.
 func UploadBytes(db *gorm.DB, id uuid.UUID) ([]byte, error) {
+	var size int
+	if err := db.Raw("SELECT octet_length(bytes) FROM uploads WHERE id = ?", id).Scan(&size).Error; err != nil {
+		return nil, err
+	}
+	// The rows of the last reading may not have been collected yet.
+	dropCopies(size)
 	found, err := one[upload](db.Where("id = ?", id))
 	if err != nil {
 		return nil, err
 	}
-	dropCopies(len(found.Bytes))
-	defer dropCopies(len(found.Bytes))
+	dropCopies(size)
+	defer dropCopies(size)
 	return uploadBytes.open(db, id.String(), found.Bytes)
 }
 
