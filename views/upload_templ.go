@@ -87,7 +87,7 @@ func uploadForm(action string, mostRows int, form Form) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var1 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		field := Field{Name: "file", Label: "File", Hint: "CSV or xlsx, up to 50 MB and " + thousands(mostRows) + " rows."}
+		field := Field{Name: "file", Label: "File", Hint: "CSV up to 50 MB or xlsx up to 20 MB, with at most " + thousands(mostRows) + " rows."}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form method=\"post\" action=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -10,6 +10,8 @@ import (
 
 // A workbook's size says nothing of what it unpacks to, so everything that reading it costs is counted.
 const (
+	// mostPacked leaves room for the copies that storing it makes. A larger one has too many cells, or pictures.
+	mostPacked = 20_000_000
 	// mostWork bounds the time. It is in bytes of XML, and a tag or an attribute costs workPerTag more.
 	mostWork   = 400_000_000
 	workPerTag = 8

@@ -55,6 +55,7 @@ func TestAFileThatCannotBeTrustedNamesTheCause(t *testing.T) {
 		"\ufeffkey\n\xdcber\n":                            "though the file is marked so",
 		"%PDF\xdc\n\x00":                                  "line 2 is not text",
 		"key\na\n" + strings.Repeat(",", 1<<20):           "the row after line 2 is over the limit",
+		"PK\x03\x04" + strings.Repeat("x", 20_000_000):    "over the limit of 20 MB",
 		"PK\x03\x04broken":                                "not a readable xlsx",
 		"\xd0\xcf\x11\xe0old":                             "old xls",
 		"key\n" + strings.Repeat("a\n", sheet.MostRows+1): "1,000,000 rows",

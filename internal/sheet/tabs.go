@@ -27,6 +27,9 @@ type candidate struct {
 }
 
 func openWorkbook(file *io.SectionReader, choice Choice, known func(string) bool) (*Sheet, error) {
+	if file.Size() > mostPacked {
+		return nil, Error("the workbook is over the limit of 20 MB; copy the table to a new workbook, or save it as CSV")
+	}
 	unpacking.Lock()
 	defer unpacking.Unlock()
 	parts, err := openArchive(file)
