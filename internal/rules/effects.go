@@ -65,7 +65,7 @@ func (e KnownEffect) secondHand() bool { return e.Source == FromReport || e.old 
 func (a *assessment) knownEffects() []KnownEffect {
 	var effects []KnownEffect
 	for _, seen := range a.observations() {
-		seen = withFindingsID(seen, effects)
+		seen = a.withFindingsID(seen, effects)
 		known := slices.IndexFunc(effects, func(e KnownEffect) bool { return e.identity == seen.identity })
 		switch {
 		case known < 0:

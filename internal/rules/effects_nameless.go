@@ -6,11 +6,13 @@ import (
 )
 
 // withFindingsID takes a finding that gives no id to be about the pending effect, if there is one.
-func withFindingsID(seen KnownEffect, effects []KnownEffect) KnownEffect {
+// One that was last seen before a later send is not that: the send went out because it had ended.
+func (a *assessment) withFindingsID(seen KnownEffect, effects []KnownEffect) KnownEffect {
 	if seen.ID != "" || seen.Source != FromFinding {
 		return seen
 	}
-	if pending, ok := last(effects, func(e KnownEffect) bool { return e.Status == EffectPending }); ok {
+	resent, _ := last(a.Attempts, func(t Attempt) bool { return t.allowedByInbox() && t.Seq < seen.lastSeq })
+	if pending, ok := last(effects, func(e KnownEffect) bool { return e.Status == EffectPending && e.lastSeq > resent.Seq }); ok {
 		seen.ID, seen.identity = pending.ID, pending.identity
 	}
 	return seen

@@ -112,3 +112,13 @@ func TestAFlagOutlastsTheNamingOfItsEffect(t *testing.T) {
 	assert.True(t, s.verdict().Wrong)
 	assert.Equal(t, rules.InReview, s.verdict().State)
 }
+
+func TestAFindingWithoutAnIDIsNotAboutWhatHadEndedBeforeTheLastSend(t *testing.T) {
+	t.Parallel()
+	s := refund(noLookup).sent(success(pending("re_1"))).settled().foundAbsent().freshKey().calling().settled()
+
+	verdict := s.saw(rules.FromFinding, applied("")).verdict()
+
+	assert.Equal(t, rules.Applied, verdict.Outcome)
+	assert.Equal(t, []string{""}, rules.StandingIDs(verdict.Effects))
+}

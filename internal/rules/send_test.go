@@ -265,3 +265,11 @@ func TestNothingIsClaimedUnderAFormerName(t *testing.T) {
 
 	assert.Equal(t, rules.NoDestination, s.verdict().Claim.Obstacle)
 }
+
+func TestWhatTheProvidersExportListsIsNeverSent(t *testing.T) {
+	t.Parallel()
+	s := refund(func(s *story) { s.AlreadyMade = true }).checked()
+
+	assert.Equal(t, rules.Blocked, s.send(support).Mode)
+	assert.Equal(t, rules.Blocked, s.verdict().Claim.Mode)
+}

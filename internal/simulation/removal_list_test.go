@@ -219,6 +219,8 @@ var removalsByExample = []removal{
 	{"a second dispute or cancel is a new doubt", "stop.go", "listed[ended.ID] <= «known[ended.ID]»", "len(known) * 100"},
 	{"an old refund that was seen alive and then cancelled is a doubt", "stop.go", "!old || «index > first»", "index > first+100"},
 	{"a new doubt lapses a proposal to send", "proposal.go", "a.releasesUnseen(p.Ask)", "false"},
+	{"a finding is not about what had ended before the last send", "effects_nameless.go", "e.lastSeq > «resent.Seq»", "resent.Seq*0"},
+	{"what the provider's export lists is not sent", "send.go", "if «a.AlreadyMade» {", "false"},
 	{"a new doubt outdates a form", "proposal.go", "a.isStopped(), «a.doubtsPrint()»", `""`},
 	{"a word that came too late stops a rerun too", "undone.go", "a.overtakenStop() != 0", "false"},
 	{"a duplicate of what was undone is in doubt", "relative.go", "tied := «a.DuplicateOf == r.ID»", "false"},
