@@ -10,7 +10,7 @@ import (
 
 // isStopped reports whether only a person can release the operation.
 func (a *assessment) isStopped() bool {
-	return len(a.standing) == 0 && (a.stoppedByPerson() || len(a.doubts()) > 0)
+	return len(a.standing) == 0 && (a.stoppedByPerson() || len(a.doubts) > 0)
 }
 
 // stoppedByPerson counts a proposal from the moment that it lapses, and an exclusion until its reopening is
@@ -29,7 +29,7 @@ type doubt struct {
 	since Seq
 }
 
-func (a *assessment) doubts() (doubts []doubt) {
+func (a *assessment) findDoubts() (doubts []doubt) {
 	release, _ := a.lastDecision(DecidedRelease)
 	raise := func(since Seq, text string) { doubts = append(doubts, doubt{text, since}) }
 	if overtaken := a.overtakenStop(); overtaken != 0 {
@@ -59,7 +59,7 @@ func (a *assessment) doubts() (doubts []doubt) {
 // doubt words them all, since one release covers them all.
 func (a *assessment) doubt() string {
 	var texts []string
-	for _, doubt := range a.doubts() {
+	for _, doubt := range a.doubts {
 		texts = append(texts, doubt.text)
 	}
 	return strings.Join(texts, " ")
@@ -67,8 +67,8 @@ func (a *assessment) doubt() string {
 
 // doubtsPrint binds a form or a proposal to the doubts that its author was shown.
 func (a *assessment) doubtsPrint() string {
-	if doubts := a.doubts(); len(doubts) > 0 && len(a.standing) == 0 {
-		return fingerprint(fmt.Sprint(doubts))
+	if len(a.doubts) > 0 && len(a.standing) == 0 {
+		return fingerprint(fmt.Sprint(a.doubts))
 	}
 	return ""
 }

@@ -232,6 +232,7 @@ type assessment struct {
 	outcome   Outcome
 	basis     string
 	holds     []Hold
+	doubts    []doubt
 	obstacles []Permission
 	offers    []Offer
 }
@@ -246,6 +247,7 @@ func assess(h History, c Contract, now time.Time) *assessment {
 	a.outcome = a.deriveOutcome()
 	a.basis = a.basisAt(a.outcome)
 	a.holds = a.findHolds()
+	a.doubts = a.findDoubts()
 	a.obstacles = a.findObstacles()
 	a.offers = a.offersOnTheirMerits()
 	return a

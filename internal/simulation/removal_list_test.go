@@ -224,7 +224,7 @@ var removalsByExample = []removal{
 	{"a new doubt outdates a form", "proposal.go", "a.isStopped(), «a.doubtsPrint()»", `""`},
 	{"a word that came too late stops a rerun too", "undone.go", "a.overtakenStop() != 0", "false"},
 	{"a duplicate of what was undone is in doubt", "relative.go", "tied := «a.DuplicateOf == r.ID»", "false"},
-	{"a doubt stops a send or a claim", "stop.go", "|| «len(a.doubts()) > 0»)", "false"},
+	{"a doubt stops a send or a claim", "stop.go", "|| «len(a.doubts) > 0»)", "false"},
 	{"a release covers only what came before it", "stop.go", "warned > «release.Seq»", "release.Seq*100"},
 	{"undoing a lookalike settles no call", "outcome.go", "&& «!a.lookedAlike(e)» &&", "true"},
 	{"a key that may have been forgotten makes two calls two", "outcome.go", "&& «remembered»", "true"},
