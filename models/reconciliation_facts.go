@@ -97,7 +97,14 @@ func OperationsOfPeriod(db *gorm.DB, destinations []string, scope Reconciliation
 func PaymentIdentifiers(db *gorm.DB, payments []string) (all []Identifier, err error) {
 	for chunk := range slices.Chunk(payments, rowsPerStatement) {
 		var found []Identifier
-		if err := db.Where("kind = ? AND value IN ?", ByPayment, chunk).Find(&found).Error; err != nil {
+		values, err := json.Marshal(chunk)
+		if err != nil {
+			return nil, err
+		}
+		// OFFSET keeps the planner to one look-up for each payment. It would otherwise read the whole table for every chunk.
+		err = db.Raw(`SELECT i.* FROM jsonb_array_elements_text(CAST(? AS jsonb)) asked(payment),
+			LATERAL (SELECT * FROM identifiers WHERE value = payment AND kind = ? OFFSET 0) i`, string(values), ByPayment).Scan(&found).Error
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, found...)
@@ -154,7 +161,7 @@ func NoteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) 
 	for chunk := range slices.Chunk(ids, rowsPerStatement) {
 		err := tx.Exec(`UPDATE listed_effects e
 			SET operation_id = (SELECT operation_id FROM effects WHERE destination IN ? AND provider_id = e.provider_id LIMIT 1)
-			WHERE reconciliation_id = ? AND provider_id BETWEEN ? AND ?`, siblings, reconciliation, chunk[0], chunk[len(chunk)-1]).Error
+			WHERE reconciliation_id = ? AND provider_id BETWEEN ? AND ? AND operation_id IS NULL`, siblings, reconciliation, chunk[0], chunk[len(chunk)-1]).Error
 		if err != nil {
 			return err
 		}

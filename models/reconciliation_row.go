@@ -239,6 +239,23 @@ func RowsAfter(query *gorm.DB, after int64, limit int) (rows []ReconciliationRow
 	return rows, err
 }
 
+// EachRow streams the rows that a query selects, in order and without their drafts.
+func EachRow(query *gorm.DB, visit func(*ReconciliationRow)) error {
+	rows, err := query.Omit("draft").Order("id").Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row ReconciliationRow
+		if err := query.ScanRows(rows, &row); err != nil {
+			return err
+		}
+		visit(&row)
+	}
+	return rows.Err()
+}
+
 // RowByID returns a row of a reconciliation, or ErrNotFound.
 func RowByID(db *gorm.DB, reconciliation uuid.UUID, id int64) (ReconciliationRow, error) {
 	return one[ReconciliationRow](RowsOf(db, reconciliation, RowFilter{}).Where("id = ?", id))

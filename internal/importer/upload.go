@@ -25,7 +25,9 @@ var Roles = []rules.Role{rules.Support, rules.Approver}
 
 // Upload keeps a file that can be read, perhaps after a question. What is wrong with one that cannot is a sheet.Error.
 func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Import, error) {
-	rows, err := RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	rows, err := InTurn(ctx, func() (int, error) {
+		return RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	})
 	if err != nil {
 		return models.Import{}, err
 	}
@@ -43,13 +45,15 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 
 // Table opens an upload's file, or returns ErrChanged if that is gone.
 func (s *Service) Table(ctx context.Context, upload models.Import, choice sheet.Choice) (*sheet.Sheet, error) {
-	content, err := models.UploadBytes(s.db.WithContext(ctx), upload.ID)
-	if errors.Is(err, models.ErrNotFound) {
-		return nil, ErrChanged
-	} else if err != nil {
-		return nil, err
-	}
-	return Open(bytes.NewReader(content), int64(len(content)), choice)
+	return InTurn(ctx, func() (*sheet.Sheet, error) {
+		content, err := models.UploadBytes(s.db.WithContext(ctx), upload.ID)
+		if errors.Is(err, models.ErrNotFound) {
+			return nil, ErrChanged
+		} else if err != nil {
+			return nil, err
+		}
+		return Open(bytes.NewReader(content), int64(len(content)), choice)
+	})
 }
 
 // Preview starts a dry pass with these settings. That of a short file is over when it returns.

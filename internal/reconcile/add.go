@@ -74,7 +74,7 @@ func (w *work) addAll(ctx context.Context) error {
 	}
 	if len(rows) == 0 || author.Disabled() || !author.Actor().HasAny(SettlingRole) {
 		w.enter(models.StageFinished)
-		return w.save(ctx, &w.r, func(tx *gorm.DB) error { return w.catchUp(tx, &w.r) })
+		return w.saveInTurn(ctx, func(tx *gorm.DB) error { return w.catchUp(tx, &w.r) })
 	}
 	for _, row := range rows {
 		if err := w.add(ctx, w.r, author.Actor(), &row); err != nil {

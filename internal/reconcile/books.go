@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"recovery-inbox/internal/rules"
@@ -18,9 +17,11 @@ type books struct {
 	here       []string
 	format     func(rules.Amount) string
 	rows       []*models.ReconciliationRow
-	operations []models.ReconciledOperation
-	effects    []models.ListedEffect
+	operations []*models.ReconciledOperation
+	effects    []*models.ListedEffect
 	decisions  []models.ReconciliationDecision
+	// saved stands for the judgement that each row has in the database.
+	saved []digest
 
 	zone    *time.Location
 	payers  []*payer
@@ -51,13 +52,13 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 	for _, e := range b.entries {
 		b.explain(e)
 	}
-	likeness := sync.OnceValue(b.newLikeness)
+	likeness := b.newLikeness()
 	for _, e := range b.entries {
 		if e.Standing == models.StandsUnexplained {
 			b.noteLapsed(e)
 		}
-		if (e.Standing == models.StandsUnexplained || e.Result == models.RowExcluded) && e.lacksMoney() {
-			b.offer(e, likeness())
+		if e.wantsOffer() {
+			b.offer(e, likeness)
 		}
 		if e.Line == 0 {
 			findings = append(findings, b.asFinding(e))
@@ -86,11 +87,14 @@ func (b *books) enterOperations() {
 // doubtSecondOperations finds a request that was paid under its own name, and on the same payment under a like one.
 func (b *books) doubtSecondOperations(ofList, unlisted []*entry) {
 	paidOn := shortlist[*entry]{}
+	for _, e := range unlisted {
+		paidOn[e.Payment] = nil
+	}
 	for _, e := range ofList {
 		for _, p := range e.payers {
 			for _, payment := range p.payments {
 				if p.hasPaid() {
-					paidOn.add(payment, e)
+					paidOn.addIfListed(payment, e)
 				}
 			}
 		}

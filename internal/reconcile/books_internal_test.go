@@ -33,7 +33,7 @@ func messyBooks(dice *rand.Rand) *books {
 		if effect.Amount == nil || dice.IntN(5) == 0 {
 			effect.Amount, effect.Currency = amount()
 		}
-		b.effects = append(b.effects, effect)
+		b.effects = append(b.effects, &effect)
 	}
 	for index := range dice.IntN(4) {
 		name := request()
@@ -45,7 +45,7 @@ func messyBooks(dice *rand.Rand) *books {
 		for range pick(dice, 0, 1, 1, 1, 2) {
 			addEffect(models.ListedEffect{OperationID: &o.ID, Reference: o.Key, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency})
 		}
-		b.operations = append(b.operations, o)
+		b.operations = append(b.operations, &o)
 	}
 	for range dice.IntN(3) {
 		addEffect(models.ListedEffect{Reference: pick(dice, "", "", request()+":0"), Payment: payment()})
@@ -102,7 +102,7 @@ func checkBalance(t *testing.T, seed uint64, b *books, rows []*models.Reconcilia
 	asked, paid, ledger, uses, closed := map[string]int64{}, map[string]int64{}, map[string]models.ListedEffect{}, map[string]int{}, true
 	for _, effect := range b.effects {
 		if effect.Status == rules.EffectApplied {
-			ledger[effect.ProviderID] = effect
+			ledger[effect.ProviderID] = *effect
 			paid[effect.Currency] += *effect.Amount
 		}
 	}

@@ -154,7 +154,7 @@ func (b *books) tell(e *entry) (told string, effects []string) {
 		if index < mostAlike {
 			parts = append(parts, b.describe(p)+".")
 		}
-		for _, effect := range p.standing(rules.EffectApplied) {
+		for effect := range p.standing(rules.EffectApplied) {
 			effects = append(effects, effect.ProviderID)
 		}
 	}

@@ -21,13 +21,25 @@ type likeness struct {
 	// keys are in use by operations, or would be by rows, and missing has those rows under their payments and names.
 	keys    map[string]bool
 	missing map[string]*entry
+	// shown lets the rows that are offered one payer share its texts.
+	shown map[*payer]models.RowLookalike
 }
 
 func termsOf(payment string, amount sum) string { return fmt.Sprint(payment, "\n", amount) }
 
-// newLikeness puts the payers that no row has first, so that no others crowd them out.
+// newLikeness indexes only what some row will ask for. It puts the payers that no row has first, so that no others crowd them out.
 func (b *books) newLikeness() *likeness {
-	l := &likeness{newNameIndex[*payer](), shortlist[*payer]{}, map[string]bool{}, map[string]*entry{}}
+	l := &likeness{newNameIndex[*payer](), shortlist[*payer]{}, map[string]bool{}, map[string]*entry{}, map[*payer]models.RowLookalike{}}
+	wanting := newNameIndex[struct{}]()
+	for _, e := range b.entries {
+		if e.wantsOffer() {
+			wanting.add(e.Key, e.RequestID, struct{}{})
+			l.byTerms[termsOf(e.Payment, e.asked())], l.byTerms[termsOf(e.Payment, nil)] = nil, nil
+		}
+	}
+	if len(l.byTerms) == 0 {
+		return l
+	}
 	for _, free := range []bool{true, false} {
 		for _, p := range b.payers {
 			if p.operation != nil {
@@ -37,13 +49,15 @@ func (b *books) newLikeness() *likeness {
 			if free != (p.rowOfList() == nil) || p.hasFailed() || p.elsewhere && p.asked == nil {
 				continue
 			}
-			l.byName.add(p.key, p.request, p)
+			if len(wanting.alike(p.key, p.request)) > 0 {
+				l.byName.add(p.key, p.request, p)
+			}
 			for _, payment := range p.payments {
-				l.byTerms.add(termsOf(payment, p.asked), p)
-				l.byTerms.add(termsOf(payment, nil), p)
+				l.byTerms.addIfListed(termsOf(payment, p.asked), p)
+				l.byTerms.addIfListed(termsOf(payment, nil), p)
 			}
 			if free && p.asked != nil {
-				l.byTerms.add(termsOf("", p.asked), p)
+				l.byTerms.addIfListed(termsOf("", p.asked), p)
 			}
 		}
 	}
@@ -75,9 +89,9 @@ func (b *books) offer(e *entry, l *likeness) {
 			continue
 		}
 		if seen[p] = true; p.rowOfList() == nil && len(free) < mostLookalikes {
-			free, p.offeredTo = append(free, b.lookalike(p)), cmp.Or(p.offeredTo, e)
+			free, p.offeredTo = append(free, l.show(b, p)), cmp.Or(p.offeredTo, e)
 		} else if len(e.payers) == 0 && len(taken) < mostLookalikes {
-			taken = append(taken, b.lookalike(p))
+			taken = append(taken, l.show(b, p))
 		}
 	}
 	if len(free) == 1 && len(taken) == 0 && len(e.payers) == 0 && free[0].Obstacle == "" && e.repeats == nil {
@@ -88,8 +102,7 @@ func (b *books) offer(e *entry, l *likeness) {
 	if len(free) > 0 && (e.Doubt == models.DoubtNotFound || e.Doubt == models.DoubtNoLookup) {
 		e.Doubt, e.Detail = models.DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."
 	}
-	e.Lookalikes = slices.Concat(free, taken)
-	e.Lookalikes = e.Lookalikes[:min(len(e.Lookalikes), mostLookalikes)]
+	e.Lookalikes = slices.Concat(free, taken[:min(len(taken), mostLookalikes-len(free))])
 	if e.Line > 0 && e.Made == "" && len(e.payers) == 0 {
 		b.offerKey(e, l)
 	}
@@ -103,6 +116,13 @@ func (e *entry) distance(p *payer) (differences int) {
 		differences++
 	}
 	return differences
+}
+
+func (l *likeness) show(b *books, p *payer) models.RowLookalike {
+	if _, known := l.shown[p]; !known {
+		l.shown[p] = b.lookalike(p)
+	}
+	return l.shown[p]
 }
 
 func (b *books) lookalike(p *payer) models.RowLookalike {
@@ -154,6 +174,10 @@ func (b *books) offerKey(e *entry, l *likeness) {
 			Obstacle: "It is not paid either. If the two are one request, add that row and explain this one.",
 		})
 	}
+}
+
+func (e *entry) wantsOffer() bool {
+	return (e.Standing == models.StandsUnexplained || e.Result == models.RowExcluded) && e.lacksMoney()
 }
 
 // lacksMoney reports whether another effect could make up the row.

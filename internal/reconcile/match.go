@@ -44,10 +44,14 @@ func (e *entry) values() string { return fmt.Sprint([]string{e.Account, e.Paymen
 // enterRows makes an entry of each row that counts, and says why the others do not.
 func (b *books) enterRows() {
 	byKey, byRequest, byPayment := map[string][]*payer{}, map[string][]*payer{}, map[string][]*payer{}
+	keyed := slices.ContainsFunc(b.rows, func(row *models.ReconciliationRow) bool { return row.Key != "" })
+	exported := slices.ContainsFunc(b.rows, func(row *models.ReconciliationRow) bool { return row.Made != "" })
 	for _, p := range b.payers {
-		byKey[p.key] = append(byKey[p.key], p)
+		if keyed {
+			byKey[p.key] = append(byKey[p.key], p)
+		}
 		for _, payment := range p.payments {
-			if p.hasPaid() || p.isOpen() {
+			if exported && (p.hasPaid() || p.isOpen()) {
 				byPayment[payment] = append(byPayment[payment], p)
 			}
 		}

@@ -26,6 +26,13 @@ func (s shortlist[T]) add(text string, value T) {
 	}
 }
 
+// addIfListed keeps nothing under a text that has not been entered beforehand.
+func (s shortlist[T]) addIfListed(text string, value T) {
+	if _, listed := s[text]; listed {
+		s.add(text, value)
+	}
+}
+
 // nameIndex finds what may be one request under another name. Two names are alike if, apart from letter case and
 // punctuation, one is a part of the other: t-40 and T-40:refund, or #1042 and request-1042:refund.
 type nameIndex[T any] struct{ wholes, parts shortlist[T] }

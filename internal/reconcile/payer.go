@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -77,31 +78,41 @@ func (p *payer) name() string {
 
 func (p *payer) is(state rules.State) bool { return p.operation != nil && p.operation.State == state }
 
-// standing returns its effects with the status, but for those that a compensation has undone.
-func (p *payer) standing(status rules.EffectStatus) (effects []*models.ListedEffect) {
-	all := p.later
-	if !p.is(rules.Compensated) {
-		all = slices.Concat(p.effects, p.later)
-	}
-	for _, effect := range all {
-		if effect.Status == status {
-			effects = append(effects, effect)
+// standing yields its effects with the status, but for those that a compensation has undone.
+func (p *payer) standing(status rules.EffectStatus) iter.Seq[*models.ListedEffect] {
+	return func(yield func(*models.ListedEffect) bool) {
+		own := p.effects
+		if p.is(rules.Compensated) {
+			own = nil
+		}
+		for _, effects := range [][]*models.ListedEffect{own, p.later} {
+			for _, effect := range effects {
+				if effect.Status == status && !yield(effect) {
+					return
+				}
+			}
 		}
 	}
-	return effects
+}
+
+func (p *payer) hasStanding(status rules.EffectStatus) bool {
+	for range p.standing(status) {
+		return true
+	}
+	return false
 }
 
 func (p *payer) paid() (paid sum) {
-	for _, effect := range p.standing(rules.EffectApplied) {
+	for effect := range p.standing(rules.EffectApplied) {
 		paid = paid.plus(sumOf(effect.Amount, effect.Currency))
 	}
 	return paid
 }
 
-func (p *payer) hasPaid() bool { return len(p.standing(rules.EffectApplied)) > 0 }
+func (p *payer) hasPaid() bool { return p.hasStanding(rules.EffectApplied) }
 
 func (p *payer) isOpen() bool {
-	return p.operation != nil && !p.operation.State.Closed() || p.unsettled || len(p.standing(rules.EffectPending)) > 0
+	return p.operation != nil && !p.operation.State.Closed() || p.unsettled || p.hasStanding(rules.EffectPending)
 }
 
 // hasFailed is true of an effect of no operation that came to nothing.
@@ -134,8 +145,7 @@ func (p *payer) addPayments(ids ...string) {
 func (b *books) gatherPayers() {
 	b.payers, b.byID = nil, map[string]*payer{}
 	operations, byKey := map[uuid.UUID]*models.ReconciledOperation{}, map[string]*payer{}
-	for index := range b.operations {
-		o := &b.operations[index]
+	for _, o := range b.operations {
 		if operations[o.ID] = o; o.ParentID == nil {
 			p := &payer{operation: o, key: o.Key, request: o.RequestID, asked: sumOf(o.Amount, o.Currency)}
 			p.elsewhere = o.Destination != "" && !slices.Contains(b.here, o.Destination)
@@ -152,15 +162,14 @@ func (b *books) gatherPayers() {
 		}
 		return b.byID[o.ID.String()]
 	}
-	for index := range b.operations {
-		if o := &b.operations[index]; o.ParentID != nil && o.Amount != nil && !o.State.Closed() {
+	for _, o := range b.operations {
+		if o.ParentID != nil && o.Amount != nil && !o.State.Closed() {
 			if root := rootOf(o); root != nil {
 				root.unsettled = true
 			}
 		}
 	}
-	for index := range b.effects {
-		effect := &b.effects[index]
+	for _, effect := range b.effects {
 		var recorder *models.ReconciledOperation
 		if effect.OperationID != nil {
 			recorder = operations[*effect.OperationID]

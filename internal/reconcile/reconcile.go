@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"gorm.io/gorm"
@@ -26,6 +28,8 @@ const (
 	idleLife = 24 * time.Hour
 	// draftLife is how long a result keeps the customers and payloads of the rows that have no operation.
 	draftLife = 90 * 24 * time.Hour
+	// garbagePercent is GOGC while a result is drawn.
+	garbagePercent = 25
 )
 
 // ErrChanged says that a reconciliation has moved on since it was read. Nothing was saved.
@@ -62,7 +66,9 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 
 // upload gives r, which may have choices already, its file.
 func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r models.Reconciliation) (models.Reconciliation, error) {
-	rows, err := importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	rows, err := importer.InTurn(ctx, func() (int, error) {
+		return importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	})
 	if err != nil {
 		return models.Reconciliation{}, err
 	}
@@ -78,13 +84,15 @@ func (s *Service) upload(ctx context.Context, author rules.Actor, name string, c
 
 // Table opens the list, or returns ErrChanged if that is gone.
 func (s *Service) Table(ctx context.Context, r models.Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
-	content, err := models.UploadBytes(s.db.WithContext(ctx), r.ID)
-	if errors.Is(err, models.ErrNotFound) {
-		return nil, ErrChanged
-	} else if err != nil {
-		return nil, err
-	}
-	return importer.OpenList(bytes.NewReader(content), int64(len(content)), choice)
+	return importer.InTurn(ctx, func() (*sheet.Sheet, error) {
+		content, err := models.UploadBytes(s.db.WithContext(ctx), r.ID)
+		if errors.Is(err, models.ErrNotFound) {
+			return nil, ErrChanged
+		} else if err != nil {
+			return nil, err
+		}
+		return importer.OpenList(bytes.NewReader(content), int64(len(content)), choice)
+	})
 }
 
 // Discard deletes a reconciliation, unless it has a result.
@@ -128,6 +136,22 @@ func (s *Service) save(ctx context.Context, r *models.Reconciliation, writes ...
 		}
 		return nil
 	})
+}
+
+// inTurn runs a transaction that may draw a result. The heap would otherwise grow to twice the books before it is collected.
+func inTurn(ctx context.Context, transaction func() error) error {
+	_, err := importer.InTurn(ctx, func() (struct{}, error) {
+		defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
+		// Without this, the books would set the next collection's goal long after they are gone.
+		defer runtime.GC()
+		return struct{}{}, transaction()
+	})
+	return err
+}
+
+// saveInTurn is save for a step that draws the result.
+func (w *work) saveInTurn(ctx context.Context, write func(*gorm.DB) error) error {
+	return inTurn(ctx, func() error { return w.save(ctx, &w.r, write) })
 }
 
 func (s *Service) roundAt(r *models.Reconciliation, at time.Time) func(*gorm.DB) error {

@@ -2,8 +2,9 @@ package reconcile
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
-	"reflect"
 	"slices"
 
 	"github.com/google/uuid"
@@ -13,6 +14,15 @@ import (
 	"recovery-inbox/models"
 )
 
+// digest shows whether a judgement has changed, in a fraction of its memory.
+type digest [sha256.Size]byte
+
+func digestOf(judgement models.Judgement) digest {
+	// It holds only texts, numbers and ids, which always encode.
+	encoded, _ := json.Marshal(judgement)
+	return sha256.Sum256(encoded)
+}
+
 // openBooks loads what the run has read, without anybody's decisions.
 func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error) {
 	b := &books{Reconciliation: r, format: func(amount rules.Amount) string { return s.Money(r, &amount.Minor, amount.Currency) }}
@@ -20,7 +30,11 @@ func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error
 	if err := models.AllowLongPause(tx); err != nil {
 		return nil, err
 	}
-	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Omit("draft").Order("id").Find(&b.rows).Error; err != nil {
+	err := models.EachRow(models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0"), func(row *models.ReconciliationRow) {
+		b.rows, b.saved = append(b.rows, row), append(b.saved, digestOf(row.Judgement))
+		row.Judgement = models.Judgement{}
+	})
+	if err != nil {
 		return nil, err
 	}
 	if err := models.OperationsOf(tx, r.ID).Order("received_at, id").Find(&b.operations).Error; err != nil {
@@ -31,14 +45,10 @@ func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error
 
 // drawAndSave saves the rows of the list whose judgement has changed.
 func (b *books) drawAndSave(tx *gorm.DB) ([]*models.ReconciliationRow, models.Balance, error) {
-	before := make([]models.Judgement, len(b.rows))
-	for index, row := range b.rows {
-		before[index] = row.Judgement
-	}
 	findings, balance := b.draw()
 	var changed []*models.ReconciliationRow
 	for index, row := range b.rows {
-		if !reflect.DeepEqual(before[index], row.Judgement) {
+		if b.saved[index] != digestOf(row.Judgement) {
 			changed = append(changed, row)
 		}
 	}
@@ -72,22 +82,22 @@ func (s *Service) redraw(tx *gorm.DB, r *models.Reconciliation) error {
 
 // saveFindings keeps the id of each finding that stays, since forms name it.
 func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*models.ReconciliationRow) error {
-	var saved, changed, added []*models.ReconciliationRow
-	if err := models.RowsOf(tx, id, models.RowFilter{}).Where("subject <> ''").Order("id").Find(&saved).Error; err != nil {
-		return err
-	}
+	var changed, added []*models.ReconciliationRow
 	unsaved := map[string]*models.ReconciliationRow{}
 	for _, finding := range findings {
 		unsaved[finding.Subject] = finding
 	}
 	var gone []int64
-	for _, row := range saved {
+	err := models.EachRow(models.RowsOf(tx, id, models.RowFilter{}).Where("subject <> ''"), func(row *models.ReconciliationRow) {
 		if finding := unsaved[row.Subject]; finding == nil {
 			gone = append(gone, row.ID)
-		} else if !reflect.DeepEqual(finding.Judgement, row.Judgement) {
-			row.Judgement, changed = finding.Judgement, append(changed, row)
+		} else if digestOf(finding.Judgement) != digestOf(row.Judgement) {
+			finding.ID, changed = row.ID, append(changed, finding)
 		}
 		delete(unsaved, row.Subject)
+	})
+	if err != nil {
+		return err
 	}
 	for _, finding := range findings {
 		if unsaved[finding.Subject] != nil {
@@ -112,20 +122,40 @@ func (s *Service) Current(ctx context.Context, r models.Reconciliation) (models.
 	if r.Stage != models.StageFinished || r.Balance == nil {
 		return r, nil
 	}
-	// A long drawing must be finished even if the reader gives up, or the result would never open.
-	err := s.db.WithContext(context.WithoutCancel(ctx)).Transaction(func(tx *gorm.DB) (err error) {
-		r, err = s.lockCurrent(tx, r.ID)
-		return err
+	// A result that is up to date does not wait for another's drawing.
+	db := s.db.WithContext(ctx)
+	r, err := models.LockReconciliation(db, r.ID)
+	if err != nil {
+		return r, err
+	}
+	if stale, err := isStale(db, r); err != nil || !stale {
+		return r, err
+	}
+	err = inTurn(ctx, func() error {
+		// A long drawing must be finished even if the reader gives up, or the result would never open.
+		return s.db.WithContext(context.WithoutCancel(ctx)).Transaction(func(tx *gorm.DB) (err error) {
+			r, err = s.lockCurrent(tx, r.ID)
+			return err
+		})
 	})
 	return r, err
 }
 
+// isStale reports whether a result was drawn before the latest decision.
+func isStale(db *gorm.DB, r models.Reconciliation) (bool, error) {
+	if r.Stage != models.StageFinished || r.Balance == nil {
+		return false, nil
+	}
+	version, err := models.DecisionsVersion(db)
+	return version != r.Balance.Decisions, err
+}
+
 func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation, error) {
 	r, err := models.LockReconciliation(tx, id)
-	if err != nil || r.Stage != models.StageFinished || r.Balance == nil {
+	if err != nil {
 		return r, err
 	}
-	if version, err := models.DecisionsVersion(tx); err != nil || version == r.Balance.Decisions {
+	if stale, err := isStale(tx, r); err != nil || !stale {
 		return r, err
 	}
 	err = s.redraw(tx, &r)
@@ -134,7 +164,7 @@ func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation,
 
 // amend runs a change to a result. One that is at work, has been run again or is an earlier release's gives ErrChanged.
 func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.DB, r *models.Reconciliation) error) error {
-	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+	amend := func(tx *gorm.DB) error {
 		r, err := s.lockCurrent(tx, id)
 		if err != nil {
 			return err
@@ -145,5 +175,6 @@ func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.
 			return err
 		}
 		return change(tx, &r)
-	})
+	}
+	return inTurn(ctx, func() error { return s.db.WithContext(ctx).Transaction(amend) })
 }

@@ -63,7 +63,7 @@ func (w *work) noteUnread(row models.ReconciliationRow, what string, failed fail
 // planVerifying finds the operations that matter to the result, and whose effect was made at another time.
 func (w *work) planVerifying(ctx context.Context) error {
 	w.enter(models.StageVerifying)
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
 		if _, err := w.copyOperations(tx, w.r, time.Time{}); err != nil || !w.r.Swept {
 			return err
 		}
@@ -134,7 +134,7 @@ func (w *work) verify(ctx context.Context) error {
 // It leaves out people's decisions, so that the facts behind those are read too.
 func (w *work) planLookups(ctx context.Context) error {
 	w.enter(models.StageLookingUp)
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
 		if err := models.NoteEffectOwners(tx, w.r.ID, w.inbox.Siblings(w.r.Scope.Destination)); err != nil {
 			return err
 		}
@@ -176,7 +176,7 @@ func (w *work) check(ctx context.Context) error {
 func (w *work) finish(ctx context.Context) error {
 	w.enter(models.StageFinished)
 	w.r.FinishedAt = new(w.now())
-	return w.save(ctx, &w.r, func(tx *gorm.DB) error {
+	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
 		if err := models.OperationsOf(tx, w.r.ID).Delete(&models.ReconciledOperation{}).Error; err != nil {
 			return err
 		}
