@@ -61,8 +61,14 @@ func (w *world) judgeSend(op *operation, attempt rules.Attempt, before []page, i
 	}
 	for i, other := range w.operations {
 		then, now := &before[i], &other.page
-		// Within one race, evidence can settle the other operation and unsettle it again.
-		if w.raced && now.piecesOfEvidence() > then.piecesOfEvidence()+1 {
+		// Within one race, evidence or a decision on its undo can settle the other operation and unsettle it again.
+		news := now.piecesOfEvidence() - then.piecesOfEvidence()
+		for j, undo := range w.operations {
+			if undo.parent == other {
+				news += len(undo.page.history.Decisions) - len(before[j].history.Decisions)
+			}
+		}
+		if w.raced && news > 1 {
 			continue
 		}
 		forbidIf(other == op.after && then.listedOutcome != rules.Applied && now.listedOutcome != rules.Applied, "before its earlier step")
