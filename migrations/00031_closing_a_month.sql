@@ -89,7 +89,8 @@ INSERT INTO reconciliation_decisions (kind, destination, reconciliation_id, key,
     requested_at, target, target_name, basis, reason, author, author_email, made_at)
 SELECT DISTINCT ON (c.provider_id, r.scope ->> 'Destination')
     'confirmation', r.scope ->> 'Destination', r.id, c.key, c.request_id, c.payment, c.amount, c.currency,
-    c.at, c.provider_id, c.provider_id, '', coalesce(substring(c.detail FROM ' is its own: “(.*)”$'), c.detail),
+    coalesce(c.at, (r.scope ->> 'From')::timestamptz + ((r.scope ->> 'To')::timestamptz - (r.scope ->> 'From')::timestamptz) / 2),
+    c.provider_id, c.provider_id, '', coalesce(substring(c.detail FROM ' is its own: “(.*)”$'), c.detail),
     coalesce(u.name, c.confirmed_by), c.confirmed_by, coalesce(a.at, r.finished_at)
 FROM reconciliation_rows c
 JOIN reconciliations r ON r.id = c.reconciliation_id

@@ -71,6 +71,9 @@ type Balance struct {
 	Totals []Total
 	// Unpriced counts the requests of the list that give no amount.
 	Unpriced int
+	// Exported is set if the list is the provider's own export, and Unasked counts its rows that no operation accounts for.
+	Exported bool
+	Unasked  int
 	// Decisions is the DecisionsVersion that it was drawn with.
 	Decisions int64
 }
@@ -97,6 +100,8 @@ type ReconciliationScope struct {
 	End time.Time `json:",omitzero"`
 	// Layout stands for the headings and sheets of the file that the settings were chosen for.
 	Layout string `json:",omitzero"`
+	// Unread is the heading of a column that may hold the amounts, if none was read as those.
+	Unread string `json:",omitzero"`
 	// Pause is the reason of the pause that the period was taken from, if it was.
 	Pause string
 }
@@ -105,6 +110,9 @@ type ReconciliationScope struct {
 func (s ReconciliationScope) Includes(at time.Time) bool {
 	return !at.Before(s.From) && at.Before(s.To)
 }
+
+// Middle stands for the period where only one moment can.
+func (s ReconciliationScope) Middle() time.Time { return s.From.Add(s.To.Sub(s.From) / 2) }
 
 // Bookmark is where a stage goes on after a restart.
 type Bookmark struct {

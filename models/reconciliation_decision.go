@@ -29,7 +29,7 @@ type ReconciliationDecision struct {
 	// ReconciliationID is the run in which it was made.
 	ReconciliationID uuid.UUID
 
-	// The request, as its row gave it.
+	// The request, as its row gave it. A row without a time is given the middle of its period.
 	Key, RequestID, Payment string
 	Amount                  *int64
 	Currency                string

@@ -124,7 +124,10 @@ const copyOperations = `WITH RECURSIVE concerned(id) AS (
 		coalesce(CAST(@payments AS jsonb) -> o.id::text, 'null'), parent_id,
 		CASE WHEN state = 'excluded' AND duplicate_of::text = (SELECT fact #>> '{decision,duplicate_of}' FROM events
 			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'exclude' ORDER BY seq DESC LIMIT 1) THEN duplicate_of END,
-		state, outcome, owed, provider_id, amount, currency, paid, paid_currency, received_at,
+		state, outcome, owed, provider_id, amount, currency, paid, paid_currency,
+		-- What a reconciliation added is of its period, also where the row had no time.
+		least(received_at, (SELECT min(CAST(r.scope ->> 'To' AS timestamptz)) - interval '1 second' FROM attempts a
+			JOIN reconciliations r ON a.reported_as = 'id:import:' || r.id WHERE o.origin = 'import' AND a.operation_id = o.id)),
 		(SELECT jsonb_agg(effect) FROM events, jsonb_path_query(fact, '$.decision.ids[*]') effect
 			WHERE operation_id = o.id AND fact #>> '{decision,kind}' = 'unrelated')
 	FROM operations o WHERE o.id = ANY (ARRAY(SELECT id FROM concerned))

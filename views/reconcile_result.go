@@ -94,8 +94,14 @@ func (p Reconciled) verdict() (tone Tone, title, why string) {
 	case !p.Swept:
 		return ToneWarning, "Every request is done or explained, but the provider cannot be listed",
 			"So nothing shows whether it did anything else in the period, or anything twice."
-	case p.ListID == nil:
-		return ToneSuccess, "The provider and the inbox agree", "Only a list can show a request that reached neither."
+	case p.Balance.Unpriced > 0 && p.Scope.Unread != "":
+		return ToneWarning, "Not closed: no column was read as the amount",
+			"The list has columns that were not read, such as “" + p.Scope.Unread + "”. Upload it again, and choose the amount's column, or remove those."
+	case p.Balance.Unasked > 0:
+		return ToneWarning, "Not closed: nothing shows who asked for " + counted(p.Balance.Unasked, "refund"),
+			"The list is the provider's own export, which shows only what was paid. Reconcile a list of requests, or compare the provider with the inbox."
+	case p.ListID == nil || p.Balance.Exported:
+		return ToneSuccess, "The provider and the inbox agree", "Only a list of requests can show one that reached neither."
 	case !p.Scope.End.IsZero():
 		return ToneSuccess, "So far, every request and every refund is accounted for", ""
 	}

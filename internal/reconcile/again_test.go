@@ -64,7 +64,7 @@ func TestTheProvidersOwnExportIsMatchedByItsIDs(t *testing.T) {
 		"txn_3,2026-12-01 10:00:00,eur,99.00,charge,ch_a\n"
 
 	path := d.reconcile(list, nil)
-	require.True(t, d.isGreen(path), d.results(path))
+	require.Contains(t, d.verdict(path), "nothing shows who asked for 1 refund")
 	require.Equal(t, "€35.00 €35.00 €0.00 €0.00", d.money(path, "EUR"))
 
 	path = d.reconcile(list+"txn_4,2026-12-01 10:00:00,eur,-7.00,refund,re_unknown\n", nil)

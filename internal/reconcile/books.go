@@ -47,7 +47,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 	for _, e := range b.entries {
 		b.judge(e)
 	}
-	b.doubtSecondOperations(b.entries[:ofList], b.entries[ofList:])
+	doubtSecondOperations(b.entries[:ofList], b.entries[ofList:])
 	b.enterStrays()
 	for _, e := range b.entries {
 		b.explain(e)
@@ -64,6 +64,9 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 			findings = append(findings, b.asFinding(e))
 		} else if e.Amount == nil && e.Doubt != models.DoubtUnreadable {
 			balance.Unpriced++
+		}
+		if balance.Exported = balance.Exported || e.Made != ""; e.Made != "" && e.has(func(p *payer) bool { return p.operation == nil && p.confirmation == nil }) {
+			balance.Unasked++
 		}
 	}
 	balance.Totals = b.totals()
@@ -84,33 +87,35 @@ func (b *books) enterOperations() {
 	}
 }
 
-// doubtSecondOperations finds a request that was paid under its own name, and on the same payment under a like one.
-func (b *books) doubtSecondOperations(ofList, unlisted []*entry) {
-	paidOn := shortlist[*entry]{}
+// doubtSecondOperations finds a request that was paid under its own name, and under a like one on the same payment or for as much.
+func doubtSecondOperations(ofList, unlisted []*entry) {
+	paid := newNameIndex[*entry]()
 	for _, e := range unlisted {
-		paidOn[e.Payment] = nil
-	}
-	for _, e := range ofList {
-		for _, p := range e.payers {
-			for _, payment := range p.payments {
-				if p.hasPaid() {
-					paidOn.addIfListed(payment, e)
-				}
-			}
+		if e.Standing == models.StandsPaid {
+			paid.add(e.Key, e.RequestID, e)
 		}
 	}
-	for _, e := range unlisted {
-		rows := paidOn[e.Payment]
-		if index := slices.IndexFunc(rows, func(row *entry) bool { return row.isNamedLike(e.payers[0]) }); index >= 0 && e.Standing == models.StandsPaid {
-			e.Standing, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.DoubtTwice, basisOf(models.DoubtTwice, e.ProviderID)
-			e.Detail = "The list asks for " + rows[index].Name() + " on this payment, which was paid apart from this. " + e.Detail
+	for _, row := range ofList {
+		for _, e := range paid.alike(row.Key, row.RequestID) {
+			repeats := func(p *payer) bool {
+				return p.hasPaid() && (slices.Contains(p.payments, e.Payment) || e.Amount != nil && p.paid().equals(e.paid()))
+			}
+			if e.Standing == models.StandsPaid && row.has(repeats) {
+				e.Standing, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.DoubtTwice, basisOf(models.DoubtTwice, e.ProviderID)
+				e.Detail = "The list asks for " + row.Name() + ", which was paid apart from this. " + e.Detail
+			}
 		}
 	}
 }
 
 // enterStrays adds the period's effects that neither a row nor an operation has.
 func (b *books) enterStrays() {
-	paidOn := map[string]*payer{}
+	paidOn, otherPeriods := map[string]*payer{}, map[string]*models.ReconciliationRow{}
+	for _, row := range b.rows {
+		if row.Result == models.RowOutOfPeriod && row.Key != "" && row.Made == "" {
+			otherPeriods[row.Key] = row
+		}
+	}
 	for _, p := range b.payers {
 		for _, payment := range p.payments {
 			if p.entry != nil && p.hasPaid() {
@@ -137,11 +142,13 @@ func (b *books) enterStrays() {
 		if beside := paidOn[effect.Payment]; beside != nil && (beside.operation == nil || !slices.Contains(beside.operation.Separate, p.id())) {
 			row.Result, row.Detail = models.RowDuplicate, row.Detail+" Its payment was also refunded for "+beside.entry.Name()+"."
 		}
-		switch d := p.confirmation; {
+		switch d, other := p.confirmation, otherPeriods[p.key]; {
 		case p.isOpen():
 			row.Standing, row.Proof.Basis, row.Detail = models.StandsOpen, "", row.Detail+" It is pending."
 		case d != nil && b.accountsForStray(d, p):
 			row.Standing, row.Proof.Decisions, row.Detail = models.StandsExplained, []int64{d.ID}, "It is for "+d.Item()+", which is not counted here."
+		case other != nil && !p.repeatsKey && p.isOn(other.Payment) && sumOf(other.Amount, other.Currency).equals(p.paid()):
+			row.Standing, row.Detail = models.StandsExplained, "It is for "+p.key+", in row "+b.Scope.Place(other.Line)+", which is outside the period."
 		}
 		b.entries = append(b.entries, &entry{ReconciliationRow: row})
 	}

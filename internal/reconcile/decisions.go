@@ -48,13 +48,16 @@ func (b *books) decisionsOn(e *entry, kind models.DecisionKind) (found []*models
 	}
 	for _, name := range names {
 		for _, d := range b.decided[name] {
-			askedBefore := e.Key == "" && e.At != nil && d.RequestedAt != nil && !b.Scope.Includes(*d.RequestedAt)
-			if d.Kind == kind && d.IsFor(e.Key, e.RequestID) && !askedBefore && !slices.Contains(found, d) {
+			if d.Kind == kind && d.IsFor(e.Key, e.RequestID) && (e.Key != "" || b.wasDecidedForPeriod(d)) && !slices.Contains(found, d) {
 				found = append(found, d)
 			}
 		}
 	}
 	return found
+}
+
+func (b *books) wasDecidedForPeriod(d *models.ReconciliationDecision) bool {
+	return d.RequestedAt == nil || b.Scope.Includes(*d.RequestedAt)
 }
 
 func (e *entry) agreesOnPayment(d *models.ReconciliationDecision) bool {

@@ -112,13 +112,13 @@ func (d desk) press(path, name, action string, values url.Values) apptest.Page {
 	posted := url.Values{"reason": {"The ticket says so."}}
 	form.Find("input, button").Each(func(_ int, field *goquery.Selection) { posted.Set(field.AttrOr("name", ""), field.AttrOr("value", "")) })
 	maps.Copy(posted, values)
-	return d.browser.Post(form.AttrOr("action", ""), posted)
+	return d.As(d.Approver).Post(form.AttrOr("action", ""), posted)
 }
 
 func (d desk) row(path, name string) *goquery.Selection {
 	d.t.Helper()
 	for _, standing := range models.Standings {
-		if row := d.browser.Get(path + "/rows?standing=" + string(standing)).Find("li[data-name='" + name + "']"); row.Length() > 0 {
+		if row := d.As(d.Approver).Get(path + "/rows?standing=" + string(standing)).Find("li[data-name='" + name + "']"); row.Length() > 0 {
 			return row.Last()
 		}
 	}

@@ -58,8 +58,10 @@ func (b *books) doubtOf(e *entry, asked, paid sum) (models.Doubt, string) {
 		return b.doubtOfUnmatched(e)
 	case e.has(func(p *payer) bool { return !p.isOn(e.Payment) }):
 		return models.DoubtOtherPayment, "It is on another payment than the list names."
-	case e.isPaidTwice():
+	case e.isPaidTwice() || e.has(func(p *payer) bool { return p.repeatsKey }):
 		return models.DoubtTwice, "It was done more than once under one key."
+	case e.Amount == nil && e.hasEqualPayers():
+		return models.DoubtTwice, "One amount was paid twice on one payment, and the row has no amount to say that both were asked for."
 	case !e.has((*payer).hasPaid) && e.has(func(p *payer) bool { return p.is(rules.Resolved) }):
 		return models.DoubtNotAsListed, "The inbox has it as done, but the provider shows nothing that stands."
 	case !e.has((*payer).hasPaid):
@@ -89,7 +91,7 @@ func (b *books) doubtOfUnmatched(e *entry) (models.Doubt, string) {
 	case len(e.named) > 0:
 		return models.DoubtNotFound, "What is under its name is on another payment, or belongs to another row."
 	}
-	return models.DoubtNotFound, "Neither the inbox nor the provider has anything under its name."
+	return models.DoubtNotFound, "The inbox has nothing under its name, and nothing that was read from the provider has."
 }
 
 // askedOrImplied takes a row without an amount to ask for what its operations did, or else for what was paid once.
@@ -134,6 +136,16 @@ func (e *entry) isPaidTwice() bool {
 					return true
 				}
 			}
+		}
+	}
+	return false
+}
+
+func (e *entry) hasEqualPayers() bool {
+	payers := e.payers[:min(len(e.payers), mostAlike)]
+	for index, p := range payers {
+		if slices.ContainsFunc(payers[:index], p.mayRepeat) {
+			return true
 		}
 	}
 	return false

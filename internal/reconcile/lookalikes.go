@@ -97,7 +97,7 @@ func (b *books) offer(e *entry, l *likeness) {
 	if len(free) == 1 && len(taken) == 0 && len(e.payers) == 0 && free[0].Obstacle == "" && e.repeats == nil {
 		p := b.byID[free[0].ID]
 		free[0].Likely = slices.Contains(p.payments, e.Payment) && e.Amount != nil && e.asked().equals(p.paid()) &&
-			e.isNamedLike(p) && !p.endedBefore(b.Scope.From)
+			e.isNamedLike(p) && b.includes(p.began())
 	}
 	if len(free) > 0 && (e.Doubt == models.DoubtNotFound || e.Doubt == models.DoubtNoLookup) {
 		e.Doubt, e.Detail = models.DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."

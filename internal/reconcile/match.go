@@ -92,11 +92,11 @@ func (b *books) enterRows() {
 	}
 }
 
-// requestsOf returns the request ids that find a payer with nobody asked. One that ended before the period
-// may have been for an earlier request of the same ticket.
+// requestsOf returns the request ids that find a payer with nobody asked. A ticket can ask again, so one
+// that began in another period, or that a person has confirmed for one, is left to that period.
 func (b *books) requestsOf(p *payer) []string {
 	switch o := p.operation; {
-	case p.elsewhere || p.endedBefore(b.Scope.From) || p.key == "":
+	case p.elsewhere || p.key == "" || !b.includes(p.began()) || p.confirmation != nil && !b.wasDecidedForPeriod(p.confirmation):
 		return nil
 	case o == nil:
 		return slices.Compact([]string{p.key, models.KeyStem(p.key)})
@@ -191,9 +191,13 @@ func (b *books) isOfPeriod(p *payer) bool {
 		return true
 	}
 	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *models.ListedEffect) bool {
-		// The provider counts whole seconds.
-		return e.Status != rules.EffectFailed && (e.MadeAt.IsZero() || !e.MadeAt.Before(b.Scope.From.Truncate(time.Second)) && e.MadeAt.Before(b.Scope.To))
+		return e.Status != rules.EffectFailed && b.includes(e.MadeAt)
 	})
+}
+
+// includes takes a time that is not known to be in the period. The provider counts whole seconds.
+func (b *books) includes(at time.Time) bool {
+	return at.IsZero() || !at.Before(b.Scope.From.Truncate(time.Second)) && at.Before(b.Scope.To)
 }
 
 func (b *books) wasAskedInPeriod(p *payer) bool {

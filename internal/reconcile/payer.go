@@ -56,6 +56,8 @@ type payer struct {
 	effects, later []*models.ListedEffect
 	// elsewhere is set for another provider's operation, and unsettled for one with a compensation that has yet to pay.
 	elsewhere, unsettled bool
+	// repeatsKey is set for an effect of no operation whose key an earlier one has paid.
+	repeatsKey bool
 	// entry is the row that has it, and offeredTo the first that is asked whether it is theirs.
 	entry, offeredTo *entry
 	// confirmation is a person's word on whose it is, in this list or another.
@@ -125,12 +127,17 @@ func (p *payer) isOn(payment string) bool {
 	return payment == "" || len(p.payments) == 0 || slices.Contains(p.payments, payment)
 }
 
-// endedBefore reports whether all of it lies before a time.
-func (p *payer) endedBefore(from time.Time) bool {
-	if len(p.effects) == 0 || p.effects[0].MadeAt.IsZero() {
-		return p.operation != nil && !p.isOpen() && p.operation.ReceivedAt.Before(from)
+// began is when its operation was asked for, or else when it was made.
+func (p *payer) began() time.Time {
+	if p.operation != nil {
+		return p.operation.ReceivedAt
 	}
-	return !p.isOpen() && !slices.ContainsFunc(p.effects, func(e *models.ListedEffect) bool { return !e.MadeAt.Before(from.Truncate(time.Second)) })
+	return p.effects[0].MadeAt
+}
+
+// mayRepeat reports whether the two have paid one amount on one payment.
+func (p *payer) mayRepeat(other *payer) bool {
+	return p.hasPaid() && other.hasPaid() && p.paid().equals(other.paid()) && slices.ContainsFunc(p.payments, other.isOn)
 }
 
 func (p *payer) addPayments(ids ...string) {
@@ -169,6 +176,7 @@ func (b *books) gatherPayers() {
 			}
 		}
 	}
+	paidOutside := map[string]bool{}
 	for _, effect := range b.effects {
 		var recorder *models.ReconciledOperation
 		if effect.OperationID != nil {
@@ -181,6 +189,9 @@ func (b *books) gatherPayers() {
 		switch {
 		case p == nil:
 			p = &payer{key: effect.Reference, asked: sumOf(effect.Amount, effect.Currency)}
+			if p.key != "" && effect.Status == rules.EffectApplied {
+				p.repeatsKey, paidOutside[p.key] = paidOutside[p.key], true
+			}
 			b.payers = append(b.payers, p)
 			fallthrough
 		case recorder == nil || recorder.ParentID == nil:

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"testing"
@@ -255,4 +256,46 @@ func TestAPendingRefundKeepsThePeriodOpenAndAPaymentMayGoByEitherID(t *testing.T
 
 	require.NoError(t, d.Provider.SetRefundStatus(refund, sandbox.RefundSucceeded))
 	require.True(t, d.isGreen(d.again(path)))
+}
+
+func TestWhatMayHaveBeenPaidTwiceOrForAnotherAmountIsNeverGreen(t *testing.T) {
+	t.Parallel()
+	const one, row = "Not closed: 1 unexplained", "t,ch_t,30.00\n"
+	for name, test := range map[string]struct {
+		keys          []string
+		list, verdict string
+	}{
+		"one key, and its row twice":     {[]string{"t:refund", "t:refund"}, "ticket,charge,amount\n" + row + row, one},
+		"two keys, and no amount":        {[]string{"t:refund", "t:refund-retry"}, "ticket,charge\nt,ch_t\n", one},
+		"an amount that is not read":     {[]string{"t:refund"}, "ticket,charge,Erstattet\nt,ch_t,300.00\n", "Not closed: no column was read as the amount"},
+		"the provider's word for itself": {[]string{""}, "", "Not closed: nothing shows who asked for 1 refund"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := open(t)
+			d.refundOf("t")
+			var made string
+			for _, key := range test.keys {
+				made = d.behindOurBack("t", key, 3000)
+			}
+			d.Skip(time.Hour)
+
+			path := d.reconcile(cmp.Or(test.list, "id,Type,Source,Amount,Fee,Net,Currency\ntxn_1,refund,"+made+",-30.00,0.00,-30.00,eur\n"), nil)
+
+			require.Equal(t, test.verdict, d.verdict(path))
+			require.False(t, d.isGreen(path))
+		})
+	}
+}
+
+func TestARequestThatWasPaidOnTwoPaymentsIsNotGreen(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	again := d.refundOf("other")
+	again.Key, again.Request.ID = "T-1:again", ""
+	d.Send(again)
+	d.Send(d.refundOf("t-1"))
+	d.Skip(time.Hour)
+
+	require.Equal(t, "Not closed: 1 unexplained", d.verdict(d.reconcile("ticket,charge,amount\nt-1,ch_t-1,30.00\n", nil)))
 }

@@ -75,6 +75,7 @@ func (w *work) rowOf(item importer.Item, workflows []string) (row models.Reconci
 	}
 	if item.Problem+item.Skipped != "" {
 		row.Key, row.RequestID = destination.Shorten(item.Key), destination.Shorten(item.Request.ID)
+		row.At = models.Nullable(item.Request.ReceivedAt)
 		row.Reading = models.RowReading{Doubt: models.DoubtUnreadable, Why: "It cannot be read: " + destination.Shorten(item.Problem) + "."}
 		if item.Skipped != "" {
 			row.Reading = models.RowReading{Aside: models.RowSkipped, Why: "It is skipped, since " + item.Skipped + "."}

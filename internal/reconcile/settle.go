@@ -97,7 +97,7 @@ func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word
 			}
 			d := models.ReconciliationDecision{
 				Destination: r.Scope.Destination, ReconciliationID: r.ID, Key: row.Key, RequestID: row.RequestID, Payment: row.Payment,
-				Amount: row.Amount, Currency: row.Currency, RequestedAt: row.At, OperationID: row.OperationID,
+				Amount: row.Amount, Currency: row.Currency, RequestedAt: cmp.Or(row.At, new(r.Scope.Middle())), OperationID: row.OperationID,
 				Reason: strings.TrimSpace(word.Reason), Author: word.By.Name, AuthorEmail: word.By.Email, MadeAt: s.now(),
 			}
 			if err := complete(tx, row, &d); err != nil {

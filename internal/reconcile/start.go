@@ -64,6 +64,10 @@ func (s *Service) list(ctx context.Context, r *models.Reconciliation) (*importer
 		return nil, err
 	}
 	r.Size, r.Scope.Choice, r.Scope.Layout = table.Count, table.Choice, layoutOf(table)
+	r.Scope.Unread = ""
+	if unread := importer.Unread(table, r.Scope.Columns); len(unread) > 0 && r.Scope.Columns["amount"] == 0 {
+		r.Scope.Unread = destination.Shorten(table.Header[unread[0]-1])
+	}
 	return importer.NewList(table, r.Scope.ImportSettings, s.config, s.now())
 }
 

@@ -27,6 +27,9 @@ func (w *work) begin(ctx context.Context) (err error) {
 	return w.save(ctx, &w.r)
 }
 
+// sweptBeyond finds what was made late for a request of the period, even where the list names another payment or none.
+const sweptBeyond = 31 * 24 * time.Hour
+
 // sweep reads one page of the period's effects.
 func (w *work) sweep(ctx context.Context) error {
 	mark := &w.r.Bookmark
@@ -36,7 +39,7 @@ func (w *work) sweep(ctx context.Context) error {
 	account := mark.Accounts[0]
 	// One account's failure says nothing about the next one.
 	mark.Failures = 0
-	count, next, failed, err := w.listPage(ctx, destination.EffectQuery{Account: account, From: w.r.Scope.From, To: w.r.Scope.To, After: mark.Page})
+	count, next, failed, err := w.listPage(ctx, destination.EffectQuery{Account: account, From: w.r.Scope.From, To: w.r.Scope.To.Add(sweptBeyond), After: mark.Page})
 	if err != nil {
 		return err
 	}
