@@ -2,6 +2,8 @@ package importer
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 
 	"recovery-inbox/internal/destination"
@@ -29,12 +31,53 @@ func (p *plan) readAmount(row *Row, source sheet.Row) error {
 	if err != nil {
 		return invalid("amount", "%v", err)
 	}
+	if other := p.otherCurrency(source, read); other != "" {
+		return invalid("amount", "%q would be in %s by default, but its sheet, title or row mentions %s; add or choose a currency column", cell.Shown(), read.Currency, other)
+	}
+	if rest := p.restOfAmount(source); rest != "" {
+		return invalid("amount", "%q is followed by %q, which may be the rest of it; a comma inside a value needs quotes", cell.Text, rest)
+	}
 	row.Currency = read.Currency
 	row.setAmount(read.Minor, read.Currency, decimals(read.Currency))
 	if read.Doubt != "" {
 		row.doubt(p.located("amount "+read.Doubt, source))
 	}
 	return nil
+}
+
+// otherCurrency finds a currency that the file mentions, where only the default speaks for another.
+func (p *plan) otherCurrency(source sheet.Row, read sheet.Money) string {
+	if !read.ByDefault {
+		return ""
+	}
+	mentioned := slices.Clip(source.Currencies())
+	for _, position := range p.unread {
+		text := source.Cell(position).Text
+		if strings.Contains(strings.ToLower(p.table.Header[position-1]), "currenc") {
+			text = sheet.CurrencyCode(text)
+		}
+		if text == strings.ToUpper(text) && money.Known(text) {
+			mentioned = append(mentioned, text)
+		}
+	}
+	if index := slices.IndexFunc(mentioned, func(code string) bool { return code != read.Currency }); index >= 0 {
+		return mentioned[index]
+	}
+	return ""
+}
+
+// splitAmount is 1,234.50 or 30,50, which a file without quotes holds as two cells.
+var splitAmount = regexp.MustCompile(`^\d{1,3},(\d{3}(\.\d\d?)?|\d\d)$`)
+
+// restOfAmount returns the digits that have slipped from the amount into a column of words beside it.
+func (p *plan) restOfAmount(source sheet.Row) string {
+	position := p.position(source, "amount")
+	next := source.Cell(position + 1).Text
+	holdsWords := slices.ContainsFunc([]string{"customer", "customer_email", "title", "owner"}, func(field string) bool { return p.columns[field] == position+1 })
+	if holdsWords && source.Address(position) == "" && splitAmount.MatchString(source.Cell(position).Text+","+next) {
+		return next
+	}
+	return ""
 }
 
 func (r *Row) setAmount(minor int64, currency string, decimals int) {

@@ -28,6 +28,7 @@ type plan struct {
 	now      time.Time
 
 	export      *export
+	unread      []int
 	amounts     *sheet.Amounts
 	times       sheet.Times
 	timeColumns map[string]timeColumn
@@ -86,7 +87,7 @@ func (p *plan) readHeadings() error {
 		return invalid("amount", "must be written as a customer would read it, such as 30.00, and %q says that it is not", header[position-1])
 	}
 	p.amounts = p.table.Amounts(p.columns["amount"], strings.ToUpper(p.defaults.Currency))
-	p.timeColumns = map[string]timeColumn{}
+	p.unread, p.times.Now, p.timeColumns = Unread(p.table, p.columns), p.now, map[string]timeColumn{}
 	for _, field := range timeFields {
 		p.timeColumns[field] = timeColumnAt(header, p.columns[field])
 	}
@@ -103,9 +104,9 @@ func timeColumnAt(header []string, position int) (found timeColumn) {
 	if position == 0 {
 		return found
 	}
-	found = timeColumn{sheet.ClockColumn(header, position), sheet.ZoneColumn(header, position), sheet.ReadHeading(header[position-1]).Zone}
+	found = timeColumn{sheet.ClockColumn(header, position), sheet.ZoneColumn(header, position), sheet.ZoneOfHeading(header[position-1])}
 	if found.clock > 0 {
-		found.headingZone = cmp.Or(sheet.ReadHeading(header[found.clock-1]).Zone, found.headingZone)
+		found.headingZone = cmp.Or(sheet.ZoneOfHeading(header[found.clock-1]), found.headingZone)
 	}
 	return found
 }

@@ -20,7 +20,10 @@ var (
 	scientific  = regexp.MustCompile(`^\d(?:[.,](\d+))?[Ee]([+-]?\d{1,2})$`)
 	// floatNoise is how a program prints 19.99.
 	floatNoise = regexp.MustCompile(`^\d{1,12}\.\d{4,20}$`)
-	spacing    = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "\u200e", "", "\u200f", "", "'", "", "’", "")
+	// strayGap is a space or an apostrophe that separates no group of three digits, and noCents the dash of 30,-.
+	strayGap = regexp.MustCompile(`\d[ \x{a0}\x{202f}'’]+(\d{1,2}|\d{4,})(\D|$)`)
+	noCents  = regexp.MustCompile(`(\d)[.,][-–—]{1,2}`)
+	spacing  = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "\u200e", "", "\u200f", "", "'", "", "’", "")
 )
 
 // Amounts reads a column of money in major units. Show it every cell with Learn first:
@@ -38,6 +41,8 @@ type Amounts struct {
 type Money struct {
 	Minor    int64
 	Currency string
+	// ByDefault is set if nothing but the default gave the currency.
+	ByDefault bool
 	// Doubt is what a person should know of how it was read. It completes "the amount", and is usually empty.
 	Doubt string
 }
@@ -77,6 +82,7 @@ func (a *Amounts) Read(cell Cell, stated string, decimals func(code string) int)
 	if read.Currency, err = marked.settle(cell, stated, a.Default); err != nil {
 		return read, err
 	}
+	read.ByDefault = stated == "" && marked.currency() == ""
 	if stated == "" && a.Default != "" && read.Currency != a.Default {
 		read.Doubt = fmt.Sprintf("is in %s, as it is marked, and not in the default currency", read.Currency)
 	}
@@ -103,7 +109,11 @@ func (a *Amounts) Read(cell Cell, stated string, decimals func(code string) int)
 
 // shapeOf matches amountShape, also in the wide digits of a Japanese keyboard.
 func shapeOf(cell Cell) []string {
-	return amountShape.FindStringSubmatch(spacing.Replace(width.Fold.String(cell.Text)))
+	text := width.Fold.String(cell.Text)
+	if strayGap.MatchString(text) {
+		return nil
+	}
+	return amountShape.FindStringSubmatch(spacing.Replace(noCents.ReplaceAllString(text, "$1")))
 }
 
 // splitAmount parts the digits from the currency that the text or the format shows.

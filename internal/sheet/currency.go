@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/currency"
@@ -13,11 +14,23 @@ import (
 	"recovery-inbox/internal/money"
 )
 
-var currencySign = regexp.MustCompile(`^[A-Z]{0,2}\p{Sc}$`)
+var (
+	currencySign = regexp.MustCompile(`^[A-Z]{0,2}\p{Sc}$`)
+	threeLetters = regexp.MustCompile(`\b[A-Z]{3}\b`)
+)
+
+// isCurrencyWord passes over the codes that are likelier to be English.
+func isCurrencyWord(word string) bool {
+	return money.Known(word) && !slices.Contains([]string{"ALL", "TOP", "TRY"}, word)
+}
+
+func currenciesIn(text string) []string {
+	return slices.DeleteFunc(threeLetters.FindAllString(text, -1), func(word string) bool { return !isCurrencyWord(word) })
+}
 
 // ownSigns belong to one currency each. $, £, ¥ and kr do not.
 var ownSigns = map[string]string{
-	"€": "EUR", "US$": "USD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "MX$": "MXN", "R$": "BRL",
+	"€": "EUR", "EURO": "EUR", "US$": "USD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "MX$": "MXN", "R$": "BRL",
 	"₹": "INR", "₪": "ILS", "₺": "TRY", "₴": "UAH", "₫": "VND", "฿": "THB", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "円": "JPY",
 }
 

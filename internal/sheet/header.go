@@ -8,12 +8,13 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
-
-	"recovery-inbox/internal/money"
 )
 
-// remark is what ends a heading such as "Created (UTC)", "created_utc" or "Amount in EUR".
-var remark = regexp.MustCompile(`^(.+?)(?: *[(\[]([^()\[\]]+)[)\]]|(?i: in)?[ _]((?i:utc|gmt)|[A-Z]{3,4}|\p{Sc}))$`)
+var (
+	// remark is what ends a heading such as "Created (UTC)", "amount_usd" or "Amount in EUR".
+	remark    = regexp.MustCompile(`^(.+?)(?: *[(\[]([^()\[\]]+)[)\]]|(?i: in)?[ _]((?i:utc|gmt)|[A-Z]{3,4}|\p{Sc})|_([a-z]{3}))$`)
+	codeFirst = regexp.MustCompile(`^([A-Z]{3})[ _](.+)$`)
+)
 
 // Heading is what a column's heading says of its cells.
 type Heading struct {
@@ -25,14 +26,17 @@ type Heading struct {
 
 // ReadHeading takes a heading apart.
 func ReadHeading(text string) Heading {
+	if match := codeFirst.FindStringSubmatch(text); match != nil && isCurrencyWord(match[1]) {
+		return Heading{Name: Name(match[2]), Currency: match[1]}
+	}
 	match := remark.FindStringSubmatch(width.Fold.String(text))
 	if match == nil {
 		return Heading{Name: Name(text)}
 	}
-	switch name, said := Name(match[1]), strings.TrimPrefix(match[2]+match[3], "in "); {
+	switch name, said := Name(match[1]), strings.TrimPrefix(match[2]+match[3]+match[4], "in "); {
 	case isZone(said):
 		return Heading{Name: name, Zone: said}
-	case money.Known(said), currencySign.MatchString(said):
+	case mark{sign: said}.currency() != "", currencySign.MatchString(said), mark{sign: said}.spelled() == "KR":
 		return Heading{Name: name, Currency: said}
 	case slices.Contains([]string{"txt", "dec", "int", "list", "metadata"}, Name(said)):
 		// Zendesk and Stripe mark an account's own fields so.
@@ -57,6 +61,27 @@ type header struct {
 	names         []string
 	known, filled int
 	hasRows       bool
+	// rival is the line of another table's header above it, and currencies are the codes in its titles.
+	rival      int
+	currencies []string
+}
+
+// echoes returns a test for a row that has two of the headings, and so is a header itself.
+func (h header) echoes() func(Row) bool {
+	headings := map[string]bool{}
+	for _, name := range h.names {
+		headings[strings.ToLower(name)] = name != ""
+	}
+	return func(row Row) bool {
+		var first string
+		return slices.ContainsFunc(row.cells, func(cell Cell) bool {
+			if text := strings.ToLower(cell.Text); headings[text] {
+				first = cmp.Or(first, text)
+				return text != first
+			}
+			return false
+		})
+	}
 }
 
 func (h header) beats(other header) bool {
@@ -66,8 +91,9 @@ func (h header) beats(other header) bool {
 // findHeader passes over titles and notes, which know fewer names or fill fewer cells.
 // It stops at an error, and returns that with the best row above it.
 func findHeader(all rows, known func(string) bool) (best header, _ error) {
-	const longestHeading = 500
+	const longestHeading, namesOfATable = 500, 3
 	var seen int
+	var titles []string
 	for row, err := range all {
 		if seen++; err != nil || seen > headRows {
 			return best, err
@@ -84,7 +110,13 @@ func findHeader(all rows, known func(string) bool) (best header, _ error) {
 		// A row of data may fill more cells than a header with a blank name, but is no better for that.
 		asWide := rated.known == best.known && best.filled > 1 && len(rated.names) <= len(best.names)
 		if best.hasRows = true; rated.beats(best) && !asWide {
+			if rated.rival, rated.currencies = best.rival, titles; best.known >= namesOfATable {
+				rated.rival = best.line
+			}
 			best = rated
+		}
+		if rated.filled <= 2 {
+			titles = append(slices.Clip(titles), currenciesIn(strings.Join(rated.names, " "))...)
 		}
 	}
 	return best, nil

@@ -26,7 +26,12 @@ type origin struct {
 	sheet string
 	// columns holds, for each of the table's columns, this sheet's index of it.
 	columns []int
+	// currencies are those that the sheet's name and titles mention.
+	currencies []string
 }
+
+// Currencies returns the codes that its sheet's name and the titles above its header mention.
+func (r Row) Currencies() []string { return r.origin.currencies }
 
 // Locate turns a Row's Line into its own number, and its sheet's name if several were read.
 func (c Choice) Locate(line int) (sheet string, number int) {
@@ -79,7 +84,7 @@ func (r Row) Filled() (count int) {
 }
 
 func (r Row) reads(texts []string) bool {
-	return slices.EqualFunc(r.cells, texts, func(cell Cell, text string) bool { return cell.Text == text })
+	return slices.EqualFunc(r.cells, texts, func(cell Cell, text string) bool { return strings.EqualFold(cell.Text, text) })
 }
 
 func address(sheet string, column, row int) string {

@@ -123,11 +123,17 @@ func (s *Sheet) count() error {
 	return nil
 }
 
-// Rows yields the rows below the header, without empty ones and repeats of the header.
+// Rows yields the rows below the header, without empty ones and repeats of the header. Another header is an error.
 func (s *Sheet) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		for index, part := range s.sections {
+			isHeader := part.header.echoes()
+			part.origin.currencies = append(currenciesIn(part.origin.sheet), part.header.currencies...)
 			for row, err := range part.all {
+				if err == nil && !row.reads(part.header.names) && row.Line != part.header.line && (row.Line == part.header.rival || isHeader(row)) {
+					err = errorf("rows %s and %s are different headers, so there are two tables; give them the same headings, or a sheet or a file each",
+						s.Choice.Place(index*linesPerSheet+min(row.Line, part.header.line)), s.Choice.Place(index*linesPerSheet+max(row.Line, part.header.line)))
+				}
 				if err == nil && (row.Line <= part.header.line || row.reads(part.header.names) || row.reads(codeFence)) {
 					continue
 				}

@@ -63,7 +63,7 @@ func openWorkbook(file *io.SectionReader, choice Choice, known func(string) bool
 			return nil, err
 		}
 		columns, _ := align(best, found.header)
-		table.sections = append(table.sections, section{loaded.all, found.header, origin{found.name, columns}})
+		table.sections = append(table.sections, section{loaded.all, found.header, origin{sheet: found.name, columns: columns}})
 		table.Choice.Sheets = append(table.Choice.Sheets, found.name)
 	}
 	return table, nil

@@ -16,7 +16,10 @@ var (
 	ordinal     = regexp.MustCompile(`(\d)(ST|ND|RD|TH)\b`)
 	countOfDays = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	unixTime    = regexp.MustCompile(`^\d{10}(\d{3})?$`)
-	dateBreaks  = strings.NewReplacer("/", " ", "-", " ", ".", " ", "SEPT ", "SEP ")
+	dateBreaks  = strings.NewReplacer("/", " ", "-", " ", ".", " ", "SEPT ", "SEP ", "年", " ", "月", " ", "日", " ")
+	// halfDay is the 2 p.m. that clockAtEnd knows as 2:00 PM, and zoneInWords what JavaScript puts after an offset.
+	halfDay     = regexp.MustCompile(`( \d{1,2})(:\d\d)?((?::\d\d)?) ?([AP])\.?M\b\.?`)
+	zoneInWords = regexp.MustCompile(`(GMT[+-]\d{4}) \(.*\)$`)
 
 	dateLayouts = []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06"}
 )
@@ -37,6 +40,8 @@ type Times struct {
 	Zone *time.Location
 	// Order applies where the column shows none.
 	Order DateOrder
+	// Now tells whether 26/11/03 is likelier to start with its year.
+	Now time.Time
 
 	dayFirst, monthFirst bool
 	zones                map[string]*time.Location
@@ -63,7 +68,7 @@ func (t *Times) Read(cell, clock Cell, named string) (time.Time, error) {
 		days, _ := strconv.ParseFloat(strings.Replace(cell.JSON(), ",", ".", 1), 64)
 		cell = serialDate(days, cell.format != nil && cell.format.from1904)
 	}
-	words := strings.Fields(cell.Text)
+	words := strings.Fields(zoneInWords.ReplaceAllString(cell.Text, "$1"))
 	if clock.Text != "" && !strings.Contains(cell.Text, ":") {
 		words = append(words, strings.Fields(clock.Text)...)
 	}
@@ -102,6 +107,9 @@ func (t *Times) zone(name string) (zone *time.Location, err error) {
 }
 
 func (t *Times) readText(text, cell string, zone *time.Location) (time.Time, error) {
+	if match := halfDay.FindStringSubmatch(text); match != nil {
+		text = strings.Replace(text, match[0], match[1]+cmp.Or(match[2], ":00")+match[3]+" "+match[4]+"M", 1)
+	}
 	clock := clockAtEnd.FindStringSubmatch(text)
 	var sinceMidnight time.Duration
 	if clock != nil {
@@ -119,6 +127,9 @@ func (t *Times) readDate(text, cell string) (time.Time, error) {
 	layouts := dateLayouts
 	if match := numericDate.FindStringSubmatch(text); match != nil {
 		first, second := number(match[1]), number(match[3])
+		if year, present := number(match[4]), t.Now.Year()%100; t.Order == "" && second <= 12 && year < present-2 && year < first && first <= present {
+			return time.Time{}, errorf("%q could have the year first or last; write the year with four digits, or choose the order of dates if it is last", cell)
+		}
 		switch t.orderOf(first, second, match[2]) {
 		case DayFirst:
 			layouts = []string{"2 1 2006", "2 1 06"}

@@ -23,6 +23,30 @@ var (
 	regions = map[string]string{"PT": "America/Los_Angeles", "MT": "America/Denver", "CT": "America/Chicago", "ET": "America/New_York"}
 )
 
+// ZoneOfHeading is the zone that a heading of times names, also in words: "Created (Pacific Time)", "Created (Berlin)".
+func ZoneOfHeading(heading string) string {
+	match := remark.FindStringSubmatch(heading)
+	if zone := ReadHeading(heading).Zone; zone != "" || match == nil || match[2] == "" {
+		return zone
+	}
+	place := strings.TrimSuffix(strings.TrimSuffix(match[2], " Time"), " time")
+	if slices.Contains([]string{"Pacific", "Mountain", "Central", "Eastern"}, place) {
+		return place[:1] + "T"
+	}
+	for _, area := range []string{"Europe/", "America/", "Asia/", "Australia/", "Africa/", "Pacific/"} {
+		if name := area + strings.ReplaceAll(place, " ", "_"); regionZone.MatchString(name) {
+			if _, err := time.LoadLocation(name); err == nil {
+				return name
+			}
+		}
+	}
+	// Any other zone is refused by name when a cell is read.
+	if place != match[2] && !strings.EqualFold(place, "local") && !strings.Contains(strings.ToLower(place), "date") {
+		return match[2]
+	}
+	return ""
+}
+
 func isZone(name string) bool {
 	upper := strings.ToUpper(name)
 	_, abbreviated := abbreviations[upper]
