@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -42,7 +43,9 @@ func (c *change) nudgeSteps() error {
 		}
 	}
 	// An undo is needless once its effect has ended, and a cancel futile once that is finished.
-	if len(c.Verdict.Unfinished) > 0 && c.HasNews() {
+	// Any other is left alone, or a job would race the approver for its first send.
+	ended := slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return !e.Live() })
+	if c.HasNews() && slices.ContainsFunc(c.Verdict.Unfinished, func(f rules.Followup) bool { return ended || f.Outcome == rules.NotApplied }) {
 		if err := c.nudgeAll(c.tx.Model(&models.Operation{}).Where("parent_id = ? AND closed_at IS NULL", c.ID)); err != nil {
 			return err
 		}
