@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -106,10 +105,6 @@ func (p Reconciled) verdict() (tone Tone, title, why string) {
 		return ToneSuccess, "So far, every request and every refund is accounted for", ""
 	}
 	return ToneSuccess, "Closed: every request and every refund is accounted for", ""
-}
-
-func joinedBy(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // isLive is false where people act on a later run instead.

@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"recovery-inbox/internal/rules"
@@ -49,14 +50,10 @@ func counted[Number int | int64](count Number, noun string) string {
 }
 
 // joined separates the parts that are not empty with dots.
-func joined(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
+func joined(parts ...string) string { return joinedBy(" · ", parts...) }
+
+func joinedBy(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // onlyIf is the text, or else nothing.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Tab is one of a workbook's sheets.
@@ -17,9 +16,6 @@ type Tab struct {
 	Rows int
 }
 
-// unpacking lets one workbook at a time use its budget, so that several uploads at once cost no more than one.
-var unpacking sync.Mutex
-
 // candidate is a sheet of which only the top has been read.
 type candidate struct {
 	sheetEntry
@@ -30,8 +26,6 @@ func openWorkbook(file *io.SectionReader, choice Choice, known func(string) bool
 	if file.Size() > mostPacked {
 		return nil, Error("the workbook is over the limit of 20 MB; copy the table to a new workbook, or save it as CSV")
 	}
-	unpacking.Lock()
-	defer unpacking.Unlock()
 	parts, err := openArchive(file)
 	if err != nil {
 		return nil, err
