@@ -35,53 +35,53 @@ linters:
             - {pkg: database, desc: the rules are given their history}
             - {pkg: os, desc: the rules depend on their arguments alone}
         foundations:
-          files: ["**/internal/money/**", "**/internal/mask/**", "**/internal/keyring/**", "**/internal/payload/**", "**/internal/policy/**", "**/internal/jobs/**", "**/internal/setting/**", "**/internal/sheet/**", "**/internal/version/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
+          files: ["**/internal/platform/money/**", "**/internal/platform/mask/**", "**/internal/platform/keyring/**", "**/internal/platform/payload/**", "**/internal/config/policy/**", "**/internal/platform/jobs/**", "**/internal/config/setting/**", "**/internal/platform/sheet/**", "**/internal/platform/version/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
           list-mode: lax
           allow:
-            - recovery-inbox/internal/money
+            - recovery-inbox/internal/platform/money
             - recovery-inbox/internal/rules
           deny: &upwards
             - {pkg: recovery-inbox/, desc: "imports point one way; see .golangci.yml"}
         postgres:
-          files: ["**/internal/postgres/**", "!$test"]
+          files: ["**/internal/platform/postgres/**", "!$test"]
           list-mode: lax
           allow:
-            - recovery-inbox/internal/keyring
-            - recovery-inbox/internal/postgres
+            - recovery-inbox/internal/platform/keyring
+            - recovery-inbox/internal/platform/postgres
             - recovery-inbox/migrations
           deny: *upwards
         models:
           files: ["**/models/*.go", "!$test"]
           list-mode: lax
           allow:
-            - recovery-inbox/internal/keyring
-            - recovery-inbox/internal/mask
-            - recovery-inbox/internal/money
+            - recovery-inbox/internal/platform/keyring
+            - recovery-inbox/internal/platform/mask
+            - recovery-inbox/internal/platform/money
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/sheet
+            - recovery-inbox/internal/platform/sheet
           deny: *upwards
         destination:
           files: ["**/internal/destination/**", "!**/destinationtest/**", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/mask
-            - recovery-inbox/internal/money
-            - recovery-inbox/internal/payload
+            - recovery-inbox/internal/platform/mask
+            - recovery-inbox/internal/platform/money
+            - recovery-inbox/internal/platform/payload
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/setting
+            - recovery-inbox/internal/config/setting
           deny: *upwards
         config:
           files: ["**/internal/config/**", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/mask
-            - recovery-inbox/internal/money
-            - recovery-inbox/internal/payload
-            - recovery-inbox/internal/policy
+            - recovery-inbox/internal/platform/mask
+            - recovery-inbox/internal/platform/money
+            - recovery-inbox/internal/platform/payload
+            - recovery-inbox/internal/config/policy
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/setting
+            - recovery-inbox/internal/config/setting
           deny: *upwards
         auth:
           files: ["**/auth/*.go", "!$test"]
@@ -97,28 +97,28 @@ linters:
           allow:
             - recovery-inbox/internal/config
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/jobs
-            - recovery-inbox/internal/mask
-            - recovery-inbox/internal/money
-            - recovery-inbox/internal/payload
-            - recovery-inbox/internal/policy
-            - recovery-inbox/internal/postgres$
+            - recovery-inbox/internal/platform/jobs
+            - recovery-inbox/internal/platform/mask
+            - recovery-inbox/internal/platform/money
+            - recovery-inbox/internal/platform/payload
+            - recovery-inbox/internal/config/policy
+            - recovery-inbox/internal/platform/postgres$
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/version
+            - recovery-inbox/internal/platform/version
             - recovery-inbox/models
           deny: *upwards
         below-handlers:
           files:
-            - "**/internal/alert/**"
-            - "**/internal/audit/**"
-            - "**/internal/batch/**"
-            - "**/internal/callback/**"
+            - "**/internal/notify/alert/**"
+            - "**/internal/report/audit/**"
+            - "**/internal/triage/batch/**"
+            - "**/internal/notify/callback/**"
             - "**/internal/intake/**"
-            - "**/internal/outage/**"
-            - "**/internal/importer/**"
-            - "**/internal/reconcile/**"
-            - "**/internal/record/**"
-            - "**/internal/stats/**"
+            - "**/internal/triage/outage/**"
+            - "**/internal/intake/importer/**"
+            - "**/internal/report/reconcile/**"
+            - "**/internal/report/record/**"
+            - "**/internal/report/stats/**"
             - "**/internal/watch/**"
             - "!$test"
           list-mode: lax
@@ -139,17 +139,17 @@ linters:
           deny:
             - {pkg: recovery-inbox/internal/app$, desc: app mounts the handlers}
         command-line:
-          files: ["**/internal/**", "**/handlers/**", "**/views/*.go", "!**/internal/cli/**", "!**/internal/apptest/**", "!$test"]
+          files: ["**/internal/**", "**/handlers/**", "**/views/*.go", "!**/internal/cli/**", "!**/internal/testing/apptest/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: recovery-inbox/internal/cli, desc: only main runs the command line}
         test-support:
-          files: ["$all", "!**/internal/apptest/**", "!$test"]
+          files: ["$all", "!**/internal/testing/apptest/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: recovery-inbox/internal/apptest, desc: it is for tests}
+            - {pkg: recovery-inbox/internal/testing/apptest, desc: it is for tests}
             - {pkg: recovery-inbox/internal/destination/destinationtest, desc: it is for tests}
-            - {pkg: recovery-inbox/internal/postgres/pgtest, desc: it is for tests}
+            - {pkg: recovery-inbox/internal/platform/postgres/pgtest, desc: it is for tests}
     errcheck:
       exclude-functions:
         - (*github.com/jackc/pgx/v5.Conn).Close

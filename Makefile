@@ -28,7 +28,7 @@ generate: ## Regenerate the Go code for the templ components
 lint: ## Run golangci-lint, installing it into .tools/ if need be, and go vet
 	@test -x "$(GOLANGCI_LINT)" || .ci/install-golangci-lint $(GOLANGCI_LINT_VERSION) "$(GOLANGCI_LINT_HOME)"
 	"$(GOLANGCI_LINT)" run
-	cd internal/bench && "$(GOLANGCI_LINT)" run
+	cd internal/testing/bench && "$(GOLANGCI_LINT)" run
 	go vet ./...
 
 test: ## Run all tests; those that need a browser are skipped without Chromium
@@ -47,12 +47,12 @@ fuzz: ## Fuzz each parser for FUZZTIME; RUN picks targets by name
 
 bench: ## Measure the inbox beside DBOS, River and River UI; needs Linux
 	go build -o .tools/recovery-inbox .
-	go -C internal/bench run . -inbox "$(CURDIR)/.tools/recovery-inbox" $(BENCH_FLAGS)
+	go -C internal/testing/bench run . -inbox "$(CURDIR)/.tools/recovery-inbox" $(BENCH_FLAGS)
 
 integrations: | $(N8N_HOME) $(MINIFLARE_HOME) ## Run the docs' recipes in a real n8n and under miniflare; needs Node 24
-	go test -c -tags integration -o .tools/integration.test ./internal/integration
-	cd internal/integration && N8N_HOME="$(abspath $(N8N_HOME))" MINIFLARE_HOME="$(abspath $(MINIFLARE_HOME))" \
-		$(LOOPBACK_ONLY) ../../.tools/integration.test -test.v -test.timeout 15m -test.run '$(RUN)'
+	go test -c -tags integration -o .tools/integration.test ./internal/testing/integration
+	cd internal/testing/integration && N8N_HOME="$(abspath $(N8N_HOME))" MINIFLARE_HOME="$(abspath $(MINIFLARE_HOME))" \
+		$(LOOPBACK_ONLY) ../../../.tools/integration.test -test.v -test.timeout 15m -test.run '$(RUN)'
 
 dist: ## Build release archives and their checksums in dist/; PLATFORMS chooses which
 	@test -n "$(VERSION)" || { echo "Outside a Git clone, give VERSION." >&2; exit 1; }
@@ -61,7 +61,7 @@ dist: ## Build release archives and their checksums in dist/; PLATFORMS chooses 
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=recovery-inbox_$(VERSION)_$${os}_$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath \
-			-ldflags "-s -w -X recovery-inbox/internal/version.stamped=$(VERSION)" -o "$(DIST)/$$name/" .; \
+			-ldflags "-s -w -X recovery-inbox/internal/platform/version.stamped=$(VERSION)" -o "$(DIST)/$$name/" .; \
 		cp -R README.md CHANGELOG.md docs $(wildcard LICENSE*) "$(DIST)/$$name/"; \
 		(cd "$(DIST)"; if [ $$os = windows ]; then zip -qr $$name.zip $$name; else tar -czf $$name.tar.gz $$name; fi); \
 		rm -r "$(DIST)/$$name"; \
@@ -69,10 +69,10 @@ dist: ## Build release archives and their checksums in dist/; PLATFORMS chooses 
 	cd "$(DIST)" && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) recovery-inbox_* > SHA256SUMS
 
 test-dist: ## Run the demo, outside the checkout, from a release archive and from go install
-	go test -count=1 -tags dist -timeout 20m ./internal/disttest
+	go test -count=1 -tags dist -timeout 20m ./internal/testing/disttest
 
 crashes: ## Kill and freeze three replicas and restart PostgreSQL under OPERATIONS operations (10000)
-	go test -count=1 -v -timeout 1h ./internal/crashtest -operations $(or $(OPERATIONS),10000)
+	go test -count=1 -v -timeout 1h ./internal/testing/crashtest -operations $(or $(OPERATIONS),10000)
 
 $(CURDIR)/.tools/npm/%:
 	npm install --prefix "$@.partial" --ignore-scripts --no-audit --no-fund --save-exact $*
@@ -80,7 +80,7 @@ $(CURDIR)/.tools/npm/%:
 
 # Any seed starts a run as good as another. A failure prints the command that replays it.
 SEED ?= 1
-SIMULATE := go test ./internal/simulation -count 1 -timeout 0 -v -seed $(SEED)
+SIMULATE := go test ./internal/testing/simulation -count 1 -timeout 0 -v -seed $(SEED)
 
 simulation: simulation-rules simulation-database ## Play both simulations at full size
 

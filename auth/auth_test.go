@@ -11,7 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/alert"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/audit"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views"

@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/batch"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

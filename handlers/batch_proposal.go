@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/batch"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

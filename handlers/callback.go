@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/callback"
+	"recovery-inbox/internal/notify/callback"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views"

@@ -9,7 +9,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/audit"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/report/audit"
+	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/stats"
 	"recovery-inbox/models"
 )
 

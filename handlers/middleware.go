@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/api"
-	"recovery-inbox/internal/requestid"
+	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/static"
 )
 

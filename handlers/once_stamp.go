@@ -9,7 +9,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 
-	"recovery-inbox/internal/keyring"
+	"recovery-inbox/internal/platform/keyring"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 // unanswered sends a refund of EUR 30.00 that meets the fault.

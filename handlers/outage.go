@@ -8,8 +8,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/outage"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func TestSupportPausesAndAManagerResumes(t *testing.T) {

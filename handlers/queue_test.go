@@ -12,9 +12,9 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func textsOf(page apptest.Page, selector string) []string {

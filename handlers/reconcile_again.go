@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/reconcile"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

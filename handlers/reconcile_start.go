@@ -10,9 +10,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/importer"
-	"recovery-inbox/internal/reconcile"
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/record"
+	"recovery-inbox/internal/report/record"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/record"
+	"recovery-inbox/internal/report/record"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/alert"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/stats"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -18,16 +18,16 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/alert"
-	"recovery-inbox/internal/batch"
-	"recovery-inbox/internal/callback"
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/importer"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
-	"recovery-inbox/internal/outage"
-	"recovery-inbox/internal/reconcile"
-	"recovery-inbox/internal/stats"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/internal/notify/callback"
+	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/internal/report/stats"
+	"recovery-inbox/internal/triage/batch"
+	"recovery-inbox/internal/triage/outage"
 )
 
 // healthTimeout answers a probe before the prober gives up.

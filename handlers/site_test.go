@@ -20,12 +20,12 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers"
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/jobs"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/browsertest"
+	"recovery-inbox/internal/testing/browsertest"
 )
 
 // askFirst gives the provider a page of its own, so that the way back starts on another site, as it does with a real one.

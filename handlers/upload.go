@@ -14,8 +14,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/importer"
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 	"recovery-inbox/views"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/migrations"
 )
 

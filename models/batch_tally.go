@@ -6,7 +6,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 )
 
 // ItemTally counts a batch's items. It has a line for each result, reason and currency, however many items there are.

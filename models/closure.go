@@ -5,7 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 )
 

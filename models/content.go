@@ -4,7 +4,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/keyring"
+	"recovery-inbox/internal/platform/keyring"
 )
 
 // Content is a payload or a raw reply, byte for byte.

@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sheet"
 )
 
 // ImportStatus says how far an import has come.

@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"recovery-inbox/internal/keyring"
+	"recovery-inbox/internal/platform/keyring"
 )
 
 // AuditKeyRotated has the id of the key as its subject.

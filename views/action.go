@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"recovery-inbox/internal/alert"
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/models"
 )
 

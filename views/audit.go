@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"recovery-inbox/internal/audit"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/models"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"recovery-inbox/internal/audit"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/models"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"recovery-inbox/internal/batch"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/google/uuid"
 
-	"recovery-inbox/internal/batch"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 )
 

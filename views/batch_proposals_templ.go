@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"recovery-inbox/internal/batch"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"recovery-inbox/internal/callback"
+	"recovery-inbox/internal/notify/callback"
 	"recovery-inbox/models"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"recovery-inbox/internal/stats"
+	"recovery-inbox/internal/report/stats"
 )
 
 // mostDateLabels is how many dates fit under a chart on a phone.

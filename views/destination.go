@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

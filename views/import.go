@@ -3,7 +3,7 @@ package views
 import (
 	"fmt"
 
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"recovery-inbox/internal/importer"
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/models"
 )
 

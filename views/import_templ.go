@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"recovery-inbox/internal/importer"
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 )
 

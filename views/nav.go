@@ -3,7 +3,7 @@ package views
 import (
 	"slices"
 
-	"recovery-inbox/internal/alert"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"recovery-inbox/internal/alert"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"recovery-inbox/internal/batch"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 )
 

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"net/url"
 
-	"recovery-inbox/internal/reconcile"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 )
 

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"slices"
 
-	"recovery-inbox/internal/reconcile"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 )
 

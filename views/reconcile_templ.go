@@ -13,7 +13,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"recovery-inbox/internal/reconcile"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 )
 

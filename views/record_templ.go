@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "recovery-inbox/internal/record"
+import "recovery-inbox/internal/report/record"
 
 // RecordPage is the recovery record, laid out to be printed.
 func RecordPage(found *record.Record, form Form) templ.Component {

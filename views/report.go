@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/stats"
 	"recovery-inbox/models"
 )
 

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
+	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/stats"
 	"recovery-inbox/models"
 )
 

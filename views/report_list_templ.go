@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"recovery-inbox/internal/stats"
+	"recovery-inbox/internal/report/stats"
 )
 
 // ReportList lists exactly what one count of a report counts.

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "recovery-inbox/internal/stats"
+import "recovery-inbox/internal/report/stats"
 
 const reconciliationsPath = "/reconciliations"
 

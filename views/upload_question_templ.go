@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"strings"
 
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/platform/sheet"
 )
 
 func encodingChoices(encodings []sheet.Encoding) (choices []Choice) {

@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/platform/sheet"
 )
 
 // File is an upload that has yet to be read. Path is the page that asks how, and Discard is posted to.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 )
 

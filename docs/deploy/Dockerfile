@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=unversioned
-RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X recovery-inbox/internal/version.stamped=$VERSION" -o /recovery-inbox .
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X recovery-inbox/internal/platform/version.stamped=$VERSION" -o /recovery-inbox .
 
 # The image holds no PostgreSQL server, so give it DATABASE_URL. The client programs are for backups.
 FROM alpine:3.22

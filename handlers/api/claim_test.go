@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recovery-inbox/internal/intake"
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/payload"
 )
 
 // decode reads a request's body. encoding/json will not do: it matches names in any letter

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"recovery-inbox/internal/intake"
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/payload"
 )
 
 // fieldKind says what JSON a form field's text becomes.

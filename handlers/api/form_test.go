@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func asMultipart(t *testing.T, fields ...string) (body, header string) {

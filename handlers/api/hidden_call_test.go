@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func TestAReusedAttemptIDHidesNoCall(t *testing.T) {

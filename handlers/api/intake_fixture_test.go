@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 const (

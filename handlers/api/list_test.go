@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func list(t *testing.T, app *apptest.App, query string) (keys []string, next string) {

@@ -14,7 +14,7 @@ import (
 
 	"recovery-inbox/internal/app"
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 )
 

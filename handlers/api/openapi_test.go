@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 const openAPI = "/api/v1/openapi.json"

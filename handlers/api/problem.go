@@ -11,8 +11,8 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/requestid"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/requestid"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

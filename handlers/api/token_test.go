@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func TestEveryRouteNeedsALiveToken(t *testing.T) {

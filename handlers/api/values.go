@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/payload"
 )
 
 // exactJSON is a value with the very bytes that the caller wrote. Null leaves it nil.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

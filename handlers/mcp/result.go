@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/requestid"
+	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

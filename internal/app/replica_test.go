@@ -22,10 +22,10 @@ import (
 
 	"recovery-inbox/internal/app"
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
 )
 

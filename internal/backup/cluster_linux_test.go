@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/postgres/embedded"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/embedded"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/backup"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 func TestBadFilesAndFullDatabasesAreRefusedAndLeftAsTheyWere(t *testing.T) {

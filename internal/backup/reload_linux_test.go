@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func TestAReloadOfTheDataAloneIsNoticed(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"recovery-inbox/internal/postgres/embedded"
+	"recovery-inbox/internal/platform/postgres/embedded"
 )
 
 var errNoInbox = errors.New("this database holds no inbox: check --database-url or --data-dir")

@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"recovery-inbox/internal/backup"
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/postgres/embedded"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/embedded"
 )
 
 func backupCommand() *cli.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/models"
 )
 

@@ -13,8 +13,8 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/keyring"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/keyring"
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/migrations"
 	"recovery-inbox/models"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"recovery-inbox/internal/demo"
+	"recovery-inbox/internal/trial/demo"
 )
 
 func demoCommand() *cli.Command {

@@ -13,8 +13,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/drill"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/trial/drill"
 )
 
 func drillCommand() *cli.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"recovery-inbox/internal/drill"
+	"recovery-inbox/internal/trial/drill"
 )
 
 func drillProxyCommand() *cli.Command {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/drill"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/drill"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 const drillConfig = `

@@ -15,10 +15,10 @@ import (
 
 	"recovery-inbox/internal/app"
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/importer"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 )
 

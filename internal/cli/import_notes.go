@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"recovery-inbox/internal/importer"
-	"recovery-inbox/internal/sheet"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 )
 

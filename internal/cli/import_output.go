@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/importer"
+	"recovery-inbox/internal/intake/importer"
 )
 
 // foreseenRow has no row number, so that two spellings of one file print the same.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 func TestImportSaysWhatItTookAndWhatNot(t *testing.T) {
@@ -41,7 +41,7 @@ func TestImportNamesTheFlagThatAnswersAFilesQuestion(t *testing.T) {
 	require.Regexp(t, `--encoding NAME.*\n  --encoding windows-1252 +"run-1;Jörg"`, shell.fail("import", file))
 	require.Contains(t, shell.run("import", file, "--dry-run", "--encoding", "windows-1252"), `"customer":"Jörg"`)
 
-	const workbook = "../importer/testdata/libreoffice/worked-on.xlsx"
+	const workbook = "../intake/importer/testdata/libreoffice/worked-on.xlsx"
 	require.Regexp(t, `(?s)no sheet called "May".*--sheet "November".*--sheet "December"`, shell.fail("import", workbook, "--sheet", "May"))
 	require.Contains(t, shell.run("import", workbook, "--sheet", "December", "--column", "payment=", "--column", "amount="), "Added: 1.")
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/urfave/cli/v3"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/keyring"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/keyring"
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
 )
 

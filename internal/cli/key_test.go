@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/keyring"
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/postgres/pgtest"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/platform/keyring"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/cli"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 const (

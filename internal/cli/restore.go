@@ -11,8 +11,8 @@ import (
 	"recovery-inbox/internal/backup"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/jobs"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
 )
 

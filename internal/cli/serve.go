@@ -19,7 +19,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/postgres"
 )
 
 func serveCommand() *cli.Command {

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/postgres"
-	"recovery-inbox/internal/postgres/pgtest"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 const (

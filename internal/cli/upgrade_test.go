@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/keyring"
-	"recovery-inbox/internal/postgres/pgtest"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/platform/keyring"
+	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func queryInt(t *testing.T, url, statement string) (value int) {
@@ -29,7 +29,7 @@ func queryInt(t *testing.T, url, statement string) (value int) {
 
 func TestOnlyAServeThatStartsUpgradesTheDatabase(t *testing.T) {
 	t.Parallel()
-	url := pgtest.FromDump(t, "../upgradetest/testdata/inbox.sql.gz")
+	url := pgtest.FromDump(t, "../testing/upgradetest/testdata/inbox.sql.gz")
 	version := func() int { return queryInt(t, url, "SELECT max(version_id) FROM goose_db_version") }
 	keyless, shell := newShell(t, "DATABASE_URL="+url), newShell(t, "DATABASE_URL="+url, keyring.KeyVariable+"="+pgtest.Key)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")

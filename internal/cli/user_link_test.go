@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/internal/postgres/pgtest"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 func TestInvitingResettingAndUnlinkingAUser(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"recovery-inbox/internal/version"
+	"recovery-inbox/internal/platform/version"
 )
 
 func versionCommand() *cli.Command {

@@ -10,7 +10,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"recovery-inbox/internal/setting"
+	"recovery-inbox/internal/config/setting"
 )
 
 // Alerts says how people are told. Without routes, nobody is.

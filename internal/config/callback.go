@@ -6,8 +6,8 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/setting"
 )
 
 // Callback says where a workflow is told that its operations closed or reopened.

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
+	"recovery-inbox/internal/config/policy"
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/policy"
-	"recovery-inbox/internal/setting"
 )
 
 // DefaultResolveWithin is the time allowed to a workflow that sets none.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/httpapi"
 	"recovery-inbox/internal/destination/stripe"
-	"recovery-inbox/internal/setting"
 )
 
 // kinds holds the reader of each kind of destination.

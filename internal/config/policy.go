@@ -1,8 +1,8 @@
 package config
 
 import (
-	"recovery-inbox/internal/policy"
-	"recovery-inbox/internal/setting"
+	"recovery-inbox/internal/config/policy"
+	"recovery-inbox/internal/config/setting"
 )
 
 func readPolicy(settings setting.Value) *policy.Policy {

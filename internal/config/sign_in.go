@@ -4,9 +4,9 @@ import (
 	"net/netip"
 	"slices"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // SignIn says how people get in. The zero value allows passwords alone.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/config/setting"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 const (

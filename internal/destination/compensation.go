@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 const mostApprovals = 10

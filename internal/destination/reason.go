@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 )
 
 const (

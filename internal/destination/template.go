@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/setting"
 )
 
 const payloadPrefix = "payload."

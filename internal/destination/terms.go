@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // plainSettings lists the shared settings that can hold no secret, so that one which is added later is hidden until it is listed.

@@ -3,8 +3,8 @@ package destination
 import (
 	"time"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // UsualWatch is what a kind promises if it is an EffectLister, and the default of each key for any kind.

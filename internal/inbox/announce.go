@@ -1,7 +1,7 @@
 package inbox
 
 import (
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
 

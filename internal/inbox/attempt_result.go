@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/postgres"
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/config/policy"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/policy"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/payload"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

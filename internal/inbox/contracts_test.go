@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 )
 
 func TestTheQueueFollowsAChangeOfContractThatTakesBackAProof(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -10,7 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
 

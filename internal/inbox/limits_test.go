@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 // busiestSecond is the most requests that the provider saw within any second, both ends included.

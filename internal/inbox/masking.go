@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/models"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/jobs"
-	"recovery-inbox/internal/policy"
+	"recovery-inbox/internal/config/policy"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/mask"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/mask"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/mask"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/mask"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

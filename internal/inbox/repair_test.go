@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
 

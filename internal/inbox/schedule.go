@@ -6,7 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"recovery-inbox/internal/money"
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/platform/payload"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/apptest"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 // openLedger keeps credits as the sandbox's jobs and debits as its tags, at one origin.

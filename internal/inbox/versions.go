@@ -1,8 +1,8 @@
 package inbox
 
 import (
+	"recovery-inbox/internal/platform/version"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/version"
 	"recovery-inbox/models"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/models"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/mask"
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/mask"
+	"recovery-inbox/internal/platform/payload"
 )
 
 // A value of no more words than this may be a scheme and its credential, so each word counts.

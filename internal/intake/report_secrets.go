@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 )
 
 // WithoutCredentials blanks the passwords and tokens in a report's errors and headers, and their echoes in its replies.

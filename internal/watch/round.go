@@ -10,7 +10,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/jobs"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )

@@ -14,7 +14,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 // Kind is what the contract test must be told about a kind of destination.

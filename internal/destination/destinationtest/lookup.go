@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func aLookupFindsALostEffectOnAnyPageAndOnlyItsOwn(t *testing.T, tr trial) {

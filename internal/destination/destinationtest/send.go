@@ -14,7 +14,7 @@ import (
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func eachFaultIsOneRequestAndIsReadForWhatItShows(t *testing.T, tr trial) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/payload"
+	"recovery-inbox/internal/platform/payload"
 )
 
 // Parse reads a whole JSON document. For anything else the result does not exist.

@@ -6,7 +6,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 )
 
 // Exact arithmetic costs time by the digit, and no amount or id comes near this many.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/setting"
 )
 
 const absentExample = "absent: {status: 404, path: error.code, value: not_found}"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/setting"
 )
 
 // urlParts splits a URL into origin, path and query. No brace can stand in the origin,

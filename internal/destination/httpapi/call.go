@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // call is a compensation that the API itself carries out. The destination's promises about

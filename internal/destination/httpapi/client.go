@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/setting"
 )
 
 // A variable this long in a header is taken for a secret, whatever it is called.

@@ -9,10 +9,10 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // events says how the provider's Standard Webhooks messages are read.

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"regexp"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // kind promises nothing: an API has what its settings declare.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/setting"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/mask"
+	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
-	"recovery-inbox/internal/money"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // shape says where things are in payloads, replies and lookup items. An empty path is not configured.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 // signs says how an answer shows success. An empty path is not configured.

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"time"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 const cancelName = "cancel"

@@ -6,7 +6,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/destinationtest"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func TestContract(t *testing.T) {

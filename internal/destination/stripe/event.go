@@ -10,10 +10,10 @@ import (
 	"github.com/stripe/stripe-go/v85/webhook"
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 const signatureHeader = "Stripe-Signature"

@@ -9,7 +9,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func TestALookupSortsOwnRefundsFromLookalikes(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/sandbox"
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 func (f fixture) read(status int, body string) rules.Reply {

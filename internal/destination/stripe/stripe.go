@@ -8,9 +8,9 @@ import (
 
 	stripego "github.com/stripe/stripe-go/v85"
 
+	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/setting"
 )
 
 var kind = destination.Kind{

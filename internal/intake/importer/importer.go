@@ -1,0 +1,128 @@
+// Package importer takes a backlog of failed runs in from a spreadsheet. The command line
+// makes one Pass over a file. An upload is kept, and jobs make a dry pass and then a real one.
+package importer
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/models"
+)
+
+// rowsPerChunk bounds a pass's memory, and is the step of its progress.
+const rowsPerChunk = 200
+
+// Service previews and runs imports.
+type Service struct {
+	db     *gorm.DB
+	config *config.Config
+	inbox  *inbox.Inbox
+	queue  *jobs.Queue
+	now    func() time.Time
+}
+
+// New returns a service that works through the queue.
+func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
+	s := &Service{db: db, config: config, inbox: inbox, queue: queue, now: now}
+	jobs.Handle(queue, s.round)
+	jobs.Handle(queue, s.expire)
+	queue.Every(time.Hour, jobs.ExpireImports{})
+	return s
+}
+
+// Pass is one walk through a table.
+type Pass struct {
+	inbox.Import
+	Table    *sheet.Sheet
+	Settings models.ImportSettings
+	// Tally counts the rows handled so far, which Run passes over.
+	Tally models.ImportTally
+	// Summary adds up those rows.
+	Summary models.ImportSummary
+}
+
+// Run handles the remaining rows, and shows each chunk of them to handled, whose error ends the pass.
+// Bad settings are an *inbox.FieldError. After any error, the tally still counts what is known to be done.
+func (s *Service) Run(ctx context.Context, pass *Pass, handled func([]*Row) error) error {
+	plan, err := s.newPlan(pass.Table, pass.Settings)
+	if err != nil {
+		return err
+	}
+	if err := plan.learnKeys(); err != nil {
+		return err
+	}
+	if plan.owners, err = ownersByName(s.db.WithContext(ctx)); err != nil {
+		return err
+	}
+	pass.describeFile(plan.export.name)
+	var chunk []*Row
+	seen, skip := 0, pass.Tally.Done()
+	for source, err := range pass.Table.Rows() {
+		if err != nil {
+			return err
+		}
+		if seen++; seen <= skip {
+			continue
+		}
+		if chunk = append(chunk, plan.read(source)); len(chunk) < rowsPerChunk && seen < pass.Table.Count {
+			continue
+		}
+		if err := s.take(ctx, pass, plan, chunk); err != nil {
+			return err
+		}
+		if err := handled(chunk); err != nil {
+			return err
+		}
+		chunk = nil
+	}
+	return nil
+}
+
+func (s *Service) take(ctx context.Context, pass *Pass, plan *plan, rows []*Row) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var runs []*inbox.ImportedRun
+	for _, row := range rows {
+		if row.Skipped == "" {
+			runs = append(runs, &row.ImportedRun)
+		}
+	}
+	// An interrupt waits for the chunk, so that the tally is exact.
+	err := s.inbox.Import(context.WithoutCancel(ctx), pass.Import, runs)
+	for _, row := range rows {
+		switch {
+		case row.Added:
+			pass.Tally.Added++
+			pass.addUp(row)
+		case row.Skipped != "":
+			pass.Tally.Skipped++
+		case row.Known:
+			pass.Tally.Known++
+		case row.Problem != "":
+			pass.Tally.Refused++
+			row.Problem = plan.located(row.Problem, row.source)
+		}
+	}
+	return err
+}
+
+func ownersByName(db *gorm.DB) (map[string]string, error) {
+	users, err := models.Users(db)
+	owners := map[string]string{}
+	for _, user := range users {
+		name := strings.ToLower(user.Name)
+		if _, shared := owners[name]; shared || user.Absence() == models.NoRole {
+			user.Email = ""
+		}
+		owners[name] = user.Email
+	}
+	return owners, err
+}

@@ -1,0 +1,152 @@
+package importer
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// idleLife is how long a file is kept with nothing happening to it.
+const idleLife = 24 * time.Hour
+
+// ErrChanged says that an import has moved on since it was read. Nothing was saved.
+var ErrChanged = errors.New("the import has changed meanwhile")
+
+// Roles may import.
+var Roles = []rules.Role{rules.Support, rules.Approver}
+
+// Upload keeps a file that can be read, perhaps after a question. What is wrong with one that cannot is a sheet.Error.
+func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Import, error) {
+	rows, err := InTurn(ctx, func() (int, error) {
+		return RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	})
+	if err != nil {
+		return models.Import{}, err
+	}
+	upload := models.Import{
+		ID: models.NewID(), AuthorID: author.ID, Name: name, Size: rows,
+		Status: models.ImportUploaded, CreatedAt: s.now(), ChangedAt: s.now(),
+	}
+	return upload, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if err := tx.Create(&upload).Error; err != nil {
+			return err
+		}
+		return errors.Join(models.SaveUpload(tx, upload.ID, content), s.audit(tx, author, models.AuditImportUploaded, upload))
+	})
+}
+
+// Table opens an upload's file, or returns ErrChanged if that is gone.
+func (s *Service) Table(ctx context.Context, upload models.Import, choice sheet.Choice) (*sheet.Sheet, error) {
+	return InTurn(ctx, func() (*sheet.Sheet, error) {
+		content, err := models.UploadBytes(s.db.WithContext(ctx), upload.ID)
+		if errors.Is(err, models.ErrNotFound) {
+			return nil, ErrChanged
+		} else if err != nil {
+			return nil, err
+		}
+		return Open(bytes.NewReader(content), int64(len(content)), choice)
+	})
+}
+
+// Preview starts a dry pass with these settings. That of a short file is over when it returns.
+func (s *Service) Preview(ctx context.Context, upload models.Import, settings models.ImportSettings) error {
+	if upload.Status == models.ImportRunning {
+		return ErrChanged
+	}
+	table, err := s.Table(ctx, upload, settings.Choice)
+	if err != nil {
+		return err
+	}
+	if _, err := s.newPlan(table, settings); err != nil {
+		return err
+	}
+	settings.Choice = table.Choice
+	upload.Settings, upload.Size, upload.Examples = &settings, table.Count, nil
+	if err := s.begin(s.db.WithContext(ctx), upload, models.ImportChecking); err != nil || upload.Size > checkedAtOnce {
+		return err
+	}
+	return s.round(ctx, jobs.ImportRound{Import: upload.ID})
+}
+
+// Start imports what the preview of that version showed.
+func (s *Service) Start(ctx context.Context, upload models.Import, by rules.Actor, version int) error {
+	if upload.Status != models.ImportPreview || upload.Version != version {
+		return ErrChanged
+	}
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if err := s.begin(tx, upload, models.ImportRunning); err != nil {
+			return err
+		}
+		return s.audit(tx, by, models.AuditImportStarted, upload)
+	})
+}
+
+// Cancel deletes the file. The rows that were added stay, and a chunk under way is finished and counted.
+func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Actor) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		if upload, err = models.LockImport(tx, upload.ID); err != nil || upload.Status.Ended() {
+			return err
+		}
+		action := models.AuditImportDiscarded
+		if upload.Status == models.ImportRunning {
+			upload.Status, action = models.ImportStopped, models.AuditImportStopped
+		} else {
+			upload.Status, upload.ImportTally, upload.Summary = models.ImportAbandoned, models.ImportTally{}, models.ImportSummary{}
+			if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
+				return err
+			}
+		}
+		return errors.Join(s.save(tx, &upload), s.audit(tx, by, action, upload))
+	})
+}
+
+func (s *Service) begin(db *gorm.DB, upload models.Import, status models.ImportStatus) error {
+	upload.Status, upload.ImportTally, upload.Summary = status, models.ImportTally{}, models.ImportSummary{}
+	return db.Transaction(func(tx *gorm.DB) error {
+		if err := s.save(tx, &upload); err != nil {
+			return err
+		}
+		if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
+			return err
+		}
+		return s.queue.Add(tx, jobs.ImportRound{Import: upload.ID}, jobs.BatchLane, s.now())
+	})
+}
+
+func (s *Service) save(tx *gorm.DB, upload *models.Import) error {
+	if upload.ChangedAt = s.now(); upload.Status.Ended() {
+		upload.Examples = nil
+		for index := range upload.Summary.Totals {
+			upload.Summary.Totals[index].Largest = nil
+		}
+	}
+	saved, err := models.SaveImport(tx, upload)
+	switch {
+	case err != nil:
+		return err
+	case !saved:
+		return ErrChanged
+	case upload.Status.Ended():
+		return models.DeleteUpload(tx, upload.ID)
+	}
+	return nil
+}
+
+// expire spares a running import for much longer, since it is idle only while the inbox is down.
+func (s *Service) expire(ctx context.Context, _ jobs.ExpireImports) error {
+	idle, err := models.IdleImports(s.db.WithContext(ctx), s.now().Add(-idleLife))
+	for _, upload := range idle {
+		if upload.Status != models.ImportRunning || s.now().Sub(upload.ChangedAt) > 30*idleLife {
+			err = errors.Join(err, s.Cancel(ctx, upload, models.TheInbox))
+		}
+	}
+	return err
+}

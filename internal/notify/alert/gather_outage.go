@@ -1,0 +1,75 @@
+package alert
+
+import (
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/triage/outage"
+	"recovery-inbox/models"
+)
+
+// mostPerOutage is how often a person or a shared route hears of an outage before its summary.
+const mostPerOutage = 2
+
+// raiseForOutage tells of its start without waiting for a lull, which may not come. After
+// that it writes only to those whom the notices concern, and who have not heard enough.
+func raiseForOutage(tx *gorm.DB, b *bundle, people audience, now time.Time) error {
+	earlier, err := models.AlertsOfOutage(tx, b.outage)
+	if err != nil {
+		return err
+	}
+	emails := b.emails
+	if len(earlier) == 0 {
+		if b.age(now) < lull {
+			return nil
+		}
+		tally, err := models.TallyOutage(tx, b.outage)
+		if err != nil {
+			return err
+		}
+		emails = slices.Concat(emails, people.watchers, tally.Owners)
+	} else {
+		if !b.ripe(now) {
+			return nil
+		}
+		heard := timesTold(earlier)
+		if emails = slices.DeleteFunc(emails, func(email string) bool { return heard[email] >= mostPerOutage }); len(emails) == 0 {
+			return b.file(tx, nil)
+		}
+	}
+	return b.raise(tx, models.Alert{Kind: models.NoticeOutage, OutageID: &b.outage, Recipients: people.enabled(emails)}, now)
+}
+
+func timesTold(alerts []models.Alert) map[string]int {
+	times := map[string]int{}
+	for _, alert := range alerts {
+		for _, email := range alert.Recipients {
+			times[email]++
+		}
+	}
+	return times
+}
+
+// sumUpOutages waits until no failure can join an outage any more, so that each has one summary.
+func sumUpOutages(tx *gorm.DB, people audience, now time.Time) error {
+	ids, err := models.OutagesToSumUp(tx, now.Add(-outage.Gap))
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		earlier, err := models.AlertsOfOutage(tx, id)
+		if err != nil {
+			return err
+		}
+		var emails []string
+		for _, alert := range earlier {
+			emails = append(emails, alert.Recipients...)
+		}
+		if _, err := add(tx, models.Alert{Kind: models.NoticeOutageOver, OutageID: &id, Recipients: people.enabled(emails)}, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+// Package callback tells workflows that their operations closed or reopened. The inbox
+// records each callback with the change itself; this package delivers them, in order for
+// each operation and at least once.
+package callback
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const (
+	sweepInterval = time.Minute
+	sweepSize     = 500
+	// A callback that is this far past its time has lost its job.
+	lostAfter = 5 * time.Minute
+)
+
+// ErrOvertaken refuses to resend a callback after a later one, which would tell the workflow what is no longer true.
+var ErrOvertaken = errors.New("a later callback has replaced it")
+
+// Roles may resend or stop a callback.
+var Roles = []rules.Role{rules.Support, rules.Approver, rules.Admin}
+
+// Service delivers callbacks.
+type Service struct {
+	db      *gorm.DB
+	config  *config.Config
+	queue   *jobs.Queue
+	baseURL *url.URL
+	now     func() time.Time
+	wire    *destination.Wire
+}
+
+// New returns a service that works through the queue.
+func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, baseURL *url.URL, now func() time.Time) *Service {
+	service := &Service{db, config, queue, baseURL, now, destination.NewWire(timeout, destination.Secrets{})}
+	jobs.Handle(queue, service.deliverDue)
+	jobs.Handle(queue, service.sweep)
+	queue.Every(sweepInterval, jobs.SweepCallbacks{})
+	return service
+}
+
+// Resend tries a callback again at once, and returns it as it then stands.
+func (s *Service) Resend(ctx context.Context, id uuid.UUID, by rules.Actor) (models.Callback, error) {
+	callback, err := s.change(ctx, id, by, models.AuditCallbackResent, func(tx *gorm.DB) (bool, error) {
+		requeued, err := models.RequeueCallback(tx, id, s.now())
+		if err == nil && !requeued {
+			err = ErrOvertaken
+		}
+		return requeued, err
+	})
+	if err == nil {
+		err = s.deliverDue(context.WithoutCancel(ctx), jobs.CallBack{Operation: callback.OperationID})
+	}
+	if err != nil {
+		return callback, err
+	}
+	return models.CallbackByID(s.db.WithContext(ctx), id)
+}
+
+// Stop gives up on a callback that is failing, so that the operation's later ones can go out.
+func (s *Service) Stop(ctx context.Context, id uuid.UUID, by rules.Actor) (models.Callback, error) {
+	return s.change(ctx, id, by, models.AuditCallbackStopped, func(tx *gorm.DB) (bool, error) { return models.StopCallback(tx, id) })
+}
+
+func (s *Service) change(
+	ctx context.Context, id uuid.UUID, by rules.Actor, action models.AuditAction, apply func(*gorm.DB) (changed bool, err error),
+) (callback models.Callback, err error) {
+	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		changed, applyErr := apply(tx)
+		if callback, err = models.CallbackByID(tx, id); err != nil {
+			return err
+		}
+		if !changed {
+			return applyErr
+		}
+		return errors.Join(
+			models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: callback.Operation.Key}),
+			s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, s.now()),
+		)
+	})
+	return callback, err
+}
+
+func (s *Service) sweep(ctx context.Context, _ jobs.SweepCallbacks) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		now := s.now()
+		operations, err := models.ReviveCallbacks(tx, now.Add(-lostAfter), now, sweepSize)
+		for _, operation := range operations {
+			err = errors.Join(err, s.queue.Add(tx, jobs.CallBack{Operation: operation}, jobs.MessageLane, now))
+		}
+		return err
+	})
+}

@@ -1,0 +1,88 @@
+package callback
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/models"
+)
+
+const (
+	timeout = 15 * time.Second
+	// The first gap is short because a workflow may not have begun to wait yet.
+	firstGap   = 2 * time.Second
+	longestGap = time.Hour
+)
+
+func (s *Service) deliverDue(ctx context.Context, job jobs.CallBack) error {
+	db := s.db.WithContext(ctx)
+	for {
+		if err := models.StopOvertakenCallbacks(db, job.Operation); err != nil {
+			return err
+		}
+		callback, err := models.TakeCallback(db, job.Operation, s.now(), s.now().Add(2*timeout))
+		if errors.Is(err, models.ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		exchange, err := s.try(ctx, callback)
+		if err != nil {
+			return err
+		}
+		if err := s.record(db, callback, exchange); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Service) try(ctx context.Context, callback models.Callback) (destination.Exchange, error) {
+	db := s.db.WithContext(ctx)
+	operation, err := models.OperationByID(db, callback.OperationID)
+	if err != nil {
+		return destination.Exchange{}, err
+	}
+	settings := s.config.Workflows[operation.Workflow].Callback
+	if settings == nil {
+		return destination.Exchange{Failure: "the workflow has no callback setting any more"}, nil
+	}
+	message := destination.Message{ID: "msg_" + callback.ID.String(), URL: settings.URL, Signer: settings.Signer}
+	if operation.CallbackID != nil {
+		own, err := models.SecretBytes(db, *operation.CallbackID)
+		if err != nil {
+			return destination.Exchange{}, err
+		}
+		message.URL = string(own)
+	}
+	if !settings.Allows(message.URL) {
+		return destination.Exchange{Failure: "the configuration no longer names its host"}, nil
+	}
+	if message.Body, err = json.Marshal(s.bodyOf(callback, operation)); err != nil {
+		return destination.Exchange{}, err
+	}
+	return s.wire.PostSigned(ctx, message, s.now()), nil
+}
+
+func (s *Service) record(db *gorm.DB, callback models.Callback, exchange destination.Exchange) error {
+	return db.Transaction(func(tx *gorm.DB) error {
+		switch callback.Failure = exchange.Undelivered(); {
+		case callback.Failure == "":
+			callback.Status = models.CallbackDelivered
+		case exchange.Status == http.StatusGone:
+			callback.Status = models.CallbackStopped
+		default:
+			callback.NextAt = s.now().Add(jobs.Backoff(firstGap, longestGap, callback.Tries-1)).Truncate(time.Microsecond)
+			if err := s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, callback.NextAt); err != nil {
+				return err
+			}
+		}
+		return models.SaveCallbackTry(tx, callback)
+	})
+}

@@ -1,0 +1,54 @@
+package audit
+
+import (
+	"io"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const (
+	entriesPerChunk = 2000
+	// exactTime has a fixed width, so that the column sorts as text.
+	exactTime = "2006-01-02T15:04:05.000000Z"
+)
+
+// NoteExport puts an export in the log. It comes before Export, so that nothing leaves unrecorded.
+func NoteExport(db *gorm.DB, by rules.Actor, filter Filter, now time.Time) error {
+	detail := filter.Values.Encode()
+	if filter.Values.Has("from") || filter.Values.Has("to") {
+		detail += ", with days in " + filter.zone.String()
+	}
+	return models.Audit(db, by, models.AuditEvent{At: now, Action: models.AuditLogExported, Subject: "audit log", Detail: detail})
+}
+
+// Export streams all that the filter selects as CSV, from the newest entry on. After an error, what was written is incomplete.
+func Export(db *gorm.DB, filter Filter, to io.Writer) error {
+	file, err := sheet.NewWriter(to)
+	if err != nil {
+		return err
+	}
+	if err := file.Write("time", "user_id", "email", "actor", "action", "subject", "detail", "words"); err != nil {
+		return err
+	}
+	filter.query.Before = models.AuditPlace{}
+	for entry, err := range entries(db, filter, entriesPerChunk) {
+		if err != nil {
+			return err
+		}
+		var user string
+		if entry.ActorID != nil {
+			user = strconv.FormatInt(int64(*entry.ActorID), 10)
+		}
+		err = file.Write(entry.At.UTC().Format(exactTime), user, entry.Email, entry.Actor, string(entry.Action), entry.Subject, entry.Detail, entry.Words)
+		if err != nil {
+			return err
+		}
+	}
+	return file.Flush()
+}

@@ -1,0 +1,167 @@
+// Package reconcile accounts for every request of a period: it holds a source system's
+// list against the inbox and the provider, and saves what it finds. It never sends anything.
+package reconcile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const (
+	// idleLife is how long a list waits for its period and columns.
+	idleLife = 24 * time.Hour
+	// draftLife is how long a result keeps the customers and payloads of the rows that have no operation.
+	draftLife = 90 * 24 * time.Hour
+	// garbagePercent is GOGC while a result is drawn.
+	garbagePercent = 25
+)
+
+// ErrChanged says that a reconciliation has moved on since it was read. Nothing was saved.
+var ErrChanged = errors.New("the reconciliation has changed meanwhile")
+
+// Roles may reconcile.
+var Roles = []rules.Role{rules.Approver, rules.Manager}
+
+// SettlingRole may confirm, explain, undo and add operations, which a manager may do nowhere.
+const SettlingRole = rules.Approver
+
+// Service runs reconciliations.
+type Service struct {
+	db     *gorm.DB
+	config *config.Config
+	inbox  *inbox.Inbox
+	queue  *jobs.Queue
+	now    func() time.Time
+}
+
+// New returns a service that works through the queue.
+func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
+	s := &Service{db: db, config: config, inbox: inbox, queue: queue, now: now}
+	jobs.Handle(queue, s.round)
+	jobs.Handle(queue, s.expire)
+	queue.Every(time.Hour, jobs.ExpireLists{})
+	return s
+}
+
+// Upload keeps a list that can be read. What is wrong with one that cannot is a sheet.Error.
+func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Reconciliation, error) {
+	return s.upload(ctx, author, name, content, models.Reconciliation{})
+}
+
+// upload gives r, which may have choices already, its file.
+func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r models.Reconciliation) (models.Reconciliation, error) {
+	rows, err := importer.InTurn(ctx, func() (int, error) {
+		return importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
+	})
+	if err != nil {
+		return models.Reconciliation{}, err
+	}
+	r.ID, r.AuthorID, r.Author, r.Name, r.Size = models.NewID(), author.ID, author.Name, name, rows
+	r.ListID, r.Stage, r.CreatedAt = new(r.ID), models.StageUploaded, s.now()
+	return r, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if err := tx.Create(&r).Error; err != nil {
+			return err
+		}
+		return errors.Join(models.SaveUpload(tx, r.ID, content), s.audit(r, author, models.AuditReconciliationUploaded, name)(tx))
+	})
+}
+
+// Table opens the list, or returns ErrChanged if that is gone.
+func (s *Service) Table(ctx context.Context, r models.Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
+	return importer.InTurn(ctx, func() (*sheet.Sheet, error) {
+		content, err := models.UploadBytes(s.db.WithContext(ctx), r.ID)
+		if errors.Is(err, models.ErrNotFound) {
+			return nil, ErrChanged
+		} else if err != nil {
+			return nil, err
+		}
+		return importer.OpenList(bytes.NewReader(content), int64(len(content)), choice)
+	})
+}
+
+// Discard deletes a reconciliation, unless it has a result.
+func (s *Service) Discard(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
+	if r.FinishedAt != nil {
+		return ErrChanged
+	}
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		return errors.Join(models.DeleteReconciliations(tx, "id = ?", r.ID), s.audit(r, by, models.AuditReconciliationDiscarded, r.Name)(tx))
+	})
+}
+
+func (s *Service) expire(ctx context.Context, _ jobs.ExpireLists) error {
+	db := s.db.WithContext(ctx)
+	if err := models.ForgetDrafts(db, "finished_at < ?", s.now().Add(-min(draftLife, cmp.Or(s.config.EraseAfter, draftLife)))); err != nil {
+		return err
+	}
+	return models.DeleteReconciliations(db, "stage = ? AND created_at < ?", models.StageUploaded, s.now().Add(-idleLife))
+}
+
+// Money is an amount as people read it, or nothing where there is none.
+func (s *Service) Money(r models.Reconciliation, minor *int64, currency string) string {
+	if minor == nil {
+		return ""
+	}
+	return money.Format(*minor, currency, s.amounts(r).Decimals(currency))
+}
+
+// save commits the reconciliation together with what a step has found, or returns ErrChanged.
+func (s *Service) save(ctx context.Context, r *models.Reconciliation, writes ...func(*gorm.DB) error) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		if saved, err := models.SaveReconciliation(tx, r); err != nil {
+			return err
+		} else if !saved {
+			return ErrChanged
+		}
+		for _, write := range writes {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// inTurn runs a transaction that may draw a result. The heap would otherwise grow to twice the books before it is collected.
+func inTurn(ctx context.Context, transaction func() error) error {
+	_, err := importer.InTurn(ctx, func() (struct{}, error) {
+		defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
+		// Without this, the books would set the next collection's goal long after they are gone.
+		defer runtime.GC()
+		return struct{}{}, transaction()
+	})
+	return err
+}
+
+// saveInTurn is save for a step that draws the result.
+func (w *work) saveInTurn(ctx context.Context, write func(*gorm.DB) error) error {
+	return inTurn(ctx, func() error { return w.save(ctx, &w.r, write) })
+}
+
+func (s *Service) roundAt(r *models.Reconciliation, at time.Time) func(*gorm.DB) error {
+	return func(tx *gorm.DB) error {
+		return s.queue.Add(tx, jobs.ReconcileRound{Reconciliation: r.ID}, jobs.BatchLane, at)
+	}
+}
+
+func (s *Service) audit(r models.Reconciliation, by rules.Actor, action models.AuditAction, detail string) func(*gorm.DB) error {
+	return func(tx *gorm.DB) error {
+		return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: r.ID.String(), Detail: detail})
+	}
+}

@@ -1,0 +1,88 @@
+package browsertest_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"recovery-inbox/internal/testing/browsertest"
+	"recovery-inbox/internal/trial/demo"
+)
+
+// visit is one test's turn at the demo and the browser.
+type visit struct {
+	*browsertest.Browser
+	t    *testing.T
+	site *demo.Demo
+}
+
+// A demo and a browser take seconds to start, so the tests share them. Each works on
+// operations of its own and can run alone. Those that change many go last.
+func TestInABrowser(t *testing.T) {
+	t.Parallel()
+	browsertest.Require(t)
+	site, err := demo.Open(t.Context(), "127.0.0.1:0")
+	require.NoError(t, err)
+	served := make(chan error, 1)
+	go func() { served <- site.Serve(t.Context()) }()
+	t.Cleanup(func() {
+		require.NoError(t, <-served)
+		require.NoError(t, site.Close())
+	})
+	browser := browsertest.New(t, site.URL.String())
+
+	for _, test := range []struct {
+		name string
+		run  func(visit)
+	}{
+		{"every page is accessible and fits a phone", everyPageIsAccessible},
+		{"the header keeps to one line", headerKeepsToOneLine},
+		{"the queue has shortcuts", queueHasShortcuts},
+		{"the queue keeps its filter", queueKeepsItsFilter},
+		{"by keyboard, support tells a caller the truth", tellingACaller},
+		{"by keyboard, an approver compensates from a link", approvingFromALink},
+		{"by keyboard, an approver closes a month", closingAMonth},
+		{"support checks a selection as a batch", checkingASelection},
+		{"support starts, takes and ends an outage", goingThroughAnOutage},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.run(visit{browser.Anew(t, site.URL.String()), t, site}) })
+	}
+}
+
+// signIn opens the path signed out, and presses the role's button.
+func (v visit) signIn(role, path string) {
+	v.t.Helper()
+	v.ForgetCookies()
+	v.Open(path)
+	v.Follow(browsertest.Labelled(role))
+}
+
+// get reads an address of the demo as a workflow would.
+func (v visit) get(path string) string {
+	v.t.Helper()
+	request, err := http.NewRequestWithContext(v.t.Context(), http.MethodGet, v.site.URL.String()+path, nil)
+	require.NoError(v.t, err)
+	request.Header.Set("Authorization", "Bearer "+v.site.Token)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(v.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(v.t, err)
+	require.Equal(v.t, http.StatusOK, response.StatusCode, path)
+	return string(body)
+}
+
+// operation returns the path of the operation with the key.
+func (v visit) operation(key string) string {
+	v.t.Helper()
+	return strings.TrimPrefix(gjson.Get(v.get("/api/v1/operations?key="+key), "items.0.url").String(), v.site.URL.String())
+}
+
+// rows returns the paths that the list on the page leads to, in order.
+func (v visit) rows() []string {
+	return browsertest.Evaluate[[]string](v.Browser, `[...document.querySelectorAll("[data-row]")].map(row => row.pathname)`)
+}

@@ -1,0 +1,51 @@
+package browsertest_test
+
+import (
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"recovery-inbox/internal/testing/browsertest"
+)
+
+func queueHasShortcuts(v visit) {
+	v.signIn("Support", "/")
+	second := v.rows()[1]
+
+	v.Press("jjjk")
+	v.Enter()
+	opened, _, _ := strings.Cut(v.Path(), "?")
+	require.Equal(v.t, second, opened)
+
+	// In the search box, the k is a letter and no shortcut.
+	v.Press("/bakery")
+	v.Enter()
+	require.Equal(v.t, "/?q=bakery", v.Path())
+	require.Len(v.t, v.rows(), 1)
+	require.Contains(v.t, v.Text("#queue"), "Credit note for March")
+}
+
+func queueKeepsItsFilter(v visit) {
+	v.signIn("Support", "/")
+	everything := v.rows()
+	v.Choose("select[name=outcome]", "unknown")
+	address, filtered := v.Path(), v.rows()
+	require.Contains(v.t, address, "outcome=unknown")
+	require.Less(v.t, len(filtered), len(everything))
+
+	v.Follow(browsertest.Labelled("Loyalty points"))
+	v.Follow(browsertest.Labelled("Take"))
+	require.Equal(v.t, "Sample Support", v.Text("#owner"))
+	v.Back()
+	v.Back()
+
+	require.Equal(v.t, address, v.Path())
+	require.Equal(v.t, filtered, v.rows())
+	require.Equal(v.t, "unknown", browsertest.Evaluate[string](v.Browser, `document.querySelector("select[name=outcome]").value`))
+
+	v.Follow(browsertest.Labelled("Refund of a shipping fee"))
+	v.Type("textarea", "Looking into it.")
+	v.Follow(`form[action$="/note"] button`)
+	v.Follow("a.back-link")
+	require.Equal(v.t, filtered, v.rows(), "the page's own link leads to the same list")
+}

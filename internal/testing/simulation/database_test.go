@@ -1,0 +1,261 @@
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+func TestHistoriesThroughTheDatabase(t *testing.T) {
+	const few, enoughForAll = 10, 2000
+	// What memory can only imitate must happen in the shortest run too.
+	required := append([]happening{pressedAtOnce, overlapped, claimed, reported, approvedProposal}, crashes...)
+	playMany(t, size{few, enoughForAll, required}, func() player { return newDatabase(t).play })
+}
+
+func TestASeedReplaysInAnotherDatabase(t *testing.T) {
+	// Ids and keys differ between databases, so only the course of events is compared.
+	course := func(d *database, seed uint64) (told []string) {
+		w := newWorld(seed, make([]int, len(happenings)))
+		require.Empty(t, d.play(w))
+		for _, l := range w.story {
+			told = append(told, l.at.String()+" "+happenings[l.what])
+		}
+		return told
+	}
+	forwards, backwards := newDatabase(t), newDatabase(t)
+	first, last := course(forwards, *firstSeed), course(forwards, *firstSeed+1)
+
+	require.Equal(t, last, course(backwards, *firstSeed+1))
+	require.Equal(t, first, course(backwards, *firstSeed))
+}
+
+const (
+	workflowName = "refunds"
+	diedAtCommit = "the process died before its commit"
+)
+
+// A deferred trigger fails a transaction after all of its writes, as a crash just before the commit would.
+const doomCommits = `
+	CREATE TABLE doomed (kind text);
+	CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+		IF EXISTS (SELECT FROM doomed WHERE kind = NEW.kind) THEN RAISE '` + diedAtCommit + `'; END IF;
+		RETURN NULL;
+	END $$;
+	CREATE CONSTRAINT TRIGGER die AFTER INSERT ON events DEFERRABLE INITIALLY DEFERRED
+		FOR EACH ROW WHEN (NEW.kind IN ('attempt', 'reply')) EXECUTE FUNCTION die()`
+
+// database is the desk of the real use cases. Its histories follow one another, each at destinations of its own.
+type database struct {
+	ctx    context.Context
+	db     *gorm.DB
+	config *config.Config
+	queue  *jobs.Queue
+	inbox  *inbox.Inbox
+
+	w      *world
+	ids    sync.Map
+	armed  bool
+	played int
+}
+
+func newDatabase(t *testing.T) *database {
+	opened := pgtest.New(t)
+	d := &database{ctx: t.Context(), db: opened.Gorm, config: &config.Config{}}
+	now := func() time.Time { return d.w.now() }
+	var err error
+	d.queue, err = jobs.New(opened.SQL, opened.Pool, nil, now, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	d.queue.SleepBySkipping(func(wait time.Duration) { d.w.skip(wait) })
+	d.inbox = inbox.New(d.db, d.config, d.queue, now)
+	for _, actor := range people {
+		user := models.User{Email: actor.Email, Name: actor.Name, Roles: actor.Roles, CreatedAt: start}
+		require.NoError(t, d.db.Create(&user).Error)
+		require.Equal(t, actor.ID, user.ID)
+	}
+	require.NoError(t, d.db.Exec(doomCommits).Error)
+	return d
+}
+
+func (d *database) play(w *world) string {
+	d.w, d.config.Destinations, d.config.Workflows = w, map[string]destination.Configured{}, nil
+	for number := range destinations {
+		d.config.Destinations[d.destination(number)] = connection{w: w}
+	}
+	d.ids.Clear()
+	// What an earlier history left to do is not this one's business.
+	must(d.db.Exec("DELETE FROM river_job; DELETE FROM doomed; UPDATE operations SET wake_at = NULL WHERE wake_at IS NOT NULL").Error)
+	if d.played++; d.played%100 == 0 {
+		must(d.db.Exec("VACUUM ANALYZE").Error)
+	}
+	return w.play(d)
+}
+
+func (d *database) destination(number int) string {
+	return fmt.Sprint("provider-", d.w.seed, "-", number)
+}
+
+// copiedRows says which rows of each table are the present history's, in an order that deleting them allows.
+func (d *database) copiedRows() (rows [][2]string) {
+	here := fmt.Sprintf("destination LIKE 'provider-%d-%%'", d.w.seed)
+	theirs := "operation_id IN (SELECT id FROM operations WHERE " + here + ")"
+	rows = [][2]string{{"approvals", "proposal_id IN (SELECT id FROM proposals WHERE " + theirs + ")"}, {"river_job", "true"}, {"provider_events", here}}
+	for _, table := range []string{"proposals", "contents", "revisions", "attempts", "events", "effects", "identifiers", "search_texts", "notices", "wrong_results"} {
+		rows = append(rows, [2]string{table, theirs})
+	}
+	return append(rows, [2]string{"operations", here})
+}
+
+func (d *database) backUp() {
+	statements := "DROP SCHEMA IF EXISTS copy CASCADE; CREATE SCHEMA copy"
+	for _, rows := range d.copiedRows() {
+		statements += fmt.Sprintf("; CREATE TABLE copy.%[1]s AS SELECT * FROM %[1]s WHERE %[2]s", rows[0], rows[1])
+	}
+	must(d.db.Exec(statements).Error)
+}
+
+// restore gets past the triggers that keep history append-only, as a disk does.
+func (d *database) restore() {
+	statements := "SET LOCAL session_replication_role = replica"
+	for _, rows := range d.copiedRows() {
+		statements += fmt.Sprintf("; DELETE FROM %[1]s WHERE %[2]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE SELECT * FROM copy.%[1]s", rows[0], rows[1])
+	}
+	must(d.db.Transaction(func(tx *gorm.DB) error { return tx.Exec(statements).Error }))
+	d.ids.Clear()
+}
+
+func must(err error) {
+	if err != nil && strings.Contains(err.Error(), diedAtCommit) {
+		panic(crash{})
+	} else if err != nil {
+		fail("error: %v", err)
+	}
+}
+
+// wentThrough tells a refusal, which is an answer, from an error, which is a fault.
+func wentThrough[T any](_ T, err error) bool {
+	if is[*inbox.RefusedError](err) || is[*inbox.StaleError](err) || is[*inbox.ConflictError](err) || is[*inbox.FieldError](err) {
+		return false
+	}
+	must(err)
+	return true
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func (d *database) doom(point happening) {
+	kind := map[happening]models.EventKind{crashBeforeAttempt: models.EventAttempt, crashBeforeResult: models.EventReply}[point]
+	if kind != "" {
+		must(d.db.Exec("INSERT INTO doomed VALUES (?)", kind).Error)
+	} else if d.armed {
+		must(d.db.Exec("DELETE FROM doomed").Error)
+	}
+	d.armed = kind != ""
+}
+
+func (d *database) sweep() {
+	overdue, err := models.OverdueOperations(d.db, d.w.now(), d.w.now(), 1)
+	if must(err); len(overdue) > 0 {
+		must(d.db.Transaction(func(tx *gorm.DB) error { return d.queue.Add(tx, jobs.Sweep{}, jobs.DefaultLane, d.w.now()) }))
+	}
+}
+
+// runJob puts back a job whose process dies, as the surviving replicas do.
+func (d *database) runJob() bool {
+	var running []string
+	if d.w.faultiness > 0 && !d.w.racing {
+		must(d.db.Raw("SELECT to_jsonb(river_job)::text FROM river_job ORDER BY scheduled_at, id LIMIT 1").Scan(&running).Error)
+	}
+	defer func() {
+		for _, job := range running {
+			must(d.db.Exec("INSERT INTO river_job SELECT * FROM jsonb_populate_record(NULL::river_job, ?::text::jsonb) ON CONFLICT DO NOTHING", job).Error)
+		}
+	}()
+	ran, err := d.queue.RunNext(d.ctx)
+	must(err)
+	running = nil
+	return ran
+}
+
+func (d *database) nextJob() time.Time {
+	next, err := d.queue.NextDue(d.ctx)
+	must(err)
+	// An attempt that is out has no job, only the sweeper.
+	var deadlines []time.Time
+	must(d.db.Model(&models.Operation{}).Where("wake_at IS NOT NULL AND state = ?", rules.InFlight).Pluck("wake_at", &deadlines).Error)
+	if !next.IsZero() || len(deadlines) == 0 {
+		deadlines = append(deadlines, next)
+	}
+	return slices.MinFunc(deadlines, time.Time.Compare)
+}
+
+func (d *database) together(moves []func()) {
+	if !*threads {
+		d.w.interleave(moves)
+		return
+	}
+	var group sync.WaitGroup
+	failures := make([]string, len(moves))
+	for i, move := range moves {
+		group.Go(func() {
+			defer func() { failures[i] = describePanic(recover()) }()
+			move()
+		})
+	}
+	if group.Wait(); slices.Max(failures) != "" {
+		fail("%s", slices.Max(failures))
+	}
+}
+
+func (d *database) id(key string) (uuid.UUID, bool) {
+	if id, known := d.ids.Load(key); known {
+		return id.(uuid.UUID), true
+	}
+	found, err := models.OperationByKey(d.db, key)
+	if errors.Is(err, models.ErrNotFound) {
+		return uuid.Nil, false
+	}
+	must(err)
+	d.ids.Store(key, found.ID)
+	return found.ID, true
+}
+
+func (d *database) view(key string) (page, bool) {
+	id, found := d.id(key)
+	if !found {
+		return page{}, false
+	}
+	seen, err := d.inbox.View(d.ctx, id, support)
+	must(err)
+	p := page{
+		history: seen.History(), verdict: seen.Verdict, version: seen.Version(), payment: seen.Revision().Payment,
+		listedState: seen.State, listedOutcome: seen.Outcome,
+	}
+	for _, proposal := range seen.Proposals {
+		if proposal.Followup != nil {
+			p.compensations = append(p.compensations, compensation{proposal.Followup.Key, proposal.Ask.Compensation})
+		}
+	}
+	return p, true
+}

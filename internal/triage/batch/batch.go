@@ -1,0 +1,98 @@
+// Package batch applies one action to many operations, one operation at a time and through
+// the inbox's own use cases. A batch is a chain of short jobs, its rounds, each of which
+// holds only a few operations in memory and leaves all that the next needs in the database.
+package batch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/models"
+)
+
+const (
+	// MostOperations bounds the one statement that freezes a set.
+	MostOperations = 100_000
+	// PreviewLife is how long a preview can be confirmed.
+	PreviewLife = time.Hour
+
+	watchInterval = 10 * time.Second
+	// roundLostAfter outlasts a check and a send at the default timeout. Replacing a round that is only slow is harmless.
+	roundLostAfter = 2 * time.Minute
+)
+
+// RefusedError says why a batch cannot be made or changed. Nothing was changed.
+type RefusedError struct {
+	Because string
+	// Forbidden is set when the obstacle is who asks, not how the batch stands.
+	Forbidden bool
+}
+
+func (e *RefusedError) Error() string { return e.Because }
+
+func conflict(because string) error { return &RefusedError{Because: because} }
+
+func forbidden(because string) error { return &RefusedError{Because: because, Forbidden: true} }
+
+// Service previews and runs batches. It is safe for concurrent use, also beside other replicas.
+type Service struct {
+	db    *gorm.DB
+	inbox *inbox.Inbox
+	queue *jobs.Queue
+	now   func() time.Time
+}
+
+// New returns a service that works through the queue.
+func New(db *gorm.DB, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
+	service := &Service{db: db, inbox: inbox, queue: queue, now: now}
+	jobs.Handle(queue, service.round)
+	jobs.Handle(queue, service.watch)
+	queue.Every(watchInterval, jobs.WatchBatches{})
+	return service
+}
+
+// edit changes a batch under its lock. If change fails, nothing is kept.
+func (s *Service) edit(ctx context.Context, id uuid.UUID, change func(*gorm.DB, *models.Batch) error) error {
+	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		batch, err := models.LockBatch(tx, id)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, &batch); err != nil {
+			return err
+		}
+		return tx.Save(&batch).Error
+	})
+}
+
+// schedule adds the next round, which makes every earlier job of the batch void.
+func (s *Service) schedule(tx *gorm.DB, batch *models.Batch, at time.Time) error {
+	batch.Round++
+	batch.LostAt = new(at.Add(roundLostAfter))
+	return s.queue.Add(tx, jobs.BatchRound{Batch: batch.ID, Round: batch.Round}, jobs.BatchLane, at)
+}
+
+func (s *Service) end(batch *models.Batch, status models.BatchStatus, notice string) {
+	batch.Status, batch.Notice, batch.EndedAt = status, notice, new(s.now())
+}
+
+func (s *Service) watch(ctx context.Context, _ jobs.WatchBatches) error {
+	db, now := s.db.WithContext(ctx), s.now()
+	lost, err := models.LostBatches(db, now)
+	failures := []error{err}
+	for _, id := range lost {
+		failures = append(failures, s.edit(ctx, id, func(tx *gorm.DB, batch *models.Batch) error {
+			if batch.LostAt == nil || batch.LostAt.After(now) {
+				return nil
+			}
+			return s.schedule(tx, batch, now)
+		}))
+	}
+	return errors.Join(append(failures, models.ExpirePreviews(db, now.Add(-PreviewLife)))...)
+}

@@ -1,0 +1,95 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/trial/sandbox"
+	"recovery-inbox/models"
+	"recovery-inbox/views"
+)
+
+// statusTones leaves out the statuses in which nothing stands.
+var statusTones = map[string]views.Tone{
+	string(sandbox.RefundSucceeded): views.ToneSuccess, string(sandbox.RecordScheduled): views.ToneSuccess,
+	string(sandbox.RecordDone): views.ToneSuccess, string(sandbox.RefundPending): views.ToneInfo,
+	string(sandbox.RefundRequiresAction): views.ToneInfo, string(sandbox.RecordQueued): views.ToneInfo,
+}
+
+// ledger lists all that the provider holds, newest first.
+func (d *Demo) ledger(ctx context.Context) ([]views.LedgerEntry, error) {
+	entries := d.holdings()
+	ids, keys := make([]string, len(entries)), make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i], keys[i] = entry.ID, entry.OperationKey
+	}
+	db := d.database.Gorm.WithContext(ctx)
+	named, err := models.OperationsByKeys(db, keys)
+	if err != nil {
+		return nil, err
+	}
+	var claimed []struct {
+		models.Operation
+		EffectID string
+	}
+	err = db.Raw(`SELECT id, key, effects.provider_id AS effect_id FROM effects JOIN operations ON id = operation_id
+		WHERE effects.provider_id IN ?`, ids).Scan(&claimed).Error
+	for i := range entries {
+		entry := &entries[i]
+		for _, operation := range named {
+			if operation.Key == entry.OperationKey {
+				entry.OperationPath = operation.Path()
+			}
+		}
+		for _, owner := range claimed {
+			if owner.EffectID == entry.ID {
+				entry.OperationPath, entry.OperationKey, entry.Confirmed = owner.Path(), owner.Key, true
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b views.LedgerEntry) int { return b.Made.Compare(a.Made) })
+	return entries, err
+}
+
+// holdings names each entry's operation by the reference that the provider was given.
+func (d *Demo) holdings() []views.LedgerEntry {
+	var entries []views.LedgerEntry
+	for _, refund := range d.Provider.Refunds() {
+		currency := strings.ToUpper(refund.Currency)
+		entries = append(entries, views.LedgerEntry{
+			ID: refund.ID, Status: string(refund.Status), Made: refund.Created, OperationKey: refund.Metadata["operation_key"],
+			What: "Refund of " + money.Format(refund.Amount, currency, money.ISODecimals(currency)) + " on " + refund.Charge,
+		})
+	}
+	for _, job := range d.Provider.Jobs() {
+		entries = append(entries, recordEntry(job, "Job at "+job.Field("site_id")))
+	}
+	for _, job := range d.Provider.Records(sandbox.Tasks) {
+		what := "Courier job at " + job.Field("site_id")
+		if subject := job.Field("subject"); subject != "" {
+			what = "Task: " + subject
+		}
+		entries = append(entries, recordEntry(job, what))
+	}
+	for _, contact := range d.Provider.Records(sandbox.Contacts) {
+		entries = append(entries, recordEntry(contact, "Contact"))
+	}
+	for _, email := range d.Provider.Records(sandbox.Emails) {
+		entries = append(entries, recordEntry(email, "Email: "+email.Field("subject")))
+	}
+	for i, entry := range entries {
+		entries[i].Tone = cmp.Or(statusTones[entry.Status], views.ToneNeutral)
+	}
+	return entries
+}
+
+func recordEntry(record sandbox.Record, what string) views.LedgerEntry {
+	entry := views.LedgerEntry{ID: record.ID, What: what, Status: string(record.State), Made: record.Created, OperationKey: record.Reference}
+	if record.Deleted {
+		entry.Status = "deleted"
+	}
+	return entry
+}
