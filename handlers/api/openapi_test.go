@@ -56,9 +56,9 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 func TestTheManualNamesEveryField(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
-	manual, err := os.ReadFile("../../docs/api.md")
+	manual, err := os.ReadFile("../../docs/connect/api.md")
 	require.NoError(t, err)
-	intake, err := os.ReadFile("../../docs/intake.md")
+	intake, err := os.ReadFile("../../docs/connect/intake.md")
 	require.NoError(t, err)
 
 	for name, schema := range description(t, app).Get("components.schemas").Map() {

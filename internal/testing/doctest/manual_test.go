@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,12 +22,12 @@ type page struct{ name, text string }
 
 func manual(t *testing.T) []page {
 	t.Helper()
-	paths, err := filepath.Glob(root + "/docs/*.md")
+	paths, err := filepath.Glob(root + "/docs/*/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	pages := []page{readPage(t, "README.md")}
 	for _, path := range paths {
-		pages = append(pages, readPage(t, "docs/"+filepath.Base(path)))
+		pages = append(pages, readPage(t, strings.TrimPrefix(path, root+"/")))
 	}
 	return pages
 }

@@ -58,7 +58,7 @@ func TestEverySourcePathExists(t *testing.T) {
 
 func TestTheArchitectureListsEveryPackage(t *testing.T) {
 	t.Parallel()
-	listed := readPage(t, "docs/architecture.md").spans()
+	listed := readPage(t, "docs/design/architecture.md").spans()
 	var missing []string
 	for _, pattern := range []string{"[a-z]*/*.go", "handlers/*/*.go", "internal/*/*.go", "internal/*/*/*.go"} {
 		for _, file := range glob(t, pattern) {

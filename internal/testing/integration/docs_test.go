@@ -28,7 +28,7 @@ func TestTheCodePageShowsEachExampleAsItIs(t *testing.T) {
 			sources = append(sources, read(t, path))
 		}
 	}
-	for _, block := range regexp.MustCompile("(?s)```(?:go|ts)\n(.*?)```").FindAllStringSubmatch(read(t, docs+"/code.md"), -1) {
+	for _, block := range regexp.MustCompile("(?s)```(?:go|ts)\n(.*?)```").FindAllStringSubmatch(read(t, docs+"/connect/code.md"), -1) {
 		shown = append(shown, block[1])
 	}
 
