@@ -127,7 +127,7 @@ linters:
             - {pkg: recovery-inbox/views, desc: views print what features return}
             - {pkg: recovery-inbox/internal/app$, desc: app wires the features together}
         views:
-          files: ["**/views/*.go", "!$test"]
+          files: ["**/views/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: recovery-inbox/handlers, desc: handlers render views}
@@ -139,7 +139,7 @@ linters:
           deny:
             - {pkg: recovery-inbox/internal/app$, desc: app mounts the handlers}
         command-line:
-          files: ["**/internal/**", "**/handlers/**", "**/views/*.go", "!**/internal/cli/**", "!**/internal/testing/apptest/**", "!$test"]
+          files: ["**/internal/**", "**/handlers/**", "**/views/**", "!**/internal/cli/**", "!**/internal/testing/apptest/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: recovery-inbox/internal/cli, desc: only main runs the command line}

@@ -11,7 +11,8 @@ import (
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	adminview "recovery-inbox/views/admin"
+	"recovery-inbox/views/ui"
 )
 
 const (
@@ -33,7 +34,7 @@ func (s *server) alertsPage(c echo.Context) error {
 	if err := errors.Join(routesErr, recentErr, watchesErr); err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Alerts", Section: views.SectionAlerts}, views.AlertsPage(routes, watches, recent))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Alerts", Section: ui.SectionAlerts}, adminview.AlertsPage(routes, watches, recent))
 }
 
 func (s *server) testRoute(c echo.Context) error {

@@ -10,7 +10,8 @@ import (
 	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	adminview "recovery-inbox/views/admin"
+	"recovery-inbox/views/ui"
 )
 
 var auditParameters = map[string]string{
@@ -20,8 +21,8 @@ var auditParameters = map[string]string{
 
 func (s *server) auditRoutes(e *echo.Echo) {
 	admin := requireRole(rules.Admin)
-	e.GET(string(views.SectionAudit), s.withAuditFilter(s.auditPage), admin)
-	e.GET(views.AuditExportPath, s.withAuditFilter(s.exportAudit), admin)
+	e.GET(string(ui.SectionAudit), s.withAuditFilter(s.auditPage), admin)
+	e.GET(adminview.AuditExportPath, s.withAuditFilter(s.exportAudit), admin)
 }
 
 // withAuditFilter answers a filter that cannot be read with its form, and no entries.
@@ -30,8 +31,8 @@ func (s *server) withAuditFilter(handle func(echo.Context, audit.Filter) error) 
 		filter, err := audit.ParseFilter(c.QueryParams(), viewerZone(c))
 		if problem, refused := errors.AsType[*inbox.FieldError](err); refused {
 			message := auditParameters[problem.Field] + " " + problem.Problem + "."
-			form := views.Form{Values: c.QueryParams(), Errors: []views.FieldError{{Field: problem.Field, Message: message}}}
-			return s.renderAudit(c, views.AuditLog{Form: form})
+			form := ui.Form{Values: c.QueryParams(), Errors: []ui.FieldError{{Field: problem.Field, Message: message}}}
+			return s.renderAudit(c, adminview.AuditLog{Form: form})
 		} else if err != nil {
 			return err
 		}
@@ -44,14 +45,14 @@ func (s *server) auditPage(c echo.Context, filter audit.Filter) error {
 	if err != nil {
 		return err
 	}
-	return s.renderAudit(c, views.AuditLog{Page: page, Form: views.Form{Values: filter.Values}, Older: c.QueryParam("before") != ""})
+	return s.renderAudit(c, adminview.AuditLog{Page: page, Form: ui.Form{Values: filter.Values}, Older: c.QueryParam("before") != ""})
 }
 
-func (s *server) renderAudit(c echo.Context, log views.AuditLog) (err error) {
+func (s *server) renderAudit(c echo.Context, log adminview.AuditLog) (err error) {
 	if log.People, err = models.Users(s.db(c)); err != nil {
 		return err
 	}
-	return s.render(c, formStatus(log.Form), views.Page{Title: "Audit log", Section: views.SectionAudit}, views.AuditPage(log))
+	return s.render(c, formStatus(log.Form), ui.Page{Title: "Audit log", Section: ui.SectionAudit}, adminview.AuditPage(log))
 }
 
 func (s *server) exportAudit(c echo.Context, filter audit.Filter) error {

@@ -10,19 +10,20 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) awayRoutes(e *echo.Echo) {
-	e.GET(views.AwayPath, s.awayPage, requireUser)
-	e.POST(views.AwayPath, s.changeAbsence, requireUser)
+	e.GET(ui.AwayPath, s.awayPage, requireUser)
+	e.POST(ui.AwayPath, s.changeAbsence, requireUser)
 }
 
 func (s *server) awayPage(c echo.Context) error {
-	return s.renderAway(c, views.Form{Values: url.Values{"user": {strconv.FormatInt(int64(actor(c).ID), 10)}}})
+	return s.renderAway(c, ui.Form{Values: url.Values{"user": {strconv.FormatInt(int64(actor(c).ID), 10)}}})
 }
 
-func (s *server) renderAway(c echo.Context, form views.Form) error {
+func (s *server) renderAway(c echo.Context, form ui.Form) error {
 	users, err := models.Users(s.db(c))
 	if err != nil {
 		return err
@@ -34,8 +35,8 @@ func (s *server) renderAway(c echo.Context, form views.Form) error {
 	workers := slices.DeleteFunc(users, func(user models.User) bool {
 		return user.Absence() != models.Present && user.Absence() != models.Away
 	})
-	page := views.Page{Title: "Away", Section: views.SectionQueue}
-	return s.render(c, formStatus(form), page, views.AwayPage(workers, counts, form))
+	page := ui.Page{Title: "Away", Section: ui.SectionQueue}
+	return s.render(c, formStatus(form), page, queueview.AwayPage(workers, counts, form))
 }
 
 func (s *server) changeAbsence(c echo.Context) error {
@@ -52,7 +53,7 @@ func (s *server) changeAbsence(c echo.Context) error {
 		if err := s.Auth.SetBack(ctx, actor(c), user.ID); err != nil {
 			return err
 		}
-		return s.redirect(c, views.AwayPath, user.Name+" is back, and keeps the work that nobody took.")
+		return s.redirect(c, ui.AwayPath, user.Name+" is back, and keeps the work that nobody took.")
 	}
 	until, err := postedMoment(c)
 	if err == nil {
@@ -64,5 +65,5 @@ func (s *server) changeAbsence(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.redirect(c, views.AwayPath, user.Name+" is away, and gets no new work until "+until.Format("2 January")+".")
+	return s.redirect(c, ui.AwayPath, user.Name+" is away, and gets no new work until "+until.Format("2 January")+".")
 }

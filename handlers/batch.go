@@ -11,7 +11,8 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 // batchRoutes leave it to the batch to say who may run which action, and who may touch whose.
@@ -39,9 +40,9 @@ func (s *server) batchesPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	list := views.BatchList{Paged: after != uuid.Nil}
+	list := queueview.BatchList{Paged: after != uuid.Nil}
 	list.Batches, list.More = firstPage(batches)
-	return s.render(c, http.StatusOK, views.Page{Title: "Batches", Section: views.SectionQueue}, views.BatchesPage(list))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Batches", Section: ui.SectionQueue}, queueview.BatchesPage(list))
 }
 
 // firstPage cuts off the one row that was read only to learn whether more follow.
@@ -49,8 +50,8 @@ func firstPage[Row any](rows []Row) (page []Row, more bool) {
 	return rows[:min(len(rows), rowsPerPage)], len(rows) > rowsPerPage
 }
 
-func (s *server) batchInPath(c echo.Context) (views.Batch, error) {
-	var page views.Batch
+func (s *server) batchInPath(c echo.Context) (queueview.Batch, error) {
+	var page queueview.Batch
 	id, err := pathUUID(c, "id")
 	if err != nil {
 		return page, err
@@ -78,8 +79,8 @@ func (s *server) batchPage(c echo.Context) error {
 		return err
 	}
 	page.Items, page.More = firstPage(items)
-	frame := views.Page{Title: views.BatchTitle(page.Batch), Section: views.SectionQueue}
-	return s.render(c, http.StatusOK, frame, views.BatchPage(page))
+	frame := ui.Page{Title: queueview.BatchTitle(page.Batch), Section: ui.SectionQueue}
+	return s.render(c, http.StatusOK, frame, queueview.BatchPage(page))
 }
 
 func (s *server) confirmBatch(c echo.Context, id uuid.UUID) error {

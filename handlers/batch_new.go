@@ -12,7 +12,8 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 // mostTicked is far more than a page of the queue offers.
@@ -75,18 +76,18 @@ func (s *server) newBatchPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.renderNewBatch(c, request, views.Form{})
+	return s.renderNewBatch(c, request, ui.Form{})
 }
 
-func (s *server) renderNewBatch(c echo.Context, request batch.Request, form views.Form) (err error) {
-	page := views.NewBatch{Request: request, Form: form}
+func (s *server) renderNewBatch(c echo.Context, request batch.Request, form ui.Form) (err error) {
+	page := queueview.NewBatch{Request: request, Form: form}
 	if page.Count, err = request.Selection.Count(s.db(c), batch.MostOperations+1); err != nil {
 		return err
 	}
 	if page.Owners, err = s.possibleOwners(c); err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), views.Page{Title: page.Title(), Section: views.SectionQueue}, views.NewBatchPage(page))
+	return s.render(c, formStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionQueue}, queueview.NewBatchPage(page))
 }
 
 func (s *server) previewBatch(c echo.Context) error {

@@ -8,14 +8,15 @@ import (
 
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) batchProposalsPage(c echo.Context) error {
-	return s.renderBatchProposals(c, views.Form{})
+	return s.renderBatchProposals(c, ui.Form{})
 }
 
-func (s *server) renderBatchProposals(c echo.Context, form views.Form) error {
+func (s *server) renderBatchProposals(c echo.Context, form ui.Form) error {
 	page, err := s.batchInPath(c)
 	if err != nil {
 		return err
@@ -28,8 +29,8 @@ func (s *server) renderBatchProposals(c echo.Context, form views.Form) error {
 	if page.Decisions, err = models.DecisionsOn(s.db(c), page.ID); err != nil {
 		return err
 	}
-	frame := views.Page{Title: "Proposals of a batch", Section: views.SectionApprovals}
-	return s.render(c, formStatus(form), frame, views.BatchProposalsPage(page, form))
+	frame := ui.Page{Title: "Proposals of a batch", Section: ui.SectionApprovals}
+	return s.render(c, formStatus(form), frame, queueview.BatchProposalsPage(page, form))
 }
 
 func (s *server) decideBatch(action models.BatchAction) echo.HandlerFunc {

@@ -11,7 +11,8 @@ import (
 	"recovery-inbox/internal/notify/callback"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
 )
 
 const mostCallbacksListed = 100
@@ -24,14 +25,14 @@ func (s *server) callbackRoutes(e *echo.Echo) {
 }
 
 func (s *server) callbacksPage(c echo.Context) error {
-	var failing, stopped views.CallbackList
+	var failing, stopped outageview.CallbackList
 	var failingErr, stoppedErr error
 	failing.Newest, failing.Count, failingErr = models.FailedCallbacks(s.db(c), models.CallbackWaiting, mostCallbacksListed)
 	stopped.Newest, stopped.Count, stoppedErr = models.FailedCallbacks(s.db(c), models.CallbackStopped, mostCallbacksListed)
 	if err := errors.Join(failingErr, stoppedErr); err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Callbacks", Section: views.SectionOutages}, views.CallbacksPage(failing, stopped))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Callbacks", Section: ui.SectionOutages}, outageview.CallbacksPage(failing, stopped))
 }
 
 func (s *server) changeCallback(change func(*callback.Service, context.Context, uuid.UUID, rules.Actor) (models.Callback, error)) echo.HandlerFunc {
@@ -47,6 +48,6 @@ func (s *server) changeCallback(change func(*callback.Service, context.Context, 
 		} else if err != nil {
 			return err
 		}
-		return s.redirect(c, changed.Operation.Path(), "Callback: "+views.CallbackStanding(changed))
+		return s.redirect(c, changed.Operation.Path(), "Callback: "+ui.CallbackStanding(changed))
 	}
 }

@@ -8,18 +8,20 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 // Demo is what the demo adds to the pages. The zero Demo adds nothing.
 type Demo struct {
 	Banner  string
-	SignIns []views.DemoSignIn
+	SignIns []signinview.DemoButton
 	// Accounts holds, for each button's Action, the email address of the user that it signs in.
 	Accounts map[string]string
-	Nav      []views.NavLink
+	Nav      []ui.NavLink
 	// Ledger returns what the provider really holds.
-	Ledger func(context.Context) ([]views.LedgerEntry, error)
+	Ledger func(context.Context) ([]reportview.LedgerEntry, error)
 	// Outage is set whenever Ledger is.
 	Outage DemoOutage
 	// Requests writes a sample list to reconcile, as CSV. It is set whenever Ledger is.
@@ -39,10 +41,10 @@ func (s *server) demoRoutes(e *echo.Echo) {
 		e.POST(action, s.demoSignIn(email))
 	}
 	if s.Demo.Ledger != nil {
-		e.GET(string(views.SectionLedger), s.ledgerPage, requireUser)
-		e.GET(views.SampleRequestsPath, func(c echo.Context) error { return sendCSV(c, "requests", s.Demo.Requests) })
-		e.POST(views.StartOutagePath, s.startDemoOutage, requireUser)
-		e.POST(views.EndOutagePath, s.endDemoOutage, requireUser)
+		e.GET(string(reportview.SectionLedger), s.ledgerPage, requireUser)
+		e.GET(reportview.SampleRequestsPath, func(c echo.Context) error { return sendCSV(c, "requests", s.Demo.Requests) })
+		e.POST(reportview.StartOutagePath, s.startDemoOutage, requireUser)
+		e.POST(reportview.EndOutagePath, s.endDemoOutage, requireUser)
 	}
 }
 
@@ -53,7 +55,7 @@ func (s *server) demoSignIn(email string) echo.HandlerFunc {
 			return err
 		}
 		if user.Disabled() {
-			return s.renderSignIn(c, http.StatusForbidden, views.FieldError{Message: "An admin has disabled " + user.Name + "."})
+			return s.renderSignIn(c, http.StatusForbidden, ui.FieldError{Message: "An admin has disabled " + user.Name + "."})
 		}
 		return s.signInAs(c, user)
 	}
@@ -64,18 +66,18 @@ func (s *server) ledgerPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Ledger", Section: views.SectionLedger}, views.Ledger(entries, s.Demo.Outage.Ongoing()))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Ledger", Section: reportview.SectionLedger}, reportview.Ledger(entries, s.Demo.Outage.Ongoing()))
 }
 
 func (s *server) startDemoOutage(c echo.Context) error {
 	if err := s.Demo.Outage.Start(c.Request().Context()); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionOutages), "The sandbox is down, and new work has run into it. End the outage on the Ledger page.")
+	return s.redirect(c, string(ui.SectionOutages), "The sandbox is down, and new work has run into it. End the outage on the Ledger page.")
 }
 
 func (s *server) endDemoOutage(c echo.Context) error {
 	s.Demo.Outage.End()
-	return s.redirect(c, string(views.SectionOutages),
+	return s.redirect(c, string(ui.SectionOutages),
 		"The sandbox is back. Courier jobs recover by themselves. For the refunds, open an outage and retry it as a batch.")
 }

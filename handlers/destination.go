@@ -7,12 +7,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) destinationRoutes(e *echo.Echo) {
-	e.GET(string(views.SectionDestinations), s.destinationsPage, requireUser)
-	e.POST(views.ConnectionTestPath, s.testConnection, requireRole(inbox.ConnectionTesters...))
+	e.GET(string(ui.SectionDestinations), s.destinationsPage, requireUser)
+	e.POST(outageview.ConnectionTestPath, s.testConnection, requireRole(inbox.ConnectionTesters...))
 }
 
 func (s *server) destinationsPage(c echo.Context) error {
@@ -20,24 +21,24 @@ func (s *server) destinationsPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Providers", Section: views.SectionDestinations}, views.Destinations(profiles))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Providers", Section: ui.SectionDestinations}, outageview.Destinations(profiles))
 }
 
 func (s *server) testConnection(c echo.Context) error {
 	name := c.FormValue("name")
 	_, err := s.Inbox.TestConnection(c.Request().Context(), actor(c), name)
 	if _, waits := errors.AsType[*inbox.NoRoomError](err); waits {
-		return s.redirect(c, string(views.SectionDestinations),
+		return s.redirect(c, string(ui.SectionDestinations),
 			s.providers().Title(name)+" was not tested: it has asked for a break, or its limits leave no room just now.")
 	} else if err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, string(views.SectionDestinations)+"#destination-"+name)
+	return c.Redirect(http.StatusSeeOther, string(ui.SectionDestinations)+"#destination-"+name)
 }
 
 // providers holds the configured ones.
-func (s *server) providers() views.Providers {
-	providers := views.Providers{}
+func (s *server) providers() ui.Providers {
+	providers := ui.Providers{}
 	for name, destination := range s.Config.Destinations {
 		providers[name] = destination.Contract().Provider
 	}

@@ -9,16 +9,17 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) eraseRoutes(e *echo.Echo) {
 	admin := requireRole(rules.Admin)
-	e.GET("/operations/:id/erase", func(c echo.Context) error { return s.renderErase(c, views.Form{}) }, admin)
+	e.GET("/operations/:id/erase", func(c echo.Context) error { return s.renderErase(c, ui.Form{}) }, admin)
 	e.POST("/operations/:id/erase", s.erase, admin)
 }
 
-func (s *server) renderErase(c echo.Context, form views.Form) error {
+func (s *server) renderErase(c echo.Context, form ui.Form) error {
 	id, err := pathUUID(c, "id")
 	if err != nil {
 		return err
@@ -30,8 +31,8 @@ func (s *server) renderErase(c echo.Context, form views.Form) error {
 	if err := s.Inbox.MayErase(c.Request().Context(), id, actor(c)); err != nil {
 		return refusalToErase(operation, err)
 	}
-	page := views.Page{Title: "Erase saved data", Section: views.SectionQueue}
-	return s.render(c, formStatus(form), page, views.ErasePage(operation, form))
+	page := ui.Page{Title: "Erase saved data", Section: ui.SectionQueue}
+	return s.render(c, formStatus(form), page, queueview.ErasePage(operation, form))
 }
 
 func (s *server) erase(c echo.Context) error {

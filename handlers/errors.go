@@ -11,7 +11,7 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // statusClientGone is nginx's code for a client that left before the answer. It
@@ -22,14 +22,14 @@ const notCalled = "Nothing was changed, and no provider was called."
 
 // refusalError is an error that knows how to explain itself.
 type refusalError struct {
-	views.Refusal
+	ui.Refusal
 	status int
 }
 
 func (r *refusalError) Error() string { return r.Title }
 
 func refuse(status int, title, explanation string) *refusalError {
-	return &refusalError{status: status, Refusal: views.Refusal{Title: title, Explanation: explanation}}
+	return &refusalError{status: status, Refusal: ui.Refusal{Title: title, Explanation: explanation}}
 }
 
 // leadTo replaces the link to the queue.
@@ -149,5 +149,5 @@ func (s *server) writeRefusal(c echo.Context, refusal *refusalError) error {
 	}
 	// The page must render even if the request has run out of time.
 	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))
-	return s.writePage(c, refusal.status, views.Page{Title: shown.Title}, views.RefusalPage(shown))
+	return s.writePage(c, refusal.status, ui.Page{Title: shown.Title}, ui.RefusalPage(shown))
 }

@@ -14,7 +14,7 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // longestParameter is that of a key, the longest thing that anyone searches for.
@@ -92,15 +92,15 @@ func readTime(query url.Values, name string, into *time.Time) error {
 }
 
 // placeOfQuery keeps only what selects a list, so that links stay short.
-func placeOfQuery(query url.Values) views.Place {
+func placeOfQuery(query url.Values) ui.Place {
 	kept := url.Values{}
 	for _, name := range listParameters {
 		if value := query.Get(name); value != "" {
 			kept.Set(name, value)
 		}
 	}
-	return views.Place(kept.Encode())
+	return ui.Place(kept.Encode())
 }
 
 // place is where in the queue the person came from, as their link or form says.
-func place(c echo.Context) views.Place { return views.Place(c.FormValue("list")) }
+func place(c echo.Context) ui.Place { return ui.Place(c.FormValue("list")) }

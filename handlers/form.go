@@ -12,7 +12,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // parseForm reads a posted form once and for all, since FormValue would take a
@@ -34,8 +34,8 @@ func parseForm(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // postedForm returns what was posted, to show it again with these errors.
-func postedForm(c echo.Context, problems ...views.FieldError) views.Form {
-	return views.Form{Values: c.Request().PostForm, Errors: problems}
+func postedForm(c echo.Context, problems ...ui.FieldError) ui.Form {
+	return ui.Form{Values: c.Request().PostForm, Errors: problems}
 }
 
 // fieldNames holds the fields that people do not know by their own names.
@@ -51,9 +51,9 @@ var choicePrompts = map[string]string{
 var selectPrompts = map[string]string{"owner": "Choose a person.", "provider": "Choose a provider."}
 
 // refusedForm returns the posted form with its errors, if err is about bad input.
-func refusedForm(c echo.Context, err error) (views.Form, bool) {
+func refusedForm(c echo.Context, err error) (ui.Form, bool) {
 	if errors.Is(err, auth.ErrLastAdmin) {
-		return postedForm(c, views.FieldError{Message: "This is the only enabled admin. Make someone else an admin first."}), true
+		return postedForm(c, ui.FieldError{Message: "This is the only enabled admin. Make someone else an admin first."}), true
 	}
 	if problem, ok := errors.AsType[*inbox.FieldError](err); ok {
 		message := cmp.Or(fieldNames[problem.Field], "The "+problem.Field) + " " + problem.Problem + "."
@@ -63,18 +63,18 @@ func refusedForm(c echo.Context, err error) (views.Form, bool) {
 		if prompt, isSelect := selectPrompts[problem.Field]; isSelect && slices.Contains(c.Request().PostForm[problem.Field], "") {
 			message = prompt
 		}
-		return postedForm(c, views.FieldError{Field: problem.Field, Message: message}), true
+		return postedForm(c, ui.FieldError{Field: problem.Field, Message: message}), true
 	}
 	problems, ok := errors.AsType[auth.FieldErrors](err)
 	form := postedForm(c)
 	for _, problem := range problems {
-		form.Errors = append(form.Errors, views.FieldError(problem))
+		form.Errors = append(form.Errors, ui.FieldError(problem))
 	}
 	return form, ok
 }
 
 // formStatus is the status of a page that shows the form.
-func formStatus(form views.Form) int {
+func formStatus(form ui.Form) int {
 	if len(form.Errors) > 0 {
 		return http.StatusUnprocessableEntity
 	}

@@ -13,7 +13,8 @@ import (
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 func (s *server) importRoutes(e *echo.Echo) {
 	guard := requireRole(importer.Roles...)
-	e.GET("/imports", func(c echo.Context) error { return s.renderImports(c, views.Form{}) }, guard)
+	e.GET("/imports", func(c echo.Context) error { return s.renderImports(c, ui.Form{}) }, guard)
 	e.POST("/imports/upload", s.uploadImport, guard)
 	e.GET("/imports/:id", s.withImport(s.importPage), guard)
 	e.GET("/imports/:id/columns", s.withImport(s.importColumnsPage), guard)
@@ -54,12 +55,12 @@ func (s *server) withImport(handle func(echo.Context, models.Import) error) echo
 	}
 }
 
-func (s *server) renderImports(c echo.Context, form views.Form) error {
+func (s *server) renderImports(c echo.Context, form ui.Form) error {
 	imports, err := models.ImportsBy(s.db(c), actor(c).ID, importsListed)
 	if err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), views.Page{Title: "Import failed runs", Section: views.SectionQueue}, views.Imports(imports, form))
+	return s.render(c, formStatus(form), ui.Page{Title: "Import failed runs", Section: ui.SectionQueue}, queueview.Imports(imports, form))
 }
 
 func (s *server) uploadImport(c echo.Context) error {
@@ -87,7 +88,7 @@ func (s *server) importPage(c echo.Context, upload models.Import) error {
 			return err
 		}
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Import " + upload.Name, Section: views.SectionQueue}, views.ImportPage(upload, problems, s.providers()))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Import " + upload.Name, Section: ui.SectionQueue}, queueview.ImportPage(upload, problems, s.providers()))
 }
 
 func (s *server) startImport(c echo.Context, upload models.Import) error {

@@ -10,7 +10,8 @@ import (
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) importColumnsPage(c echo.Context, upload models.Import) error {
@@ -25,7 +26,7 @@ func (s *server) importColumnsPage(c echo.Context, upload models.Import) error {
 	if upload.Settings != nil {
 		settings = *upload.Settings
 	}
-	form := views.Form{Values: url.Values{
+	form := ui.Form{Values: url.Values{
 		"default_destination": {settings.Destination}, "default_workflow": {settings.Workflow},
 		"default_currency": {settings.Currency}, "time_zone": {settings.Zone},
 	}}
@@ -53,18 +54,18 @@ func (s *server) previewImport(c echo.Context, upload models.Import) error {
 	return s.renderImportColumns(c, formStatus(form), upload, table, form)
 }
 
-func (s *server) renderImportColumns(c echo.Context, status int, upload models.Import, table *sheet.Sheet, form views.Form) error {
+func (s *server) renderImportColumns(c echo.Context, status int, upload models.Import, table *sheet.Sheet, form ui.Form) error {
 	columns, err := columnsOf(importFile(upload), importer.Fields, table)
 	if err != nil {
 		return err
 	}
-	return s.render(c, status, columnsFrame(upload), views.ImportColumns(upload, columns, s.providers(), form))
+	return s.render(c, status, columnsFrame(upload), queueview.ImportColumns(upload, columns, s.providers(), form))
 }
 
-func columnsFrame(upload models.Import) views.Page {
-	return views.Page{Title: "Columns of " + upload.Name, Section: views.SectionQueue}
+func columnsFrame(upload models.Import) ui.Page {
+	return ui.Page{Title: "Columns of " + upload.Name, Section: ui.SectionQueue}
 }
 
-func importFile(upload models.Import) views.File {
-	return views.File{Name: upload.Name, Path: upload.Path() + "/columns", Discard: upload.Path() + "/cancel"}
+func importFile(upload models.Import) ui.File {
+	return ui.File{Name: upload.Name, Path: upload.Path() + "/columns", Discard: upload.Path() + "/cancel"}
 }

@@ -18,7 +18,7 @@ import (
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // loadedForm is a form as one loading of its page gave it, filled in.
@@ -227,7 +227,7 @@ func TestChangingAPasswordTwiceLeavesThePersonSignedIn(t *testing.T) {
 	require.NoError(t, err)
 	user, err := app.Auth.UsePasswordLink(t.Context(), link.Secret, "the first long password")
 	require.NoError(t, err)
-	form := loadForm(t, app.As(user), views.OwnPasswordPath, views.OwnPasswordPath,
+	form := loadForm(t, app.As(user), ui.OwnPasswordPath, ui.OwnPasswordPath,
 		url.Values{"current": {"the first long password"}, "password": {"the second long password"}})
 	// The browser never sees the first answer, nor its cookie.
 	_, err = form.send(t.Context(), app, "application/x-www-form-urlencoded", form.fields.Encode())

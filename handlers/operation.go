@@ -9,7 +9,8 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 // operationRoutes need only a user: the rules say who may do what, under the operation's lock.
@@ -35,7 +36,7 @@ func (s *server) operationPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.renderOperation(c, dossier, views.Form{})
+	return s.renderOperation(c, dossier, ui.Form{})
 }
 
 func (s *server) dossierInPath(c echo.Context) (*inbox.Dossier, error) {
@@ -47,12 +48,12 @@ func (s *server) dossierInPath(c echo.Context) (*inbox.Dossier, error) {
 	return s.Inbox.Dossier(c.Request().Context(), id, actor(c), rules.Seq(before))
 }
 
-func (s *server) renderOperation(c echo.Context, dossier *inbox.Dossier, note views.Form) error {
+func (s *server) renderOperation(c echo.Context, dossier *inbox.Dossier, note ui.Form) error {
 	next, err := s.nextInList(c, dossier.Operation)
 	if err != nil {
 		return err
 	}
-	body := views.Operation{Dossier: dossier, Next: next, Note: note, Live: c.Request().Method == http.MethodGet}
+	body := queueview.Operation{Dossier: dossier, Next: next, Note: note, Live: c.Request().Method == http.MethodGet}
 	if body.Callbacks, err = models.CallbacksOf(s.db(c), dossier.ID); err != nil {
 		return err
 	}
@@ -61,8 +62,8 @@ func (s *server) renderOperation(c echo.Context, dossier *inbox.Dossier, note vi
 			return err
 		}
 	}
-	page := views.Page{Title: dossier.Name(), Section: views.SectionQueue, Place: place(c)}
-	return s.render(c, formStatus(note), page, views.OperationPage(body))
+	page := ui.Page{Title: dossier.Name(), Section: ui.SectionQueue, Place: place(c)}
+	return s.render(c, formStatus(note), page, queueview.OperationPage(body))
 }
 
 // reveal answers with the page itself: an address that showed masked fields could be passed on.
@@ -75,7 +76,7 @@ func (s *server) reveal(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.renderOperation(c, dossier, views.Form{})
+	return s.renderOperation(c, dossier, ui.Form{})
 }
 
 // content serves a payload or a reply as plain text, whatever it holds.

@@ -10,7 +10,8 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func commandOf(c echo.Context) (inbox.Command, error) {
@@ -107,10 +108,10 @@ func postedFinding(c echo.Context) (rules.Finding, error) {
 
 // confirm serves an action's confirmation page.
 func (s *server) confirm(action rules.Action) echo.HandlerFunc {
-	return func(c echo.Context) error { return s.renderActionForm(c, http.StatusOK, action, views.Form{}) }
+	return func(c echo.Context) error { return s.renderActionForm(c, http.StatusOK, action, ui.Form{}) }
 }
 
-func (s *server) renderActionForm(c echo.Context, status int, action rules.Action, form views.Form) error {
+func (s *server) renderActionForm(c echo.Context, status int, action rules.Action, form ui.Form) error {
 	dossier, err := s.dossierInPath(c)
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (s *server) renderActionForm(c echo.Context, status int, action rules.Actio
 	if action == rules.ActionNote {
 		return s.renderOperation(c, dossier, form)
 	}
-	body := views.Confirmation{Dossier: dossier, Action: action, Form: form}
+	body := queueview.Confirmation{Dossier: dossier, Action: action, Form: form}
 	if action == rules.ActionLink {
 		body.ChooseSoleMatch()
 	}
@@ -135,8 +136,8 @@ func (s *server) renderActionForm(c echo.Context, status int, action rules.Actio
 			return err
 		}
 	}
-	page := views.Page{Title: body.Title() + ": " + dossier.Name(), Section: views.SectionQueue, Place: place(c)}
-	return s.render(c, status, page, views.ConfirmationPage(body))
+	page := ui.Page{Title: body.Title() + ": " + dossier.Name(), Section: ui.SectionQueue, Place: place(c)}
+	return s.render(c, status, page, queueview.ConfirmationPage(body))
 }
 
 // backToOperation is where the address of a one-click action leads, say after signing in again.

@@ -11,7 +11,7 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // askedAs holds the actions whose proposals are of a more general kind.
@@ -44,7 +44,7 @@ func whatHappened(action rules.Action, result *inbox.Case) string {
 		}
 		return "One call was tried. " + headline
 	default:
-		return "Its state is now “" + views.StateLabel(result.Verdict.State) + "”. " + headline
+		return "Its state is now “" + ui.StateLabel(result.Verdict.State) + "”. " + headline
 	}
 }
 
@@ -105,7 +105,7 @@ func whatAStaleFormDid(stale *inbox.StaleError, viewer rules.Actor) string {
 	}
 }
 
-func refusalAbout(subject *inbox.Case, from views.Place, title, explanation string) *refusalError {
+func refusalAbout(subject *inbox.Case, from ui.Place, title, explanation string) *refusalError {
 	refusal := refuse(http.StatusConflict, title, explanation)
 	refusal.Headline = subject.Verdict.Explanation.Headline
 	return refusal.leadTo(from.Link(subject.Path()), "See the operation as it is now")

@@ -8,7 +8,8 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func postedDescription(c echo.Context) inbox.Description {
@@ -20,7 +21,7 @@ func postedDescription(c echo.Context) inbox.Description {
 }
 
 // prepareEditor starts a form that edits the payload from the saved one, unless it holds a person's own edit.
-func (s *server) prepareEditor(c echo.Context, page *views.Confirmation) error {
+func (s *server) prepareEditor(c echo.Context, page *queueview.Confirmation) error {
 	if page.Action == rules.ActionDescribe {
 		page.Candidates = s.Inbox.Candidates(page.Case)
 	}
@@ -33,15 +34,15 @@ func (s *server) prepareEditor(c echo.Context, page *views.Confirmation) error {
 }
 
 // overtakenEdit gives back an edit whose form was stale, with what happened meanwhile, if it can still be proposed.
-func overtakenEdit(c echo.Context, action rules.Action, err error) (views.Form, bool) {
+func overtakenEdit(c echo.Context, action rules.Action, err error) (ui.Form, bool) {
 	stale, ok := errors.AsType[*inbox.StaleError](err)
 	if !ok || action != rules.ActionRepair && action != rules.ActionDescribe || !stale.Permission.Possible() {
-		return views.Form{}, false
+		return ui.Form{}, false
 	}
-	form := postedForm(c, views.FieldError{Message: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})
+	form := postedForm(c, ui.FieldError{Message: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})
 	for _, event := range stale.Meanwhile {
 		if event.Text != "" {
-			form.Errors = append(form.Errors, views.FieldError{Message: "Meanwhile: " + event.Text})
+			form.Errors = append(form.Errors, ui.FieldError{Message: "Meanwhile: " + event.Text})
 		}
 	}
 	form.Values.Set("version", stale.Case.Version())

@@ -11,14 +11,15 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
 )
 
 const outagesPerPage = 20
 
 func (s *server) outageRoutes(e *echo.Echo) {
 	e.GET("/outages", s.outagesPage, requireUser)
-	e.GET("/outages/:id", func(c echo.Context) error { return s.renderOutage(c, views.Form{}) }, requireUser)
+	e.GET("/outages/:id", func(c echo.Context) error { return s.renderOutage(c, ui.Form{}) }, requireUser)
 	e.POST("/outages/:id/take", s.changeOutage(s.takeOutage, "You own this outage."), requireRole(rules.ActionTake.Roles()...))
 	e.POST("/outages/:id/hand-over", s.changeOutage(s.handOverOutage, "Handed over."), requireRole(rules.ActionHandOver.Roles()...))
 	e.POST("/outages/:id/note", s.changeOutage(s.noteOutage, "Note added."), requireRole(rules.ActionNote.Roles()...))
@@ -29,22 +30,22 @@ func (s *server) outagesPage(c echo.Context) error {
 	if err != nil || number == 0 {
 		return refuse(http.StatusBadRequest, "There is no such page", "The page must be a number from 1 to 65535.")
 	}
-	list := views.OutageList{
+	list := outageview.List{
 		Number: int(number), Providers: s.providers(),
 		Gap: outage.Gap, Threshold: outage.Threshold(rules.CauseNoAnswer), InvalidThreshold: outage.Threshold(rules.CauseInvalid),
 	}
 	if list.Outages, list.More, err = models.ListOutages(s.db(c), (list.Number-1)*outagesPerPage, outagesPerPage); err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Outages", Section: views.SectionOutages}, views.Outages(list))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Outages", Section: ui.SectionOutages}, outageview.ListPage(list))
 }
 
-func (s *server) renderOutage(c echo.Context, form views.Form) error {
+func (s *server) renderOutage(c echo.Context, form ui.Form) error {
 	id, err := pathID(c)
 	if err != nil {
 		return err
 	}
-	page := views.Outage{Form: form}
+	page := outageview.Outage{Form: form}
 	if page.OutageReport, err = models.ReadOutage(s.db(c), id); err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (s *server) renderOutage(c echo.Context, form views.Form) error {
 		return err
 	}
 	page.Provider = s.providers().Title(page.Destination)
-	return s.render(c, formStatus(form), views.Page{Title: page.Title(), Section: views.SectionOutages}, views.OutagePage(page))
+	return s.render(c, formStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionOutages}, outageview.Page(page))
 }
 
 func (s *server) changeOutage(change func(echo.Context, int64) error, done string) echo.HandlerFunc {

@@ -10,7 +10,9 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	adminview "recovery-inbox/views/admin"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 var (
@@ -25,14 +27,14 @@ var (
 // PasswordURL returns the address of an invitation or reset link. The secret
 // travels in the query string, which is never logged.
 func PasswordURL(base *url.URL, link auth.PasswordLink) string {
-	return secretURL(base, views.ChoosePasswordPath, link.Secret)
+	return secretURL(base, ui.ChoosePasswordPath, link.Secret)
 }
 
 func (s *server) passwordRoutes(e *echo.Echo) {
-	e.GET(views.ChoosePasswordPath, s.choosePasswordPage, s.requirePasswords)
-	e.POST(views.ChoosePasswordPath, s.choosePassword, s.requirePasswords)
-	e.GET(views.OwnPasswordPath, s.ownPasswordPage, requireUser, s.requirePasswords, requireOwnPassword)
-	e.POST(views.OwnPasswordPath, s.changeOwnPassword, requireUser, s.requirePasswords, requireOwnPassword)
+	e.GET(ui.ChoosePasswordPath, s.choosePasswordPage, s.requirePasswords)
+	e.POST(ui.ChoosePasswordPath, s.choosePassword, s.requirePasswords)
+	e.GET(ui.OwnPasswordPath, s.ownPasswordPage, requireUser, s.requirePasswords, requireOwnPassword)
+	e.POST(ui.OwnPasswordPath, s.changeOwnPassword, requireUser, s.requirePasswords, requireOwnPassword)
 	e.POST("/admin/users/:id/link", s.changeUser(s.makePasswordLink), requireRole(rules.Admin), s.requirePasswords)
 }
 
@@ -47,7 +49,7 @@ func (s *server) requirePasswords(next echo.HandlerFunc) echo.HandlerFunc {
 
 func requireOwnPassword(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !views.HasPassword(c.Request().Context()) {
+		if !ui.HasPassword(c.Request().Context()) {
 			return errNoPassword
 		}
 		return next(c)
@@ -64,12 +66,12 @@ func (s *server) makePasswordLink(c echo.Context, user models.User) error {
 
 // renderPasswordLink answers with the page itself: a redirect would have to store the secret.
 func (s *server) renderPasswordLink(c echo.Context, link auth.PasswordLink) error {
-	page := views.Page{Title: "Link for " + link.User.Name, Section: views.SectionUsers}
-	return s.render(c, http.StatusOK, page, views.PasswordLink(link, PasswordURL(s.BaseURL, link)))
+	page := ui.Page{Title: "Link for " + link.User.Name, Section: ui.SectionUsers}
+	return s.render(c, http.StatusOK, page, adminview.PasswordLink(link, PasswordURL(s.BaseURL, link)))
 }
 
 func (s *server) choosePasswordPage(c echo.Context) error {
-	return s.renderChoosePassword(c, views.Form{Values: url.Values{}})
+	return s.renderChoosePassword(c, ui.Form{Values: url.Values{}})
 }
 
 func (s *server) choosePassword(c echo.Context) error {
@@ -83,13 +85,13 @@ func (s *server) choosePassword(c echo.Context) error {
 	return s.signInWithNewPassword(c, user)
 }
 
-func (s *server) renderChoosePassword(c echo.Context, form views.Form) error {
+func (s *server) renderChoosePassword(c echo.Context, form ui.Form) error {
 	secret := c.FormValue("secret")
 	user, err := s.Auth.UserOfLink(c.Request().Context(), secret)
 	if err != nil {
 		return passwordLinkError(err)
 	}
-	return s.render(c, formStatus(form), views.Page{Title: "Choose a password"}, views.ChoosePassword(user, secret, form))
+	return s.render(c, formStatus(form), ui.Page{Title: "Choose a password"}, signinview.ChoosePassword(user, secret, form))
 }
 
 func passwordLinkError(err error) error {
@@ -100,7 +102,7 @@ func passwordLinkError(err error) error {
 }
 
 func (s *server) ownPasswordPage(c echo.Context) error {
-	return s.renderOwnPassword(c, http.StatusOK, views.Form{})
+	return s.renderOwnPassword(c, http.StatusOK, ui.Form{})
 }
 
 func (s *server) changeOwnPassword(c echo.Context) error {
@@ -118,13 +120,13 @@ func (s *server) changeOwnPassword(c echo.Context) error {
 	return s.signInWithNewPassword(c, user)
 }
 
-func (s *server) renderOwnPassword(c echo.Context, status int, form views.Form) error {
-	return s.render(c, status, views.Page{Title: "Change your password"}, views.OwnPassword(form))
+func (s *server) renderOwnPassword(c echo.Context, status int, form ui.Form) error {
+	return s.render(c, status, ui.Page{Title: "Change your password"}, signinview.OwnPassword(form))
 }
 
 func (s *server) signInWithNewPassword(c echo.Context, user models.User) error {
 	if err := s.sessions.Start(c.Response(), c.Request(), user); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionQueue), "Your password is saved. You are signed in here, and in no other browser.")
+	return s.redirect(c, string(ui.SectionQueue), "Your password is saved. You are signed in here, and in no other browser.")
 }

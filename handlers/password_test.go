@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // passwordLinkIn returns the path of the invitation or reset link that a page shows.
@@ -72,7 +72,7 @@ func TestChangingOnesOwnPasswordEndsTheOtherSessions(t *testing.T) {
 	link, err := site.auth.NewPasswordLink(t.Context(), rules.Actor{}, user.ID)
 	require.NoError(t, err)
 	change := func(current, password string) answer {
-		return here.post(views.OwnPasswordPath, url.Values{"current": {current}, "password": {password}})
+		return here.post(ui.OwnPasswordPath, url.Values{"current": {current}, "password": {password}})
 	}
 
 	wrong := change("not the password", "another password")
@@ -85,7 +85,7 @@ func TestChangingOnesOwnPasswordEndsTheOtherSessions(t *testing.T) {
 
 	require.True(t, here.isSignedIn())
 	require.False(t, elsewhere.isSignedIn())
-	require.Equal(t, http.StatusNotFound, elsewhere.get(views.ChoosePasswordPath+"?secret="+link.Secret).status)
+	require.Equal(t, http.StatusNotFound, elsewhere.get(ui.ChoosePasswordPath+"?secret="+link.Secret).status)
 	require.Equal(t, http.StatusUnprocessableEntity, elsewhere.signIn(user.Email, samplePassword).status)
 	require.Equal(t, http.StatusSeeOther, elsewhere.signIn(user.Email, "another password").status)
 }

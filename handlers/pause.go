@@ -10,7 +10,8 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
 )
 
 const recentPauses = 20
@@ -22,7 +23,7 @@ func (s *server) pauseRoutes(e *echo.Echo) {
 		requireRole(rules.Resumers()...))
 }
 
-func (s *server) pausesPage(c echo.Context) error { return s.renderPauses(c, views.Form{}) }
+func (s *server) pausesPage(c echo.Context) error { return s.renderPauses(c, ui.Form{}) }
 
 func (s *server) changeFlow(change func(context.Context, rules.Actor, models.Target, string) error, done string) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -33,16 +34,16 @@ func (s *server) changeFlow(change func(context.Context, rules.Actor, models.Tar
 		}
 		if errors.Is(err, inbox.ErrAlreadyPaused) || errors.Is(err, inbox.ErrNotPaused) {
 			return refuse(http.StatusConflict, "Nothing was changed", "Someone may have been quicker: "+err.Error()+".").
-				leadTo(string(views.SectionPauses), "See what is paused now")
+				leadTo(string(ui.SectionPauses), "See what is paused now")
 		}
 		if err != nil {
 			return err
 		}
-		return s.redirect(c, string(views.SectionPauses), "The "+views.ScopeLabel(target.Scope)+" "+target.Name+" "+done)
+		return s.redirect(c, string(ui.SectionPauses), "The "+ui.ScopeLabel(target.Scope)+" "+target.Name+" "+done)
 	}
 }
 
-func (s *server) renderPauses(c echo.Context, form views.Form) error {
+func (s *server) renderPauses(c echo.Context, form ui.Form) error {
 	statuses, err := s.Inbox.Statuses(c.Request().Context())
 	if err != nil {
 		return err
@@ -51,6 +52,6 @@ func (s *server) renderPauses(c echo.Context, form views.Form) error {
 	if err != nil {
 		return err
 	}
-	page := views.Page{Title: "Pauses", Section: views.SectionPauses}
-	return s.render(c, formStatus(form), page, views.Pauses(statuses, recent, form))
+	page := ui.Page{Title: "Pauses", Section: ui.SectionPauses}
+	return s.render(c, formStatus(form), page, outageview.Pauses(statuses, recent, form))
 }

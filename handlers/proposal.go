@@ -10,7 +10,8 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 const (
@@ -31,12 +32,12 @@ func (s *server) approvalsPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Approvals", Section: views.SectionApprovals}, views.ApprovalsPage(lists))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, queueview.ApprovalsPage(lists))
 }
 
-func (s *server) proposalPage(c echo.Context) error { return s.renderProposal(c, views.Form{}) }
+func (s *server) proposalPage(c echo.Context) error { return s.renderProposal(c, ui.Form{}) }
 
-func (s *server) renderProposal(c echo.Context, form views.Form) error {
+func (s *server) renderProposal(c echo.Context, form ui.Form) error {
 	id, err := pathUUID(c, "id")
 	if err != nil {
 		return err
@@ -45,8 +46,8 @@ func (s *server) renderProposal(c echo.Context, form views.Form) error {
 	if err != nil {
 		return err
 	}
-	page := views.Page{Title: inbox.AskTitle(dossier.Proposal.Ask), Section: views.SectionApprovals}
-	return s.render(c, formStatus(form), page, views.ProposalPage(dossier, form))
+	page := ui.Page{Title: inbox.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
+	return s.render(c, formStatus(form), page, queueview.ProposalPage(dossier, form))
 }
 
 func (s *server) approve(c echo.Context, id uuid.UUID) (*inbox.Case, error) {

@@ -11,7 +11,8 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 const mostClosedReportsListed = 50
@@ -31,7 +32,7 @@ func (s *server) quarantinePage(c echo.Context) error {
 	if err := errors.Join(openErr, closedErr); err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Quarantine", Section: views.SectionQuarantine}, views.QuarantinePage(open, closed))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Quarantine", Section: ui.SectionQuarantine}, queueview.QuarantinePage(open, closed))
 }
 
 func (s *server) withQuarantined(handle func(echo.Context, models.QuarantinedReport) error) echo.HandlerFunc {
@@ -53,12 +54,12 @@ func (s *server) withQuarantined(handle func(echo.Context, models.QuarantinedRep
 }
 
 func (s *server) quarantinedPage(c echo.Context, report models.QuarantinedReport) error {
-	return s.renderQuarantined(c, report, views.Form{})
+	return s.renderQuarantined(c, report, ui.Form{})
 }
 
-func (s *server) renderQuarantined(c echo.Context, report models.QuarantinedReport, form views.Form) error {
-	page := views.Page{Title: "Unreadable report", Section: views.SectionQuarantine}
-	return s.render(c, formStatus(form), page, views.QuarantinedPage(report, form))
+func (s *server) renderQuarantined(c echo.Context, report models.QuarantinedReport, form ui.Form) error {
+	page := ui.Page{Title: "Unreadable report", Section: ui.SectionQuarantine}
+	return s.render(c, formStatus(form), page, queueview.QuarantinedPage(report, form))
 }
 
 func (s *server) revealQuarantined(c echo.Context, report models.QuarantinedReport) error {
@@ -66,13 +67,13 @@ func (s *server) revealQuarantined(c echo.Context, report models.QuarantinedRepo
 	if err != nil {
 		return err
 	}
-	return s.renderQuarantined(c, report, views.Form{Values: url.Values{"report": {text}}})
+	return s.renderQuarantined(c, report, ui.Form{Values: url.Values{"report": {text}}})
 }
 
 func (s *server) resubmitQuarantined(c echo.Context, report models.QuarantinedReport) error {
 	result, err := s.Quarantine.Resubmit(c.Request().Context(), report.ID, actor(c), c.FormValue("report"), api.Redeliver)
 	if fault, refused := faultInCorrection(err); refused {
-		return s.renderQuarantined(c, report, postedForm(c, views.FieldError{Field: "report", Message: fault}))
+		return s.renderQuarantined(c, report, postedForm(c, ui.FieldError{Field: "report", Message: fault}))
 	} else if err != nil {
 		return err
 	}
@@ -96,5 +97,5 @@ func (s *server) excludeQuarantined(c echo.Context, report models.QuarantinedRep
 	} else if err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionQuarantine), "The report was excluded.")
+	return s.redirect(c, string(ui.SectionQuarantine), "The report was excluded.")
 }

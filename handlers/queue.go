@@ -10,7 +10,8 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s *server) queuePage(c echo.Context) error {
 	if err != nil {
 		return badParameter("after", err.Error())
 	}
-	queue := views.Queue{Filter: filter}
+	queue := queueview.Queue{Filter: filter}
 	if queue.Rows, queue.Next, err = models.ListOperations(s.db(c), filter, after, rowsPerPage); err != nil {
 		return err
 	}
@@ -57,8 +58,8 @@ func (s *server) queuePage(c echo.Context) error {
 			queue.FirstUse = strings.TrimSuffix(s.BaseURL.String(), "/")
 		}
 	}
-	page := views.Page{Title: "Queue", Section: views.SectionQueue, Search: filter.Search, Place: placeOfQuery(c.QueryParams())}
-	return s.render(c, http.StatusOK, page, views.QueuePage(queue))
+	page := ui.Page{Title: "Queue", Section: ui.SectionQueue, Search: filter.Search, Place: placeOfQuery(c.QueryParams())}
+	return s.render(c, http.StatusOK, page, queueview.Page(queue))
 }
 
 func (s *server) countMatching(c echo.Context, filter models.Filter, counts models.OpenCounts) (count int, more bool, err error) {
@@ -74,7 +75,7 @@ func (s *server) countMatching(c echo.Context, filter models.Filter, counts mode
 }
 
 // fillQueueChoices offers what is configured, and whatever else has open work.
-func (s *server) fillQueueChoices(c echo.Context, queue *views.Queue, counts models.OpenCounts) error {
+func (s *server) fillQueueChoices(c echo.Context, queue *queueview.Queue, counts models.OpenCounts) error {
 	queue.Counts, queue.Providers = counts.ByTab(actor(c).ID), s.providers()
 	workflows := slices.Collect(maps.Keys(s.Config.Workflows))
 	for _, group := range counts {

@@ -9,14 +9,15 @@ import (
 
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 const reconciliationsListed = 50
 
 func (s *server) reconcileRoutes(e *echo.Echo) {
 	guard, settler, with := requireRole(reconcile.Roles...), requireRole(reconcile.SettlingRole), s.withReconciliation
-	e.GET("/reconciliations", func(c echo.Context) error { return s.renderReconciliations(c, views.Form{}) }, guard)
+	e.GET("/reconciliations", func(c echo.Context) error { return s.renderReconciliations(c, ui.Form{}) }, guard)
 	e.POST("/reconciliations/upload", s.uploadList, guard)
 	e.GET("/reconciliations/compare", s.comparisonPage, guard)
 	e.POST("/reconciliations/compare", s.startComparison, guard)
@@ -56,11 +57,11 @@ func (s *server) withReconciliation(handle func(echo.Context, models.Reconciliat
 	}
 }
 
-func reconciliationFrame(title string) views.Page {
-	return views.Page{Title: title, Section: views.SectionReports}
+func reconciliationFrame(title string) ui.Page {
+	return ui.Page{Title: title, Section: ui.SectionReports}
 }
 
-func (s *server) renderReconciliations(c echo.Context, form views.Form) error {
+func (s *server) renderReconciliations(c echo.Context, form ui.Form) error {
 	skip, _ := strconv.ParseUint(c.QueryParam("skip"), 10, 31)
 	found, err := models.Reconciliations(s.db(c), actor(c).ID, int(skip), reconciliationsListed+1)
 	if err != nil {
@@ -70,7 +71,7 @@ func (s *server) renderReconciliations(c echo.Context, form views.Form) error {
 	if len(found) > reconciliationsListed {
 		found, older = found[:reconciliationsListed], int(skip)+reconciliationsListed
 	}
-	return s.render(c, formStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, s.providers(), older, s.Demo.Requests != nil, form))
+	return s.render(c, formStatus(form), reconciliationFrame("Reconciliations"), reportview.Reconciliations(found, s.providers(), older, s.Demo.Requests != nil, form))
 }
 
 func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation) error {
@@ -80,7 +81,7 @@ func (s *server) reconciliationPage(c echo.Context, found models.Reconciliation)
 	if found.Stage == models.StageFinished {
 		return s.reconciliationRows(c, found)
 	}
-	return s.render(c, http.StatusOK, reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciliationProgress(found, s.providers()))
+	return s.render(c, http.StatusOK, reconciliationFrame(reportview.ReconciliationTitle(found)), reportview.ReconciliationProgress(found, s.providers()))
 }
 
 func (s *server) discardReconciliation(c echo.Context, found models.Reconciliation) error {

@@ -7,7 +7,8 @@ import (
 
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) runAgain(c echo.Context, found models.Reconciliation) error {
@@ -19,14 +20,14 @@ func (s *server) runAgain(c echo.Context, found models.Reconciliation) error {
 }
 
 func (s *server) replacementPage(c echo.Context, found models.Reconciliation) error {
-	return s.renderReplacement(c, found, views.Form{})
+	return s.renderReplacement(c, found, ui.Form{})
 }
 
-func (s *server) renderReplacement(c echo.Context, found models.Reconciliation, form views.Form) error {
+func (s *server) renderReplacement(c echo.Context, found models.Reconciliation, form ui.Form) error {
 	if found.FinishedAt == nil {
 		return reconcile.ErrChanged
 	}
-	return s.render(c, formStatus(form), reconciliationFrame("Upload a corrected list"), views.ReconciliationReplace(found, s.providers(), form))
+	return s.render(c, formStatus(form), reconciliationFrame("Upload a corrected list"), reportview.ReconciliationReplace(found, s.providers(), form))
 }
 
 func (s *server) uploadReplacement(c echo.Context, found models.Reconciliation) error {

@@ -6,19 +6,20 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) comparisonPage(c echo.Context) error {
 	return s.renderComparison(c, periodForm(s.lastMonth(c)))
 }
 
-func (s *server) renderComparison(c echo.Context, form views.Form) error {
+func (s *server) renderComparison(c echo.Context, form ui.Form) error {
 	pauses, err := models.EndedPauses(s.db(c), pausesOffered)
 	if err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), reconciliationFrame("Compare the provider with the inbox"), views.ReconciliationComparison(s.providers(), pauses, form))
+	return s.render(c, formStatus(form), reconciliationFrame("Compare the provider with the inbox"), reportview.ReconciliationComparison(s.providers(), pauses, form))
 }
 
 func (s *server) startComparison(c echo.Context) error {

@@ -13,13 +13,14 @@ import (
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 const reconciledRowsShown = 50
 
 // currentResult refuses a reconciliation that is at work, whose rows are not a result.
-func (s *server) currentResult(c echo.Context, found models.Reconciliation) (page views.Reconciled, err error) {
+func (s *server) currentResult(c echo.Context, found models.Reconciliation) (page reportview.Reconciled, err error) {
 	page.Filter = models.RowFilter{
 		Standing: models.Standing(c.QueryParam("standing")), Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt")),
 	}
@@ -37,10 +38,10 @@ func (s *server) currentResult(c echo.Context, found models.Reconciliation) (pag
 }
 
 func (s *server) reconciliationRows(c echo.Context, found models.Reconciliation) error {
-	return s.renderReconciled(c, found, views.Form{})
+	return s.renderReconciled(c, found, ui.Form{})
 }
 
-func (s *server) renderReconciled(c echo.Context, found models.Reconciliation, form views.Form) error {
+func (s *server) renderReconciled(c echo.Context, found models.Reconciliation, form ui.Form) error {
 	page, err := s.currentResult(c, found)
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (s *server) renderReconciled(c echo.Context, found models.Reconciliation, f
 	if page.Decisions, err = models.DecisionsOfRows(s.db(c), page.Rows); err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciledPage(page, s.providers()))
+	return s.render(c, formStatus(form), reconciliationFrame(reportview.ReconciliationTitle(found)), reportview.ReconciledPage(page, s.providers()))
 }
 
 func (s *server) exportReconciliation(c echo.Context, found models.Reconciliation) error {
@@ -123,7 +124,7 @@ func (s *server) confirmLookalikes(c echo.Context, found models.Reconciliation) 
 		row = 0
 	}
 	err = s.Reconciler.Confirm(c.Request().Context(), found, postedWord(c), lookalikes)
-	return s.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed.", err)
+	return s.afterDecision(c, found, reportview.RowFormID("confirm", row), "Confirmed.", err)
 }
 
 func (s *server) explainRow(c echo.Context, found models.Reconciliation) error {
@@ -132,7 +133,7 @@ func (s *server) explainRow(c echo.Context, found models.Reconciliation) error {
 		return echo.ErrBadRequest
 	}
 	err = s.Reconciler.Explain(c.Request().Context(), found, postedWord(c), row, c.FormValue("seen"))
-	return s.afterDecision(c, found, views.RowFormID("explain", row), "Explained.", err)
+	return s.afterDecision(c, found, reportview.RowFormID("explain", row), "Explained.", err)
 }
 
 func postedWord(c echo.Context) reconcile.Word {
@@ -171,6 +172,6 @@ func (s *server) reconciliationDecisions(c echo.Context) error {
 	if len(found) > reconciledRowsShown {
 		found, older = found[:reconciledRowsShown], found[reconciledRowsShown-1].ID
 	}
-	search := views.Form{Values: url.Values{"about": {about}}}
-	return s.render(c, http.StatusOK, reconciliationFrame("Decisions"), views.ReconciliationDecisions(found, search, older))
+	search := ui.Form{Values: url.Values{"about": {about}}}
+	return s.render(c, http.StatusOK, reconciliationFrame("Decisions"), reportview.ReconciliationDecisions(found, search, older))
 }

@@ -14,7 +14,8 @@ import (
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 const pausesOffered = 50
@@ -56,9 +57,9 @@ func (s *server) lastMonth(c echo.Context) models.ReconciliationScope {
 	}
 }
 
-func periodForm(scope models.ReconciliationScope) views.Form {
+func periodForm(scope models.ReconciliationScope) ui.Form {
 	zone := models.Reconciliation{Scope: scope}.Zone()
-	form := views.Form{Values: url.Values{
+	form := ui.Form{Values: url.Values{
 		"start": {scope.From.In(zone).Format(reconcile.ClockLayout)}, "end": {cmp.Or(scope.End, scope.To).In(zone).Format(reconcile.ClockLayout)},
 		"time_zone": {scope.Zone}, "workflow_name": {scope.Workflow}, "default_currency": {scope.Currency},
 	}}
@@ -96,7 +97,7 @@ func (s *server) startReconciliation(c echo.Context, uploaded models.Reconciliat
 	return s.renderReconciliationChoices(c, formStatus(form), uploaded, table, form)
 }
 
-func (s *server) renderReconciliationChoices(c echo.Context, status int, uploaded models.Reconciliation, table *sheet.Sheet, form views.Form) error {
+func (s *server) renderReconciliationChoices(c echo.Context, status int, uploaded models.Reconciliation, table *sheet.Sheet, form ui.Form) error {
 	columns, err := columnsOf(listFile(uploaded), importer.ListFields, table)
 	if err != nil {
 		return err
@@ -106,13 +107,13 @@ func (s *server) renderReconciliationChoices(c echo.Context, status int, uploade
 		return err
 	}
 	return s.render(c, status, reconciliationFrame("Reconcile "+uploaded.Name),
-		views.ReconciliationChoices(uploaded, columns, s.providers(), pauses, form))
+		reportview.ReconciliationChoices(uploaded, columns, s.providers(), pauses, form))
 }
 
 func (s *server) askAboutList(c echo.Context, uploaded models.Reconciliation, err error) error {
 	return s.askAboutFile(c, reconciliationFrame("Reconcile "+uploaded.Name), listFile(uploaded), err)
 }
 
-func listFile(uploaded models.Reconciliation) views.File {
-	return views.File{Name: uploaded.Name, Path: uploaded.Path(), Discard: uploaded.Path() + "/discard"}
+func listFile(uploaded models.Reconciliation) ui.File {
+	return ui.File{Name: uploaded.Name, Path: uploaded.Path(), Discard: uploaded.Path() + "/discard"}
 }

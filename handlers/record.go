@@ -9,7 +9,9 @@ import (
 
 	"recovery-inbox/internal/report/record"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 // recordFinder makes the record of the subject that the address names.
@@ -70,18 +72,18 @@ func (s *server) outageRecord(c echo.Context) (*record.Record, error) {
 		return nil, err
 	}
 	return s.records().OfOutage(c.Request().Context(), id, func(outage models.Outage) string {
-		page := views.Outage{Provider: s.providers().Title(outage.Destination)}
+		page := outageview.Outage{Provider: s.providers().Title(outage.Destination)}
 		page.Outage = outage
 		return page.Title()
 	})
 }
 
 func (s *server) recordPage(c echo.Context, found *record.Record) error {
-	return s.renderRecord(c, found, views.Form{})
+	return s.renderRecord(c, found, ui.Form{})
 }
 
-func (s *server) renderRecord(c echo.Context, found *record.Record, form views.Form) error {
-	return s.render(c, formStatus(form), views.Page{Title: "Recovery record: " + found.Title}, views.RecordPage(found, form))
+func (s *server) renderRecord(c echo.Context, found *record.Record, form ui.Form) error {
+	return s.render(c, formStatus(form), ui.Page{Title: "Recovery record: " + found.Title}, reportview.RecordPage(found, form))
 }
 
 func (s *server) addPrevention(c echo.Context, found *record.Record) error {
@@ -92,7 +94,7 @@ func (s *server) addPrevention(c echo.Context, found *record.Record) error {
 	if err != nil {
 		return err
 	}
-	return s.redirect(c, views.RecordPath(found.Path, ""), "Added to the record.")
+	return s.redirect(c, ui.RecordPath(found.Path, ""), "Added to the record.")
 }
 
 func (s *server) downloadRecord(format recordFormat) func(echo.Context, *record.Record) error {

@@ -12,12 +12,12 @@ import (
 
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 // render answers with the body inside the layout. The page needs only its
 // Title, and its Section and Search if it has them.
-func (s *server) render(c echo.Context, status int, page views.Page, body templ.Component) error {
+func (s *server) render(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	var err error
 	if actor(c).IsPerson() {
 		if page.Counts, err = s.navCounts(c); err != nil {
@@ -47,7 +47,7 @@ func (s *server) render(c echo.Context, status int, page views.Page, body templ.
 }
 
 // navCounts returns the numbers in a signed-in user's header.
-func (s *server) navCounts(c echo.Context) (map[views.Section]int, error) {
+func (s *server) navCounts(c echo.Context) (map[ui.Section]int, error) {
 	awaiting, err := models.CountProposalsAwaiting(s.db(c), actor(c))
 	if err != nil {
 		return nil, err
@@ -57,14 +57,14 @@ func (s *server) navCounts(c echo.Context) (map[views.Section]int, error) {
 		return nil, err
 	}
 	quarantined, err := models.CountQuarantined(s.db(c))
-	return map[views.Section]int{
-		views.SectionApprovals: int(awaiting), views.SectionOutages: int(outages), views.SectionQuarantine: int(quarantined),
+	return map[ui.Section]int{
+		ui.SectionApprovals: int(awaiting), ui.SectionOutages: int(outages), ui.SectionQuarantine: int(quarantined),
 	}, err
 }
 
 // writePage is the part of render that needs no database. It renders in full
 // before it writes, so that a failure becomes an error page, not half a page.
-func (s *server) writePage(c echo.Context, status int, page views.Page, body templ.Component) error {
+func (s *server) writePage(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	page.User, page.Now, page.Zone = actor(c), s.Now(), viewerZone(c)
 	page.Banner, page.ExtraNav = s.Demo.Banner, s.Demo.Nav
 	if status == http.StatusUnprocessableEntity {
@@ -72,7 +72,7 @@ func (s *server) writePage(c echo.Context, status int, page views.Page, body tem
 		page.Title = "Error: " + page.Title
 	}
 	var html bytes.Buffer
-	if err := views.Layout(page, body).Render(c.Request().Context(), &html); err != nil {
+	if err := ui.Layout(page, body).Render(c.Request().Context(), &html); err != nil {
 		return err
 	}
 	return writeCompressed(c, status, echo.MIMETextHTMLCharsetUTF8, stampForms(html.Bytes()))

@@ -14,26 +14,27 @@ import (
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) reportRoutes(e *echo.Echo) {
 	readers := requireRole(rules.Approver, rules.Manager)
-	e.GET(views.AgeReportPath, reportPage(s, "Queue age", s.Stats.Age, views.AgeReport), readers)
-	e.GET(views.ResolutionReportPath, reportPage(s, "Resolution", s.Stats.Resolution, views.ResolutionReport), readers)
-	e.GET(views.ReportListPath, s.reportList, readers)
-	e.GET(views.ReportExportPath, s.reportExport, readers)
+	e.GET(reportview.AgePath, reportPage(s, "Queue age", s.Stats.Age, reportview.Age), readers)
+	e.GET(reportview.ResolutionPath, reportPage(s, "Resolution", s.Stats.Resolution, reportview.Resolution), readers)
+	e.GET(reportview.ListPath, s.reportList, readers)
+	e.GET(reportview.ExportPath, s.reportExport, readers)
 }
 
 func reportPage[Report any](
-	s *server, title string, read func(context.Context, stats.Period) (Report, error), show func(views.ReportScope, Report) templ.Component,
+	s *server, title string, read func(context.Context, stats.Period) (Report, error), show func(reportview.Scope, Report) templ.Component,
 ) echo.HandlerFunc {
-	page := views.Page{Title: title, Section: views.SectionReports}
+	page := ui.Page{Title: title, Section: ui.SectionReports}
 	return func(c echo.Context) error {
 		period, err := s.Stats.Period(c.QueryParams(), viewerZone(c))
 		if bad, ok := errors.AsType[*stats.InputError](err); ok {
-			form := views.Form{Values: c.QueryParams(), Errors: []views.FieldError{{Field: bad.Field, Message: bad.Message}}}
-			return s.render(c, http.StatusUnprocessableEntity, page, views.Report(c.Path(), form, nil))
+			form := ui.Form{Values: c.QueryParams(), Errors: []ui.FieldError{{Field: bad.Field, Message: bad.Message}}}
+			return s.render(c, http.StatusUnprocessableEntity, page, reportview.Page(c.Path(), form, nil))
 		} else if err != nil {
 			return err
 		}
@@ -45,7 +46,7 @@ func reportPage[Report any](
 		if err != nil {
 			return err
 		}
-		return s.render(c, http.StatusOK, page, views.Report(c.Path(), views.Form{Values: period.Query()}, show(scope, report)))
+		return s.render(c, http.StatusOK, page, reportview.Page(c.Path(), ui.Form{Values: period.Query()}, show(scope, report)))
 	}
 }
 
@@ -62,8 +63,8 @@ func (s *server) reportList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.Page{Title: views.ReportListTitle(selection.Kind), Section: views.SectionReports}
-	return s.render(c, http.StatusOK, page, views.ReportList(scope, list))
+	page := ui.Page{Title: reportview.ListTitle(selection.Kind), Section: ui.SectionReports}
+	return s.render(c, http.StatusOK, page, reportview.List(scope, list))
 }
 
 func (s *server) reportExport(c echo.Context) error {
@@ -96,8 +97,8 @@ func asBadParameter(err error) error {
 	return err
 }
 
-func (s *server) reportScope(c echo.Context, zone *time.Location) (views.ReportScope, error) {
-	scope := views.ReportScope{Zone: zone, Owners: map[string]string{}, Providers: s.providers()}
+func (s *server) reportScope(c echo.Context, zone *time.Location) (reportview.Scope, error) {
+	scope := reportview.Scope{Zone: zone, Owners: map[string]string{}, Providers: s.providers()}
 	users, err := models.Users(s.db(c))
 	for _, user := range models.NamedApart(users) {
 		scope.Owners[fmt.Sprint(user.ID)] = user.Name

@@ -7,7 +7,8 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) requestRoutes(e *echo.Echo) {
@@ -24,10 +25,10 @@ func (s *server) requestPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Page{Title: "Request " + request.ID, Section: views.SectionQueue}, views.RequestPage(request))
+	return s.render(c, http.StatusOK, ui.Page{Title: "Request " + request.ID, Section: ui.SectionQueue}, queueview.RequestPage(request))
 }
 
 // confirmChosenCompensation is the usual confirmation, with the choice made.
 func (s *server) confirmChosenCompensation(c echo.Context) error {
-	return s.renderActionForm(c, http.StatusOK, rules.ActionCompensate, views.Form{Values: map[string][]string{"compensation": {c.QueryParam("choice")}}})
+	return s.renderActionForm(c, http.StatusOK, rules.ActionCompensate, ui.Form{Values: map[string][]string{"compensation": {c.QueryParam("choice")}}})
 }

@@ -11,14 +11,15 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	outageview "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) restoreRoutes(e *echo.Echo) {
-	e.GET(views.RestorePath, func(c echo.Context) error { return s.renderRestore(c, views.Form{}) }, requireUser)
-	e.POST(views.RestorePath+"/end", s.endRestore, requireRole(rules.Admin))
-	e.POST(views.RestorePath+"/lost", s.confirmLoss, requireRole(rules.Admin))
-	e.POST(views.RestorePath+"/nothing-lost", s.confirmNothingLost, requireRole(rules.Admin))
+	e.GET(ui.RestorePath, func(c echo.Context) error { return s.renderRestore(c, ui.Form{}) }, requireUser)
+	e.POST(ui.RestorePath+"/end", s.endRestore, requireRole(rules.Admin))
+	e.POST(ui.RestorePath+"/lost", s.confirmLoss, requireRole(rules.Admin))
+	e.POST(ui.RestorePath+"/nothing-lost", s.confirmNothingLost, requireRole(rules.Admin))
 }
 
 func (s *server) confirmLoss(c echo.Context) error {
@@ -26,7 +27,7 @@ func (s *server) confirmLoss(c echo.Context) error {
 		return refusalOfAnswer(err)
 	}
 	// The declaration has ended this session too.
-	return c.Redirect(http.StatusSeeOther, views.RestorePath)
+	return c.Redirect(http.StatusSeeOther, ui.RestorePath)
 }
 
 func (s *server) confirmNothingLost(c echo.Context) error {
@@ -44,17 +45,17 @@ func suspicionSeen(c echo.Context) uuid.UUID {
 func refusalOfAnswer(err error) error {
 	if errors.Is(err, inbox.ErrNotSuspected) || errors.Is(err, inbox.ErrLossSeen) {
 		return refuse(http.StatusConflict, "Nothing was changed", "Your answer was not taken: "+err.Error()+".").
-			leadTo(views.RestorePath, "See how it stands")
+			leadTo(ui.RestorePath, "See how it stands")
 	}
 	return err
 }
 
-func (s *server) renderRestore(c echo.Context, form views.Form) error {
+func (s *server) renderRestore(c echo.Context, form ui.Form) error {
 	tally, err := models.TallyRestore(s.db(c))
 	if err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), views.Page{Title: "Restore", Section: views.SectionPauses}, views.Restore(tally, form))
+	return s.render(c, formStatus(form), ui.Page{Title: "Restore", Section: ui.SectionPauses}, outageview.Restore(tally, form))
 }
 
 func (s *server) endRestore(c echo.Context) error {
@@ -65,10 +66,10 @@ func (s *server) endRestore(c echo.Context) error {
 	}
 	if errors.Is(err, inbox.ErrNoRestore) || errors.Is(err, inbox.ErrRestoreUnfinished) {
 		return refuse(http.StatusConflict, "Nothing was changed", "The restore cannot be ended: "+err.Error()+".").
-			leadTo(views.RestorePath, "See how it stands")
+			leadTo(ui.RestorePath, "See how it stands")
 	}
 	if err != nil {
 		return err
 	}
-	return s.redirect(c, views.RestorePath, "The restore is ended. New work counts as new again.")
+	return s.redirect(c, ui.RestorePath, "The restore is ended. New work counts as new again.")
 }

@@ -12,7 +12,8 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) sessionRoutes(e *echo.Echo) {
@@ -34,7 +35,7 @@ func (s *server) signIn(c echo.Context) error {
 	switch {
 	case errors.Is(err, auth.ErrWrongCredentials):
 		return s.renderSignIn(c, http.StatusUnprocessableEntity,
-			views.FieldError{Field: "password", Message: "The email address or the password is not right"})
+			ui.FieldError{Field: "password", Message: "The email address or the password is not right"})
 	case errors.Is(err, auth.ErrThrottled):
 		return s.renderSignIn(c, http.StatusTooManyRequests, throttled(c))
 	case err != nil:
@@ -44,9 +45,9 @@ func (s *server) signIn(c echo.Context) error {
 }
 
 // throttled tells the browser when to try again, and returns the same in words.
-func throttled(c echo.Context) views.FieldError {
+func throttled(c echo.Context) ui.FieldError {
 	c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(int(auth.FailureWindow.Seconds())))
-	return views.FieldError{Message: fmt.Sprintf("Too many sign-ins have failed. Try again in %.0f minutes.", auth.FailureWindow.Minutes())}
+	return ui.FieldError{Message: fmt.Sprintf("Too many sign-ins have failed. Try again in %.0f minutes.", auth.FailureWindow.Minutes())}
 }
 
 // signInAs starts the user's session and goes on to the page that they asked for.
@@ -64,20 +65,20 @@ func (s *server) signOut(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, "/login")
 }
 
-func (s *server) renderSignIn(c echo.Context, status int, problems ...views.FieldError) error {
-	form := views.Form{Errors: problems, Values: url.Values{
+func (s *server) renderSignIn(c echo.Context, status int, problems ...ui.FieldError) error {
+	form := ui.Form{Errors: problems, Values: url.Values{
 		"email": {c.Request().PostFormValue("email")},
 		"next":  {localURL(c.FormValue("next"))},
 	}}
 	return s.renderSignInForm(c, status, form)
 }
 
-func (s *server) renderSignInForm(c echo.Context, status int, form views.Form) error {
-	return s.render(c, status, views.Page{Title: "Sign in"}, views.SignIn(form, s.signInWays(), s.Demo.SignIns))
+func (s *server) renderSignInForm(c echo.Context, status int, form ui.Form) error {
+	return s.render(c, status, ui.Page{Title: "Sign in"}, signinview.Page(form, s.signInWays(), s.Demo.SignIns))
 }
 
-func (s *server) signInWays() views.SignInWays {
-	return views.SignInWays{Passwords: !s.Config.SignIn.PasswordsOff, SSO: s.Config.SignIn.OIDC != nil}
+func (s *server) signInWays() ui.SignInWays {
+	return ui.SignInWays{Passwords: !s.Config.SignIn.PasswordsOff, SSO: s.Config.SignIn.OIDC != nil}
 }
 
 // localURL returns the address if it is a page of this site, and else the

@@ -11,7 +11,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 const actorKey = "actor"
@@ -38,7 +38,7 @@ func (s *server) loadUser(next echo.HandlerFunc) echo.HandlerFunc {
 		default:
 			c.Set(actorKey, user.Actor())
 			if user.PasswordHash != nil {
-				c.SetRequest(c.Request().WithContext(views.WithPassword(c.Request().Context())))
+				c.SetRequest(c.Request().WithContext(ui.WithPassword(c.Request().Context())))
 			}
 		}
 		return next(c)

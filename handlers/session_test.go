@@ -11,7 +11,7 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	signinview "recovery-inbox/views/signin"
 )
 
 func TestSignInReturnsToThePageThatWasAskedFor(t *testing.T) {
@@ -123,7 +123,7 @@ func TestTheCookieIsSecureOnlyOnAnHTTPSSite(t *testing.T) {
 func TestOnlyTheDemoShowsItsButtonsAndBanner(t *testing.T) {
 	t.Parallel()
 	demo := newSite(t, func(o *handlers.Options) {
-		o.Demo = handlers.Demo{Banner: "Sample data", SignIns: []views.DemoSignIn{{Label: "Support", Action: "/demo/support"}}}
+		o.Demo = handlers.Demo{Banner: "Sample data", SignIns: []signinview.DemoButton{{Label: "Support", Action: "/demo/support"}}}
 	})
 
 	page := demo.visitor().get("/login")

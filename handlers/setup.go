@@ -5,7 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/views"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 const setupPath = "/setup"
@@ -30,7 +31,7 @@ func (s *server) setupPage(c echo.Context) error {
 	if err := s.Auth.CheckSetupSecret(c.Request().Context(), secret); err != nil {
 		return err
 	}
-	return s.renderSetup(c, views.Form{Values: url.Values{"secret": {secret}}})
+	return s.renderSetup(c, ui.Form{Values: url.Values{"secret": {secret}}})
 }
 
 func (s *server) setUp(c echo.Context) error {
@@ -46,10 +47,10 @@ func (s *server) setUp(c echo.Context) error {
 	if err := s.sessions.Start(c.Response(), c.Request(), admin); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionUsers),
+	return s.redirect(c, string(ui.SectionUsers),
 		"You are the admin. Add your team here. To work on operations yourself, give yourself another role too.")
 }
 
-func (s *server) renderSetup(c echo.Context, form views.Form) error {
-	return s.render(c, formStatus(form), views.Page{Title: "Create the first admin"}, views.Setup(form))
+func (s *server) renderSetup(c echo.Context, form ui.Form) error {
+	return s.render(c, formStatus(form), ui.Page{Title: "Create the first admin"}, signinview.Setup(form))
 }

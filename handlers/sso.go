@@ -9,11 +9,11 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 const (
-	ssoCallbackPath = views.SSOPath + "/callback"
+	ssoCallbackPath = ui.SSOPath + "/callback"
 	// maxNextBytes bounds what a visitor can have stored. Proxies refuse longer addresses anyway.
 	maxNextBytes = 8192
 )
@@ -41,7 +41,7 @@ func (s *server) ssoRoutes(e *echo.Echo) {
 	}
 	sso := s.Auth.SSO(settings, s.BaseURL.JoinPath(ssoCallbackPath).String(), isHTTPS(s.BaseURL))
 	// A link, not a form: browsers apply the CSP's form-action to the redirects after a post.
-	e.GET(views.SSOPath, func(c echo.Context) error { return s.beginSSO(c, sso) })
+	e.GET(ui.SSOPath, func(c echo.Context) error { return s.beginSSO(c, sso) })
 	e.GET(ssoCallbackPath, func(c echo.Context) error { return s.finishSSO(c, sso) })
 }
 
@@ -71,7 +71,7 @@ func (s *server) finishSSO(c echo.Context, sso *auth.SSO) error {
 // refuseSSO shows the sign-in page with the reason. The particulars go to the log alone.
 func (s *server) refuseSSO(c echo.Context, err error, next string) error {
 	refusal, refused := errors.AsType[auth.SSORefusal](err)
-	status, problem := ssoRefusals[refusal].status, views.FieldError{Message: ssoRefusals[refusal].message}
+	status, problem := ssoRefusals[refusal].status, ui.FieldError{Message: ssoRefusals[refusal].message}
 	if errors.Is(err, auth.ErrThrottled) {
 		status, problem = http.StatusTooManyRequests, throttled(c)
 	} else if !refused {
@@ -80,5 +80,5 @@ func (s *server) refuseSSO(c echo.Context, err error, next string) error {
 	s.Logger.Warn("single sign-on was refused", "id", requestID(c), "reason", err)
 	// The refusal may just have ended the session that this request came with.
 	c.Set(actorKey, rules.Actor{})
-	return s.renderSignInForm(c, status, views.Form{Errors: []views.FieldError{problem}, Values: url.Values{"next": {localURL(next)}}})
+	return s.renderSignInForm(c, status, ui.Form{Errors: []ui.FieldError{problem}, Values: url.Values{"next": {localURL(next)}}})
 }

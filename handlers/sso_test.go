@@ -13,7 +13,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 func TestSSOGivesTheRolesOfTheGroupsAtEachSignIn(t *testing.T) {
@@ -167,7 +167,7 @@ func TestSSOKnowsAPersonByIssuerAndSubject(t *testing.T) {
 		require.Contains(t, admin.post(page+action, url.Values{"password": {samplePassword}}).text(".error-summary"), "Unlink them")
 	}
 	require.Equal(t, http.StatusForbidden, admin.post(page+"/roles", url.Values{"roles": {"admin"}}).status)
-	require.Equal(t, http.StatusForbidden, admin.get(views.OwnPasswordPath).status)
+	require.Equal(t, http.StatusForbidden, admin.get(ui.OwnPasswordPath).status)
 
 	successor := agent.with("sub", "id-successor")
 	site.requireRefused(successor, "belongs to a user who signs in as someone else")

@@ -7,7 +7,8 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	adminview "recovery-inbox/views/admin"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) tokenRoutes(e *echo.Echo) {
@@ -18,7 +19,7 @@ func (s *server) tokenRoutes(e *echo.Echo) {
 	e.POST("/admin/tokens/:id/revoke", s.revokeToken, admin)
 }
 
-func (s *server) tokensPage(c echo.Context) error { return s.renderTokens(c, views.Form{}, "") }
+func (s *server) tokensPage(c echo.Context) error { return s.renderTokens(c, ui.Form{}, "") }
 
 // addToken answers with the page itself: a redirect would have to store the secret.
 func (s *server) addToken(c echo.Context) error {
@@ -33,16 +34,16 @@ func (s *server) addToken(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.renderTokens(c, views.Form{}, secret)
+	return s.renderTokens(c, ui.Form{}, secret)
 }
 
-func (s *server) renderTokens(c echo.Context, form views.Form, secret string) error {
+func (s *server) renderTokens(c echo.Context, form ui.Form, secret string) error {
 	tokens, err := models.Tokens(s.db(c))
 	if err != nil {
 		return err
 	}
-	page := views.Page{Title: "Tokens", Section: views.SectionTokens}
-	return s.render(c, formStatus(form), page, views.Tokens(tokens, s.providers(), form, secret))
+	page := ui.Page{Title: "Tokens", Section: ui.SectionTokens}
+	return s.render(c, formStatus(form), page, adminview.Tokens(tokens, s.providers(), form, secret))
 }
 
 func (s *server) revokeTokenPage(c echo.Context) error {
@@ -51,10 +52,10 @@ func (s *server) revokeTokenPage(c echo.Context) error {
 		return err
 	}
 	if token.Revoked() {
-		return s.redirect(c, string(views.SectionTokens), token.Name+" is already revoked.")
+		return s.redirect(c, string(ui.SectionTokens), token.Name+" is already revoked.")
 	}
-	page := views.Page{Title: "Revoke " + token.Name, Section: views.SectionTokens}
-	return s.render(c, http.StatusOK, page, views.RevokeToken(token))
+	page := ui.Page{Title: "Revoke " + token.Name, Section: ui.SectionTokens}
+	return s.render(c, http.StatusOK, page, adminview.RevokeToken(token))
 }
 
 func (s *server) revokeToken(c echo.Context) error {
@@ -65,7 +66,7 @@ func (s *server) revokeToken(c echo.Context) error {
 	if err := s.Auth.RevokeToken(c.Request().Context(), actor(c), token.ID); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionTokens), token.Name+" is revoked.")
+	return s.redirect(c, string(ui.SectionTokens), token.Name+" is revoked.")
 }
 
 func (s *server) tokenInPath(c echo.Context) (models.Token, error) {

@@ -17,7 +17,7 @@ import (
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 const (
@@ -87,12 +87,12 @@ func uploadError(err error) error {
 }
 
 // refusedFile returns a form that says what is wrong with a file, if err does.
-func refusedFile(c echo.Context, field string, err error) (views.Form, bool) {
+func refusedFile(c echo.Context, field string, err error) (ui.Form, bool) {
 	problem, ok := errors.AsType[sheet.Error](err)
 	if !ok {
-		return views.Form{}, false
+		return ui.Form{}, false
 	}
-	return postedForm(c, views.FieldError{Field: field, Message: asSentence(problem)}), true
+	return postedForm(c, ui.FieldError{Field: field, Message: asSentence(problem)}), true
 }
 
 func asSentence(problem error) string {
@@ -110,22 +110,22 @@ func askedChoice(c echo.Context, saved sheet.Choice) sheet.Choice {
 }
 
 // askAboutFile shows the question that opening a file raised, or why the answer did not help. Any other error it returns.
-func (s *server) askAboutFile(c echo.Context, page views.Page, file views.File, err error) error {
+func (s *server) askAboutFile(c echo.Context, page ui.Page, file ui.File, err error) error {
 	if !sheet.IsRefusal(err) {
 		return err
 	}
 	question, asks := errors.AsType[*sheet.Question](err)
-	var form views.Form
+	var form ui.Form
 	if !asks || c.FormValue("encoding")+c.FormValue("sheet") != "" {
-		form.Errors = []views.FieldError{{Message: asSentence(err)}}
+		form.Errors = []ui.FieldError{{Message: asSentence(err)}}
 	}
-	return s.render(c, formStatus(form), page, views.FileQuestion(file, question, form))
+	return s.render(c, formStatus(form), page, ui.FileQuestion(file, question, form))
 }
 
 // columnsOf is what the pages show of a table whose columns are being chosen.
-func columnsOf(file views.File, fields sheet.Fields, table *sheet.Sheet) (views.Columns, error) {
+func columnsOf(file ui.File, fields sheet.Fields, table *sheet.Sheet) (ui.Columns, error) {
 	samples, err := table.Samples()
-	return views.Columns{File: file, Fields: fields, Table: table, Samples: samples, Export: importer.ExportName(table)}, err
+	return ui.Columns{File: file, Fields: fields, Table: table, Samples: samples, Export: importer.ExportName(table)}, err
 }
 
 // postedReading is how the fields of columnChoices say to read a file. The defaults are the caller's to add.
@@ -150,7 +150,7 @@ func postedColumns(c echo.Context, fields sheet.Fields) sheet.Mapping {
 
 // guessColumns puts into the form what was saved for this table, or else the columns that its header suggests,
 // with an error for each that it leaves in doubt.
-func guessColumns(form *views.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
+func guessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
 	chosen := saved.Columns
 	if !slices.Equal(saved.Sheets, table.Choice.Sheets) && saved.Sheets != nil {
 		chosen = nil
@@ -161,12 +161,12 @@ func guessColumns(form *views.Form, fields sheet.Fields, table *sheet.Sheet, sav
 		form.Values.Set(field, strconv.Itoa(position))
 	}
 	for _, doubt := range doubts {
-		form.Errors = append(form.Errors, views.FieldError{Field: doubt.Field, Message: "Choose one: " + doubt.Cause + "."})
+		form.Errors = append(form.Errors, ui.FieldError{Field: doubt.Field, Message: "Choose one: " + doubt.Cause + "."})
 	}
 }
 
 // refusedColumns is refusedForm for the choices of how to read a file, whose errors name fields in words.
-func refusedColumns(c echo.Context, err error) (views.Form, bool) {
+func refusedColumns(c echo.Context, err error) (ui.Form, bool) {
 	form, refused := refusedForm(c, err)
 	if !refused {
 		return refusedFile(c, "", err)

@@ -8,7 +8,8 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	adminview "recovery-inbox/views/admin"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) userRoutes(e *echo.Echo) {
@@ -22,7 +23,7 @@ func (s *server) userRoutes(e *echo.Echo) {
 	e.POST("/admin/users/:id/enable", s.changeUser(s.enableUser), admin)
 }
 
-func (s *server) usersPage(c echo.Context) error { return s.renderUsers(c, views.Form{}) }
+func (s *server) usersPage(c echo.Context) error { return s.renderUsers(c, ui.Form{}) }
 
 func (s *server) addUser(c echo.Context) error {
 	if c.FormValue("password") == "" {
@@ -40,7 +41,7 @@ func (s *server) addUser(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionUsers), user.Name+" can now sign in. No email was sent: give them their password yourself.")
+	return s.redirect(c, string(ui.SectionUsers), user.Name+" can now sign in. No email was sent: give them their password yourself.")
 }
 
 func (s *server) inviteUser(c echo.Context) error {
@@ -54,12 +55,12 @@ func (s *server) inviteUser(c echo.Context) error {
 	return s.renderPasswordLink(c, link)
 }
 
-func (s *server) renderUsers(c echo.Context, form views.Form) error {
+func (s *server) renderUsers(c echo.Context, form ui.Form) error {
 	users, err := models.Users(s.db(c))
 	if err != nil {
 		return err
 	}
-	return s.render(c, formStatus(form), views.Page{Title: "Users", Section: views.SectionUsers}, views.Users(users, s.signInWays(), form))
+	return s.render(c, formStatus(form), ui.Page{Title: "Users", Section: ui.SectionUsers}, adminview.Users(users, s.signInWays(), form))
 }
 
 func (s *server) userPage(c echo.Context) error {
@@ -67,16 +68,16 @@ func (s *server) userPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.renderUser(c, user, views.Form{Values: url.Values{}})
+	return s.renderUser(c, user, ui.Form{Values: url.Values{}})
 }
 
-func (s *server) renderUser(c echo.Context, user models.User, form views.Form) error {
+func (s *server) renderUser(c echo.Context, user models.User, form ui.Form) error {
 	if !form.Values.Has("roles") {
 		for _, role := range user.Roles {
 			form.Values.Add("roles", string(role))
 		}
 	}
-	return s.render(c, formStatus(form), views.Page{Title: user.Name, Section: views.SectionUsers}, views.User(user, s.signInWays(), form))
+	return s.render(c, formStatus(form), ui.Page{Title: user.Name, Section: ui.SectionUsers}, adminview.User(user, s.signInWays(), form))
 }
 
 func (s *server) userInPath(c echo.Context) (models.User, error) {

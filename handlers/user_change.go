@@ -8,7 +8,7 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	"recovery-inbox/views/ui"
 )
 
 var errRolesFromGroups = refuse(http.StatusForbidden, "Their groups decide their roles",
@@ -39,9 +39,9 @@ func (s *server) setRoles(c echo.Context, user models.User) error {
 		return err
 	}
 	if user.ID == actor(c).ID && !slices.Contains(roles, rules.Admin) {
-		return s.redirect(c, string(views.SectionQueue), "You are no longer an admin.")
+		return s.redirect(c, string(ui.SectionQueue), "You are no longer an admin.")
 	}
-	return s.redirect(c, string(views.SectionUsers), "The roles of "+user.Name+" are saved.")
+	return s.redirect(c, string(ui.SectionUsers), "The roles of "+user.Name+" are saved.")
 }
 
 func (s *server) setPassword(c echo.Context, user models.User) error {
@@ -53,7 +53,7 @@ func (s *server) setPassword(c echo.Context, user models.User) error {
 			return err
 		}
 	}
-	return s.redirect(c, string(views.SectionUsers), user.Name+" has a new password.")
+	return s.redirect(c, string(ui.SectionUsers), user.Name+" has a new password.")
 }
 
 // renewSession keeps this one browser signed in after its user's new password.
@@ -69,19 +69,19 @@ func (s *server) disableUser(c echo.Context, user models.User) error {
 	if err := s.Auth.DisableUser(c.Request().Context(), actor(c), user.ID); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionUsers), user.Name+" is disabled and signed out.")
+	return s.redirect(c, string(ui.SectionUsers), user.Name+" is disabled and signed out.")
 }
 
 func (s *server) enableUser(c echo.Context, user models.User) error {
 	if err := s.Auth.EnableUser(c.Request().Context(), actor(c), user.ID); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionUsers), user.Name+" can sign in again.")
+	return s.redirect(c, string(ui.SectionUsers), user.Name+" can sign in again.")
 }
 
 func (s *server) unlinkUser(c echo.Context, user models.User) error {
 	if err := s.Auth.Unlink(c.Request().Context(), actor(c), user.ID); err != nil {
 		return err
 	}
-	return s.redirect(c, string(views.SectionUsers), user.Name+" is not linked to single sign-on now.")
+	return s.redirect(c, string(ui.SectionUsers), user.Name+" is not linked to single sign-on now.")
 }

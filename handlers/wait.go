@@ -8,7 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/views"
+	queueview "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
 )
 
 func (s *server) waitRoutes(e *echo.Echo) {
@@ -19,10 +20,10 @@ func (s *server) waitRoutes(e *echo.Echo) {
 }
 
 func (s *server) waitPage(c echo.Context) error {
-	return s.renderWait(c, views.Wait{Form: views.Form{Values: url.Values{"time": {"09:00"}}}})
+	return s.renderWait(c, queueview.Wait{Form: ui.Form{Values: url.Values{"time": {"09:00"}}}})
 }
 
-func (s *server) renderWait(c echo.Context, body views.Wait) error {
+func (s *server) renderWait(c echo.Context, body queueview.Wait) error {
 	dossier, err := s.dossierInPath(c)
 	if err != nil {
 		return err
@@ -32,8 +33,8 @@ func (s *server) renderWait(c echo.Context, body views.Wait) error {
 	}
 	// A form that is shown again stands for what the person first saw.
 	body.Case, body.Seen = dossier.Case, cmp.Or(c.Request().PostFormValue("version"), dossier.Version())
-	page := views.Page{Title: "Wait: " + dossier.Name(), Section: views.SectionQueue, Place: place(c)}
-	return s.render(c, formStatus(body.Form), page, views.WaitPage(body))
+	page := ui.Page{Title: "Wait: " + dossier.Name(), Section: ui.SectionQueue, Place: place(c)}
+	return s.render(c, formStatus(body.Form), page, queueview.WaitPage(body))
 }
 
 // wait asks once more if the time is past the deadline or the end of protection.
@@ -45,13 +46,13 @@ func (s *server) wait(c echo.Context) error {
 	ctx, reason := c.Request().Context(), c.FormValue("reason")
 	until, err := postedMoment(c)
 	if form, refused := refusedForm(c, cmp.Or(err, s.Inbox.CheckWait(until, reason))); refused {
-		return s.renderWait(c, views.Wait{Form: form})
+		return s.renderWait(c, queueview.Wait{Form: form})
 	}
 	seen, err := s.Inbox.View(ctx, command.Operation, command.Actor)
 	if err != nil {
 		return err
 	}
-	if body := (views.Wait{Case: seen, Form: postedForm(c), Until: until}); body.NeedsWarning() {
+	if body := (queueview.Wait{Case: seen, Form: postedForm(c), Until: until}); body.NeedsWarning() {
 		return s.renderWait(c, body)
 	}
 	if _, err := s.Inbox.Wait(ctx, command, until, reason); err != nil {

@@ -16,7 +16,8 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/testing/apptest"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 var operations = flag.Int("operations", 1_000_000, "how many operations BenchmarkReports fills the tables with")
@@ -72,9 +73,9 @@ func BenchmarkReports(b *testing.B) {
 	execUntimed(b, app, "VACUUM FULL operations")
 	execUntimed(b, app, "VACUUM ANALYZE")
 	days := period(b, app, "zone=America/New_York")
-	scope := views.ReportScope{Zone: days.Zone}
+	scope := reportview.Scope{Zone: days.Zone}
 	render := func(body templ.Component, err error) error {
-		return cmp.Or(err, views.Layout(views.Page{Now: app.Now(), Zone: days.Zone}, body).Render(b.Context(), io.Discard))
+		return cmp.Or(err, ui.Layout(ui.Page{Now: app.Now(), Zone: days.Zone}, body).Render(b.Context(), io.Discard))
 	}
 	times := map[string][]float64{}
 	measure := func(name string, work func() error) {
@@ -86,11 +87,11 @@ func BenchmarkReports(b *testing.B) {
 		measure("count", func() error { return app.DB.Exec("SELECT state, count(*) FROM operations GROUP BY state").Error })
 		measure("age", func() error {
 			report, err := app.Stats.Age(b.Context(), days)
-			return render(views.AgeReport(scope, report), err)
+			return render(reportview.Age(scope, report), err)
 		})
 		measure("resolution", func() error {
 			report, err := app.Stats.Resolution(b.Context(), days)
-			return render(views.ResolutionReport(scope, report), err)
+			return render(reportview.Resolution(scope, report), err)
 		})
 	}
 	median := func(name string) float64 { return slices.Sorted(slices.Values(times[name]))[len(times[name])/2] }

@@ -5,7 +5,7 @@ import (
 
 	"recovery-inbox/internal/testing/browsertest"
 	"recovery-inbox/internal/trial/sandbox"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
 )
 
 // Each job is done twice, without scripts and with them, and never with the mouse.
@@ -89,7 +89,7 @@ func closingAMonth(v visit) {
 		v.Activate("Reconciliation")
 		v.TabTo("download the sample")
 		v.TabTo("File")
-		v.Attach("[name=file]", "requests.csv", v.get(views.SampleRequestsPath))
+		v.Attach("[name=file]", "requests.csv", v.get(reportview.SampleRequestsPath))
 		v.Activate("Upload")
 		// The header has a link that starts the same way.
 		v.TabTo("Time zone")

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/testing/apptest"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
 )
 
 // serve returns what the demo prints, and a function that stops it.
@@ -68,7 +68,7 @@ func (v visitor) signIn(p person) *goquery.Document {
 	v.t.Helper()
 	buttons := v.page(http.MethodGet, "/login", nil).Find("form:has(button.row-link)")
 	form := buttons.FilterFunction(func(_ int, form *goquery.Selection) bool { return form.Find("button").Text() == p.label })
-	return v.page(http.MethodPost, form.AttrOr("action", ""), url.Values{"next": {string(views.SectionLedger)}})
+	return v.page(http.MethodPost, form.AttrOr("action", ""), url.Values{"next": {string(reportview.SectionLedger)}})
 }
 
 // Filling a demo takes seconds, so the tests share one.
@@ -156,10 +156,10 @@ func TestOnlyLoopbackAddressesAreAccepted(t *testing.T) {
 func TestNoneOfItExistsOutsideTheDemo(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
-	for _, path := range []string{string(views.SectionLedger), views.SampleRequestsPath} {
+	for _, path := range []string{string(reportview.SectionLedger), reportview.SampleRequestsPath} {
 		require.Equal(t, http.StatusNotFound, app.Visitor().Get(path).Status)
 	}
-	for _, action := range []string{views.StartOutagePath, views.EndOutagePath} {
+	for _, action := range []string{reportview.StartOutagePath, reportview.EndOutagePath} {
 		require.Equal(t, http.StatusNotFound, app.As(app.Admin).Post(action, nil).Status)
 	}
 	for action := range new(Demo).pages().Accounts {

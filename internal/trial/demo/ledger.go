@@ -9,18 +9,19 @@ import (
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
 )
 
 // statusTones leaves out the statuses in which nothing stands.
-var statusTones = map[string]views.Tone{
-	string(sandbox.RefundSucceeded): views.ToneSuccess, string(sandbox.RecordScheduled): views.ToneSuccess,
-	string(sandbox.RecordDone): views.ToneSuccess, string(sandbox.RefundPending): views.ToneInfo,
-	string(sandbox.RefundRequiresAction): views.ToneInfo, string(sandbox.RecordQueued): views.ToneInfo,
+var statusTones = map[string]ui.Tone{
+	string(sandbox.RefundSucceeded): ui.ToneSuccess, string(sandbox.RecordScheduled): ui.ToneSuccess,
+	string(sandbox.RecordDone): ui.ToneSuccess, string(sandbox.RefundPending): ui.ToneInfo,
+	string(sandbox.RefundRequiresAction): ui.ToneInfo, string(sandbox.RecordQueued): ui.ToneInfo,
 }
 
 // ledger lists all that the provider holds, newest first.
-func (d *Demo) ledger(ctx context.Context) ([]views.LedgerEntry, error) {
+func (d *Demo) ledger(ctx context.Context) ([]reportview.LedgerEntry, error) {
 	entries := d.holdings()
 	ids, keys := make([]string, len(entries)), make([]string, len(entries))
 	for i, entry := range entries {
@@ -50,16 +51,16 @@ func (d *Demo) ledger(ctx context.Context) ([]views.LedgerEntry, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b views.LedgerEntry) int { return b.Made.Compare(a.Made) })
+	slices.SortStableFunc(entries, func(a, b reportview.LedgerEntry) int { return b.Made.Compare(a.Made) })
 	return entries, err
 }
 
 // holdings names each entry's operation by the reference that the provider was given.
-func (d *Demo) holdings() []views.LedgerEntry {
-	var entries []views.LedgerEntry
+func (d *Demo) holdings() []reportview.LedgerEntry {
+	var entries []reportview.LedgerEntry
 	for _, refund := range d.Provider.Refunds() {
 		currency := strings.ToUpper(refund.Currency)
-		entries = append(entries, views.LedgerEntry{
+		entries = append(entries, reportview.LedgerEntry{
 			ID: refund.ID, Status: string(refund.Status), Made: refund.Created, OperationKey: refund.Metadata["operation_key"],
 			What: "Refund of " + money.Format(refund.Amount, currency, money.ISODecimals(currency)) + " on " + refund.Charge,
 		})
@@ -81,13 +82,13 @@ func (d *Demo) holdings() []views.LedgerEntry {
 		entries = append(entries, recordEntry(email, "Email: "+email.Field("subject")))
 	}
 	for i, entry := range entries {
-		entries[i].Tone = cmp.Or(statusTones[entry.Status], views.ToneNeutral)
+		entries[i].Tone = cmp.Or(statusTones[entry.Status], ui.ToneNeutral)
 	}
 	return entries
 }
 
-func recordEntry(record sandbox.Record, what string) views.LedgerEntry {
-	entry := views.LedgerEntry{ID: record.ID, What: what, Status: string(record.State), Made: record.Created, OperationKey: record.Reference}
+func recordEntry(record sandbox.Record, what string) reportview.LedgerEntry {
+	entry := reportview.LedgerEntry{ID: record.ID, What: what, Status: string(record.State), Made: record.Created, OperationKey: record.Reference}
 	if record.Deleted {
 		entry.Status = "deleted"
 	}

@@ -9,7 +9,9 @@ import (
 	"recovery-inbox/handlers"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views"
+	reportview "recovery-inbox/views/report"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 // person is a sample user, with a button on the sign-in page.
@@ -62,14 +64,14 @@ func (d *Demo) pages() handlers.Demo {
 	pages := handlers.Demo{
 		Banner:   "Demo with sample data. No real money moves.",
 		Accounts: map[string]string{},
-		Nav:      []views.NavLink{{Label: "Ledger", Section: views.SectionLedger}},
+		Nav:      []ui.NavLink{{Label: "Ledger", Section: reportview.SectionLedger}},
 		Ledger:   d.ledger,
 		Outage:   &d.outage,
 		Requests: d.writeRequests,
 	}
 	for _, p := range people {
 		action := "/demo/sign-in/" + slug(p.label)
-		pages.SignIns = append(pages.SignIns, views.DemoSignIn{Label: p.label, Description: p.hint, Action: action})
+		pages.SignIns = append(pages.SignIns, signinview.DemoButton{Label: p.label, Description: p.hint, Action: action})
 		pages.Accounts[action] = p.email()
 	}
 	return pages

@@ -1,0 +1,201 @@
+package outage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// ConnectionTestPath takes a destination's name.
+const ConnectionTestPath = string(ui.SectionDestinations) + "/test"
+
+type badgeLook struct {
+	tone  ui.Tone
+	label string
+}
+
+var connectionLooks = map[models.ConnectionResult]badgeLook{
+	models.ConnectionRead:    {ui.ToneSuccess, "A read worked"},
+	models.ConnectionReached: {ui.ToneUnknown, "Only reached"},
+	models.ConnectionFailed:  {ui.ToneDanger, "Failed"},
+}
+
+// healthLook never says "healthy": the inbox knows only what its calls have met.
+func healthLook(ctx context.Context, profile inbox.Profile) badgeLook {
+	switch {
+	case profile.Pause != nil:
+		return badgeLook{ui.ToneWarning, "Paused"}
+	case isSuspended(ctx, profile.Gate):
+		return badgeLook{ui.ToneDanger, "Suspended"}
+	case len(profile.Outages) > 0:
+		return badgeLook{ui.ToneWarning, "Outage not cleared"}
+	case watchTrouble(ctx, profile) != "":
+		return badgeLook{ui.ToneDanger, "Watch failing"}
+	case profile.Test != nil && profile.Test.Result == models.ConnectionFailed:
+		return badgeLook{ui.ToneDanger, "Last test failed"}
+	default:
+		return badgeLook{ui.ToneNeutral, "No outage known"}
+	}
+}
+
+func openWorkURL(profile inbox.Profile) string {
+	return "/?" + url.Values{"provider": {profile.Name}}.Encode()
+}
+
+// clause is one part of a contract, in plain words.
+type clause struct{ topic, text string }
+
+func clausesOf(profile inbox.Profile) []clause {
+	contract := profile.Contract
+	clauses := []clause{
+		{"Before a send", beforeSendText(contract)},
+		{"What protects a retry", protectionText(contract)},
+		{"For how long", protectedForText(contract)},
+		{"What a lookup proves", lookupText(contract)},
+		{"By itself, the inbox", automaticText(contract)},
+		{"Once it is resolved", watchText(contract)},
+		{"Calls", callsText(contract)},
+		{"Approval", approvalText(profile)},
+		{"Compensations", compensationsText(contract)},
+	}
+	return slices.DeleteFunc(clauses, func(c clause) bool { return c.text == "" })
+}
+
+func beforeSendText(c rules.Contract) string {
+	needsCurrency := c.ReadsPayments && len(c.ApprovalAbove) > 0
+	text := "The provider is checked before every send and claim, the first too. While that check fails, nothing goes out unless an approver signs a finding."
+	switch {
+	case !c.Lookup.Available:
+		text = "The provider cannot be checked, so the inbox does not see what was made there by hand."
+	case c.Lookup.SkipsFirst && !needsCurrency:
+		text = "A first send or claim goes out unchecked, so it does not see what was made by hand. The provider is checked before every later one."
+	case c.ReadsPayments:
+		text += " The check confirms the payment’s currency, and holds the send if a " + c.Noun + " there may be the same one."
+	}
+	if c.HoldsTwins {
+		return text + " Any other operation for the same amount on the same payment holds it, until a person says whether the two are the same."
+	}
+	return text + ui.OnlyIf(c.ReadsPayments, " Another operation for the same amount holds it only if the two may be one request.")
+}
+
+func protectionText(c rules.Contract) string {
+	const without = "The provider has no idempotency keys, so a repeat could take effect twice. After a lost call, nothing is sent again until "
+	switch {
+	case c.Retention > 0:
+		return "An idempotency key. The provider recognises a repeat with the same key and payload, at the same account, and does not act twice."
+	case c.Lookup.Reliable:
+		return without + "it is shown to have had no effect."
+	default:
+		return without + "a person has looked at the provider and an approver has signed what they found."
+	}
+}
+
+func protectedForText(c rules.Contract) string {
+	if c.Retention == 0 {
+		return ""
+	}
+	kept, after := exactLengthText(c.Retention)+" from the key’s first use", "an approved finding"
+	if c.Lookup.Reliable {
+		after = "a lookup’s proof or an approved finding"
+	}
+	window := rules.KeyWindow(c.Retention, c.Settle, c.Timeout)
+	if window <= 0 {
+		return kept + ", which is too short to rely on once the timeout and a margin are taken off. A retry needs " + after + "."
+	}
+	return kept + ". The inbox relies on it for " + exactLengthText(window) + ", to leave a margin. After that, a retry needs " + after + "."
+}
+
+func lookupText(c rules.Contract) string {
+	switch {
+	case !c.Lookup.Available && c.Events:
+		return "There is no lookup. The provider’s signed events can show that a call took effect, but never that it did not."
+	case !c.Lookup.Available:
+		return "There is no lookup, so the inbox cannot ask what became of a lost call."
+	case !c.Lookup.Reliable:
+		return "That the " + c.Noun + " exists, if it finds it. Finding nothing proves nothing."
+	}
+	text := "That the " + c.Noun + " exists, if it finds it. That there is none, if it reads every page without finding one, at least " +
+		exactLengthText(c.Settle) + " after the call’s deadline."
+	if c.FinishesLate {
+		text += " After a server error it cannot prove that: the provider may still finish the request."
+	}
+	return text
+}
+
+func automaticText(c rules.Contract) string {
+	retries := "Never retries: a person decides."
+	if c.Retry.Automatic {
+		retries = fmt.Sprintf("Retries where that is safe, up to %s within %s.", ui.Counted(c.Retry.MaxAttempts, "attempt"), exactLengthText(c.Retry.Window))
+	}
+	if c.Lookup.Automatic {
+		retries += " Checks open work on a schedule."
+	}
+	if c.Events {
+		retries += " Takes in the provider’s signed events."
+	}
+	return retries
+}
+
+func callsText(c rules.Contract) string {
+	text := "Each is given " + exactLengthText(c.Timeout) + "."
+	if c.Limits.Any() {
+		text += " " + limitsText(c.Limits)
+	}
+	return text
+}
+
+func approvalText(profile inbox.Profile) string {
+	limits := profile.Contract.ApprovalAbove
+	if len(limits) == 0 {
+		return ""
+	}
+	var amounts []string
+	for _, currency := range slices.Sorted(maps.Keys(limits)) {
+		amounts = append(amounts, money.Format(limits[currency], currency, profile.Amounts.Decimals(currency)))
+	}
+	return "Needed above " + strings.Join(amounts, ", ") + ", and for any other currency or an unconfirmed amount."
+}
+
+func compensationsText(c rules.Contract) string {
+	var offers []string
+	for _, offer := range c.Compensations {
+		how := ui.Counted(offer.Approvals, "approval")
+		if offer.Manual {
+			how += ", by hand"
+		}
+		offers = append(offers, offer.Title+" ("+how+")")
+	}
+	return ui.Joined(offers...)
+}
+
+// exactLengthText is exact, where durationText rounds: "22 h 47 min 30 s".
+func exactLengthText(d time.Duration) string {
+	if d < time.Second || d%time.Second != 0 && d < time.Minute {
+		return fmt.Sprintf("%g s", d.Seconds())
+	}
+	var parts []string
+	for d >= time.Second {
+		parts = append(parts, ui.DurationText(d))
+		switch {
+		case d >= 2*ui.CalendarDay:
+			d %= ui.CalendarDay
+		case d >= time.Hour:
+			d %= time.Hour
+		case d >= time.Minute:
+			d %= time.Minute
+		default:
+			d = 0
+		}
+	}
+	return strings.Join(parts, " ")
+}

@@ -1,0 +1,73 @@
+// Package outage holds the pages about trouble at a provider or with the database: outages,
+// pauses, contracts, callbacks and restores.
+package outage
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"time"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// outageRefreshSeconds is how often the pages of outages bring themselves up to date.
+const outageRefreshSeconds = 5
+
+// List is one page of outages, with the rule that made them.
+type List struct {
+	Outages []models.OutageSummary
+	// Number counts pages from 1.
+	Number                      int
+	More                        bool
+	Providers                   ui.Providers
+	Gap                         time.Duration
+	Threshold, InvalidThreshold int
+}
+
+func (l List) where(open bool) []models.OutageSummary {
+	return slices.DeleteFunc(slices.Clone(l.Outages), func(o models.OutageSummary) bool { return o.Open.Count > 0 != open })
+}
+
+// Outage is the page of one outage.
+type Outage struct {
+	models.OutageReport
+	Provider string
+	// Pause is nil unless the provider is paused.
+	Pause  *models.Pause
+	Owners []models.User
+	Form   ui.Form
+}
+
+// Title names the outage by its provider and its cause.
+func (o Outage) Title() string { return outageTitle(o.Provider, o.Cause) }
+
+func outageTitle(provider string, cause rules.Cause) string {
+	if cause == models.CauseUnchecked {
+		return provider + ": could not check before sending"
+	}
+	return provider + ": " + cause.Words()
+}
+
+func (o Outage) ownedBy(viewer rules.Actor) bool { return o.OwnerID != nil && *o.OwnerID == viewer.ID }
+
+// outageBatch is a kind of batch, with the action whose roles may start it.
+type outageBatch struct {
+	name   string
+	action rules.Action
+}
+
+// outageBatches are in the order in which to try them.
+var outageBatches = []outageBatch{
+	{"check", rules.ActionCheck}, {"retry", rules.ActionRetry}, {"exclude", rules.ActionExclude}, {"assign", rules.ActionHandOver},
+}
+
+func (b outageBatch) url(filter models.Filter) string {
+	return "/batches/new?" + url.Values{"action": {b.name}, "list": {ui.TallyQuery(filter).Encode()}}.Encode()
+}
+
+func viewerHasRoleFor(ctx context.Context, action rules.Action) bool {
+	return ui.Viewer(ctx).HasAny(action.Roles()...)
+}

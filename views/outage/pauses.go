@@ -1,0 +1,53 @@
+package outage
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+func limitsText(limits rules.Limits) string {
+	var parts []string
+	if limits.Rate > 0 {
+		parts = append(parts, fmt.Sprintf("%d a second", limits.Rate))
+	}
+	if limits.Concurrency > 0 {
+		parts = append(parts, fmt.Sprintf("%d at a time", limits.Concurrency))
+	}
+	return "Requests are limited to " + strings.Join(parts, " and ") + "."
+}
+
+// postedFor reports whether the refused form is the target's.
+func postedFor(f ui.Form, target models.Target) bool {
+	return f.Values.Get("scope") == string(target.Scope) && f.Values.Get("name") == target.Name
+}
+
+// formOfRow keeps what was typed to the row in which it was typed.
+func formOfRow(posted ui.Form, target models.Target, row int) ui.Form {
+	if postedFor(posted, target) {
+		return posted
+	}
+	return ui.Form{ID: fmt.Sprintf("row-%d", row)}
+}
+
+func isSuspended(ctx context.Context, gate models.Gate) bool {
+	return gate.Suspended() || gate.Busy(ui.Now(ctx))
+}
+
+// stoppedFirst puts what the banner warns of at the top of the list.
+func stoppedFirst(ctx context.Context, statuses []inbox.Status) []inbox.Status {
+	var stopped, running []inbox.Status
+	for _, status := range statuses {
+		if status.Pause != nil || isSuspended(ctx, status.Gate) {
+			stopped = append(stopped, status)
+		} else {
+			running = append(running, status)
+		}
+	}
+	return append(stopped, running...)
+}

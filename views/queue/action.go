@@ -1,0 +1,175 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// actionWords holds each action's name, and its name when it goes to an approver.
+var actionWords = map[rules.Action]struct{ does, asks string }{
+	rules.ActionTake:       {does: "Take"},
+	rules.ActionHandOver:   {does: "Hand over"},
+	rules.ActionCheck:      {does: "Check provider"},
+	rules.ActionRetry:      {"Retry", "Ask to send"},
+	rules.ActionFinding:    {"Record a finding", "Record a finding"},
+	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
+	rules.ActionRepair:     {"Repair the payload", "Repair the payload"},
+	rules.ActionDescribe:   {"Describe what was sent", "Describe what was sent"},
+	rules.ActionFlag:       {does: "Flag as wrong"},
+	rules.ActionApologise:  {"Apologise", "Apologise"},
+	rules.ActionAccept:     {"Accept it", "Accept it"},
+	rules.ActionLink:       {does: "Same or separate?"},
+	rules.ActionUnrelated:  {"Call it separate", "Ask to call it separate"},
+	rules.ActionComplete:   {does: "Mark the task done"},
+	rules.ActionCompensate: {"Compensate", "Ask to compensate"},
+	rules.ActionResolve:    {does: "Close as right"},
+	rules.ActionExclude:    {"Exclude", "Ask to exclude"},
+	rules.ActionReopen:     {"Reopen", "Ask to reopen"},
+}
+
+// shortcutKeys only ever open a confirmation page.
+var shortcutKeys = map[rules.Action]string{rules.ActionRetry: "r", rules.ActionExclude: "e", rules.ActionHandOver: "h"}
+
+// asideActions are nearly always possible, so they get small buttons unless one is the suggestion.
+var asideActions = []rules.Action{rules.ActionLink, rules.ActionRepair, rules.ActionCompensate, rules.ActionExclude, rules.ActionFlag, rules.ActionReopen}
+
+// actionLabel names an action as its link and its confirmation page do.
+func actionLabel(subject *inbox.Case, action rules.Action) string {
+	switch permission := subject.Verdict.Actions[action]; {
+	case action == rules.ActionLink:
+		return "Call it the same " + subject.Noun()
+	case action == rules.ActionRetry && subject.Verdict.WorkflowCalls && permission.Possible():
+		return "Release for the workflow"
+	case permission.Mode == rules.Proposes:
+		return actionWords[action].asks
+	}
+	return actionWords[action].does
+}
+
+func actionPath(operation models.Operation, action rules.Action) string {
+	return operation.Path() + "/" + string(action)
+}
+
+// offeredAction is an action with the rules' answer for the viewer.
+type offeredAction struct {
+	rules.Permission
+	action rules.Action
+	label  string
+}
+
+// menu is the verdict's actions in the groups that the page shows.
+type menu struct {
+	// suggested is nil when the viewer cannot take the suggested action, or there is none.
+	suggested       *offeredAction
+	others, blocked []offeredAction
+	// asides are possible, but settle nothing that is in doubt.
+	asides []offeredAction
+	// strategies holds the three ways to close a wrong result, whether or not each is possible.
+	strategies       []offeredAction
+	roleForbids      bool
+	suggestsTakeOver bool
+}
+
+func menuOf(subject *inbox.Case) menu {
+	var m menu
+	verdict := subject.Verdict
+	wrong := verdict.Wrong && !verdict.State.Closed()
+	for _, action := range rules.Actions() {
+		permission := verdict.Actions[action]
+		offered := offeredAction{permission, action, actionLabel(subject, action)}
+		switch {
+		case action == rules.ActionTake || action == rules.ActionHandOver || offered.label == "":
+			// These have places of their own on the page.
+		case permission.Obstacle == rules.WrongRole:
+			m.roleForbids = true
+		case len(verdict.Holds) > 0 && (action == rules.ActionLink || action == rules.ActionUnrelated || action == rules.ActionRetry && permission.Mode == rules.Proposes):
+			// The hold's own card asks for these.
+			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
+		case wrong && action == rules.ActionExclude:
+			// Accepting is its exclusion.
+		case wrong && (action == rules.ActionCompensate || action == rules.ActionApologise || action == rules.ActionAccept):
+			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
+			m.strategies = append(m.strategies, asStrategy(offered, verdict))
+		case permission.Obstacle == rules.NotOwner:
+			m.suggestsTakeOver = true
+			m.blocked = append(m.blocked, offered)
+		case permission.Possible() && action == verdict.Suggested:
+			m.suggested = &offered
+		case permission.Possible() && slices.Contains(asideActions, action):
+			m.asides = append(m.asides, offered)
+		case permission.Possible():
+			m.others = append(m.others, offered)
+		case permission.Obstacle != rules.Irrelevant && action != rules.ActionCompensate:
+			m.blocked = append(m.blocked, offered)
+		}
+	}
+	for _, offer := range verdict.Offers {
+		if obstacle := offer.Permission.Obstacle; obstacle != "" && obstacle != rules.WrongRole && obstacle != rules.NotOwner {
+			m.blocked = append(m.blocked, offeredAction{offer.Permission, rules.ActionCompensate, offer.Title})
+		}
+	}
+	return m
+}
+
+// asStrategy offers a compensation as a correction only where one would undo something.
+func asStrategy(offered offeredAction, verdict rules.Verdict) offeredAction {
+	if offered.action != rules.ActionCompensate {
+		return offered
+	}
+	offered.label = "Correct it"
+	offered.Permission = rules.Permission{Because: "No compensation that undoes it is set up."}
+	for _, offer := range verdict.Offers {
+		if offer.Undoes && !offered.Possible() {
+			offered.Permission = offer.Permission
+		}
+	}
+	if offered.Possible() {
+		offered.Because = "A compensation undoes what is wrong, once it is approved."
+	}
+	return offered
+}
+
+// blockedGroup is the actions that one reason blocks.
+type blockedGroup struct {
+	rules.Permission
+	labels []string
+}
+
+func blockedGroups(offers []offeredAction) []*blockedGroup {
+	var groups []*blockedGroup
+	byReason := map[rules.Permission]*blockedGroup{}
+	for _, offered := range offers {
+		if offered.Possible() {
+			continue
+		}
+		if byReason[offered.Permission] == nil {
+			byReason[offered.Permission] = &blockedGroup{Permission: offered.Permission}
+			groups = append(groups, byReason[offered.Permission])
+		}
+		group := byReason[offered.Permission]
+		group.labels = append(group.labels, offered.label)
+	}
+	return groups
+}
+
+// theCall names what a send would make: "the €30.00 refund".
+func theCall(subject *inbox.Case) string { return callOf(subject.MoneyAsked(), subject.Noun()) }
+
+func callOf(amount, noun string) string {
+	if minor, bare := strings.CutSuffix(amount, money.WithoutCurrency); bare {
+		return "the " + noun + " (" + minor + " in the currency's smallest unit)"
+	}
+	return "the " + strings.TrimSpace(amount+" "+noun)
+}
+
+func sendLabel(subject *inbox.Case) string {
+	if subject.Verdict.Outcome == rules.NotSent {
+		return "Send " + theCall(subject)
+	}
+	return "Send " + theCall(subject) + " again"
+}

@@ -1,0 +1,184 @@
+package queue
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"recovery-inbox/internal/triage/batch"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// Batch is a batch with its counts and one page of its items.
+type Batch struct {
+	models.Batch
+	Tally models.ItemTally
+	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some.
+	Proposals models.ItemTally
+	Decisions []models.Batch
+	Filter    models.ItemFilter
+	Items     []models.BatchItem
+	More      bool
+}
+
+// BatchList is one page of batches.
+type BatchList struct {
+	Batches     []models.Batch
+	Paged, More bool
+}
+
+// NewBatch is the form that asks what an action needs.
+type NewBatch struct {
+	batch.Request
+	Count  int
+	Owners []models.User
+	Form   ui.Form
+}
+
+// Title says what would be done to how many.
+func (n NewBatch) Title() string { return BatchTitle(models.Batch{Action: n.Action, Size: n.Count}) }
+
+var batchLeads = map[models.BatchAction]string{
+	models.BatchCheck:   "The inbox reads the provider for each one. A check sends nothing.",
+	models.BatchRetry:   "Each is sent at most once, and only where that is safe. The batch tries a few first and stops if they fail.",
+	models.BatchExclude: "Each stays on record with its outcome, and can be reopened. Nothing is sent.",
+	models.BatchAssign:  "Each gets the new owner and a line in its history. Nothing is sent.",
+}
+
+// BatchTitle says what a batch does to how many.
+func BatchTitle(b models.Batch) string {
+	if b.SourceID != nil {
+		return ui.SentenceCase(b.Action) + " " + ui.Counted(b.Size, "proposal")
+	}
+	return ui.SentenceCase(b.Action) + " " + ui.Counted(b.Size, "operation")
+}
+
+var batchTones = map[models.BatchStatus]ui.Tone{
+	models.BatchPreparing: ui.ToneNeutral, models.BatchPreview: ui.ToneNeutral, models.BatchExpired: ui.ToneNeutral,
+	models.BatchRunning: ui.ToneInfo, models.BatchStopped: ui.ToneWarning, models.BatchCancelled: ui.ToneNeutral, models.BatchFinished: ui.ToneNeutral,
+}
+
+func (b Batch) look(result models.ItemResult) (string, ui.Tone) {
+	switch result {
+	case models.ItemDone:
+		return "Done", ui.ToneSuccess
+	case models.ItemFound:
+		return "Found, nothing sent", ui.ToneSuccess
+	case models.ItemProposed:
+		return "Proposed", ui.ToneInfo
+	case models.ItemFailed:
+		return "Failed", ui.ToneDanger
+	case models.ItemStarted:
+		return "Under way", ui.ToneInfo
+	case models.ItemSkipped:
+		return "Skipped", ui.ToneWarning
+	case models.ItemUnseen:
+		return "Not looked at yet", ui.ToneNeutral
+	default:
+		if b.Unconfirmed() || b.Status == models.BatchRunning {
+			return "To do", ui.ToneNeutral
+		}
+		return "Not tried", ui.ToneNeutral
+	}
+}
+
+func (b Batch) count(results ...models.ItemResult) int { return b.Tally.Of(results...).Count() }
+
+func (b Batch) isLive() bool {
+	return b.Status == models.BatchPreparing || b.Status == models.BatchRunning || b.count(models.ItemStarted) > 0
+}
+
+// progress is how many items the preview has looked at, or the run has dealt with.
+func (b Batch) progress() int {
+	if b.Unconfirmed() {
+		return b.Size - b.count(models.ItemUnseen)
+	}
+	return b.Size - b.count(models.ItemWaiting, models.ItemStarted)
+}
+
+// standing is the one sentence that a screen reader hears as the batch moves.
+func (b Batch) standing() string {
+	of := ui.Thousands(b.progress()) + " of " + ui.Thousands(b.Size)
+	switch {
+	case b.Status == models.BatchPreparing:
+		return "Working out the preview: " + of
+	case b.Status == models.BatchPreview:
+		return ui.Thousands(b.count(models.ItemWaiting)) + " to do, " + ui.Thousands(b.count(models.ItemSkipped)) + " skipped"
+	case b.StartedAt == nil:
+		return "This preview was never confirmed"
+	case b.Status == models.BatchRunning:
+		return "Running: " + of
+	case b.Status != models.BatchFinished:
+		return ui.SentenceCase(b.Status) + " after " + of
+	}
+	var parts []string
+	for _, result := range models.ItemResults() {
+		if count := b.count(result); count > 0 {
+			parts = append(parts, ui.Thousands(count)+" "+string(result))
+		}
+	}
+	return "Finished: " + strings.Join(parts, ", ")
+}
+
+func (b Batch) isViewers(ctx context.Context) bool { return ui.Viewer(ctx).ID == b.AuthorID }
+
+func (b Batch) mayCancel(ctx context.Context) bool {
+	return batch.MayCancel(ui.Viewer(ctx), b.Batch) && (b.Unconfirmed() || b.Status == models.BatchRunning || b.Status == models.BatchStopped)
+}
+
+func (b Batch) ownedByOthers() int {
+	for _, group := range b.Tally.Of(models.ItemSkipped).Groups() {
+		if group.Why == batch.WhyOwnedByOthers {
+			return group.Tally.Count()
+		}
+	}
+	return 0
+}
+
+func moneyText(tally models.ItemTally) string { return strings.Join(tally.Money(), " + ") }
+
+func itemMoney(item models.BatchItem) string {
+	return models.Progress{Amount: item.Amount, Currency: item.Currency, Decimals: item.Decimals}.Money()
+}
+
+// itemReason gives a skip's own sentence alone, which must therefore hold the whole reason.
+func itemReason(item models.BatchItem) string {
+	if item.Result == models.ItemSkipped && item.Detail != "" {
+		return item.Detail
+	}
+	return ui.Joined(item.Why, item.Detail)
+}
+
+func itemsURL(path string, filter models.ItemFilter) string {
+	query := url.Values{}
+	if filter.Result != "" {
+		query.Set("result", string(filter.Result))
+	}
+	if filter.Why != "" {
+		query.Set("why", filter.Why)
+	}
+	if filter.After != 0 {
+		query.Set("after", strconv.Itoa(filter.After))
+	}
+	return (&url.URL{Path: path, RawQuery: query.Encode(), Fragment: "batch-items"}).String()
+}
+
+func (b Batch) pageURL(path string, after int) string {
+	return itemsURL(path, models.ItemFilter{Result: b.Filter.Result, Why: b.Filter.Why, After: after})
+}
+
+func (b Batch) nextURL(path string) string {
+	if !b.More {
+		return ""
+	}
+	return b.pageURL(path, b.Items[len(b.Items)-1].Position)
+}
+
+func (l BatchList) nextURL() string {
+	if !l.More {
+		return ""
+	}
+	return "/batches?after=" + l.Batches[len(l.Batches)-1].ID.String()
+}

@@ -1,0 +1,107 @@
+package queue
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// Confirmation is the page on which a person confirms an action, or gives what it needs.
+type Confirmation struct {
+	*inbox.Dossier
+	Action rules.Action
+	Form   ui.Form
+	// Owners are those to whom the operation can be handed.
+	Owners []models.User
+	// Candidates are the destinations for which it can be described.
+	Candidates []inbox.Candidate
+}
+
+// Title names the action.
+func (c Confirmation) Title() string { return actionLabel(c.Case, c.Action) }
+
+// ChooseSoleMatch ticks the one thing that the operation can be called the same as, if there is only one.
+func (c *Confirmation) ChooseSoleMatch() {
+	if verdict := c.Verdict; c.Form.Values == nil && len(verdict.Holds) == 1 && len(verdict.Lookalikes) <= 1 {
+		c.Form.Values = url.Values{"provider_id": {verdict.Holds[0].Name()}}
+	}
+}
+
+func (c Confirmation) permission() rules.Permission { return c.Verdict.Actions[c.Action] }
+
+func (c Confirmation) proposes() bool { return c.permission().Mode == rules.Proposes }
+
+// version stays that of the first showing, so that mending a field does not accept what changed meanwhile.
+func (c Confirmation) version() string { return cmp.Or(c.Form.Values.Get("version"), c.Version()) }
+
+// button names the act.
+func (c Confirmation) button() string {
+	switch {
+	case c.proposes():
+		return "Ask an approver"
+	case c.Action == rules.ActionRetry && !c.Verdict.WorkflowCalls:
+		return sendLabel(c.Case)
+	case c.Action == rules.ActionLink:
+		return "It is the same: send nothing"
+	}
+	return c.Title()
+}
+
+func (c Confirmation) compensationChoices() []ui.Choice {
+	var choices []ui.Choice
+	for _, offer := range c.Verdict.Offers {
+		if !offer.Permission.Possible() {
+			continue
+		}
+		choice := ui.Choice{Value: offer.Name, Label: offer.Title, Hint: "It leaves the " + c.Noun() + " as it is."}
+		if offer.Undoes {
+			choice.Hint = strings.TrimSpace("It undoes "+c.Noun()+" "+offer.EffectID) + "."
+		}
+		if effect, _ := c.EffectUndoneBy(offer.Ask()); effect.Amount != nil {
+			choice.Label += ": " + c.FormatAmount(effect.Amount)
+		}
+		if offer.Undoes && c.Verdict.LeavesOwed(offer.EffectID) {
+			choice.Hint += " Afterwards " + theCall(c.Case) + " that was asked for is still owed."
+		}
+		if offer.Name == rules.ReplacementName {
+			choice.Hint = "It sends " + theCall(c.Case) + ", unless a check finds something that may have paid it."
+		}
+		if offer.OutOfReach {
+			choice.Hint += " " + outOfReach(c.Noun(), offer.Unlike) +
+				ui.OnlyIf(c.Contract.Lookup.Available && len(offer.Unlike) == 0, " A check that finds it there lets the inbox do it.")
+		}
+		if offer.Blind {
+			choice.Hint = "It cancels the " + c.Noun() + " by its reference, if there is one. Nothing is sent again afterwards."
+		}
+		if offer.EffectID != "" {
+			choice.Value += ":" + offer.EffectID
+		}
+		if offer.Manual {
+			choice.Hint += " A person does it, and records the evidence."
+		}
+		choice.Hint += " It needs " + ui.Counted(max(offer.Approvals, 1), "approver") + "."
+		choices = append(choices, choice)
+	}
+	return choices
+}
+
+var categoryHints = map[rules.Category]string{
+	rules.SettledAnotherWay: "The customer got it by other means, such as a bank transfer.",
+	rules.DuplicateRequest:  "Another operation covers the same request.",
+	rules.Withdrawn:         "The customer no longer wants it.",
+	rules.Test:              "It was never real work.",
+	rules.Accepted:          "The result is not what was asked for, and it stays.",
+}
+
+func categoryChoices() []ui.Choice {
+	var choices []ui.Choice
+	for _, category := range rules.Categories() {
+		choices = append(choices, ui.Choice{Value: string(category), Label: ui.SentenceCase(category), Hint: categoryHints[category]})
+	}
+	return choices
+}

@@ -1,0 +1,79 @@
+package queue
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// More facts, or longer ones, would crowd the card, and are left to the JSON under it.
+const (
+	mostFactRows   = 8
+	longestFactRow = 80
+)
+
+func rulingAnswer(ruling inbox.Ruling) string {
+	switch {
+	case ruling.Yes():
+		return "Eligible"
+	case ruling.Declines():
+		return "Not eligible"
+	case ruling.Problem != "":
+		return "Cannot decide"
+	}
+	return "No decision"
+}
+
+func rulingTone(ruling inbox.Ruling) ui.Tone {
+	switch {
+	case ruling.Yes():
+		return ui.ToneSuccess
+	case ruling.Declines():
+		return ui.ToneDanger
+	}
+	return ui.ToneWarning
+}
+
+func rulingSource(ruling inbox.Ruling) string {
+	switch {
+	case ruling.By == models.DecidedByPolicy:
+		return "By policy " + ruling.Version
+	case ruling.By == "":
+		return "There was no policy, and the workflow gave no decision"
+	case ruling.Version == "":
+		return "By the workflow"
+	}
+	return "By the workflow, under its policy " + ruling.Version
+}
+
+type factRow struct{ Name, Value string }
+
+// factRows lists the facts in the caller's order, with numbers as they were written.
+func factRows(facts []byte) (rows []factRow) {
+	gjson.ParseBytes(facts).ForEach(func(name, value gjson.Result) bool {
+		text := value.Raw
+		if value.Type == gjson.String && value.Str != "" {
+			text = value.Str
+		}
+		if len(text) > longestFactRow || len(name.Str) > longestFactRow {
+			return true
+		}
+		rows = append(rows, factRow{ui.Printable(name.Str), ui.Printable(text)})
+		return len(rows) < mostFactRows
+	})
+	return rows
+}
+
+func versionsText(versions models.Versions) string {
+	var parts []string
+	for _, part := range [][2]string{{"workflow", versions.WorkflowVersion}, {"policy", versions.PolicyVersion}, {"inbox", versions.InboxVersion}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+" "+part[1])
+		}
+	}
+	return "Versions: " + strings.Join(parts, ", ")
+}

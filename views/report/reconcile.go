@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+func spanText(from, to time.Time, zone *time.Location) string {
+	layout := strings.TrimSuffix(models.TimeLayout, " MST")
+	return fmt.Sprintf("%s to %s (%s)", from.In(zone).Format(layout), to.In(zone).Format(layout), zone)
+}
+
+func reconciledScope(r models.Reconciliation, providers ui.Providers) string {
+	text := providers.Title(r.Scope.Destination) + " · "
+	if r.Scope.Workflow != "" {
+		text += r.Scope.Workflow + " · "
+	}
+	if text += spanText(r.Scope.From, r.Scope.To, r.Zone()); r.Scope.Pause != "" {
+		text += " · paused for “" + ui.Clipped(r.Scope.Pause, 80) + "”"
+	}
+	return text
+}
+
+func reconciliationStanding(r models.Reconciliation) string {
+	done := ui.Thousands(r.Bookmark.Done)
+	switch r.Stage {
+	case models.StageUploaded:
+		return "Waiting for its period"
+	case models.StageReading:
+		return "Reading the list: " + done + " of " + ui.Counted(r.Size, "row")
+	case models.StageStarting, models.StageSweeping:
+		return "Reading the period's refunds: " + done + " so far"
+	case models.StageLookingUp:
+		return "Looking up what seems unpaid: " + done + " so far"
+	case models.StageVerifying:
+		return "Reading the payments of resolved operations: " + done + " so far"
+	case models.StageChecking:
+		return "Checking the operations whose refunds have changed: " + done + " so far"
+	case models.StageAdding:
+		return "Adding operations: " + done + " so far"
+	case models.StageFinished:
+	}
+	return "Finished"
+}
+
+func pauseChoices(pauses []models.Pause, zone *time.Location) []ui.Choice {
+	choices := []ui.Choice{{Label: "None: use the start and the end"}}
+	for _, pause := range pauses {
+		choices = append(choices, ui.Choice{Value: strconv.FormatInt(pause.ID, 10), Label: pause.Name + ", " + spanText(pause.PausedAt, *pause.ResumedAt, zone)})
+	}
+	return choices
+}
+
+// providerChoices has no empty choice where there is only one to make.
+func providerChoices(providers ui.Providers) []ui.Choice {
+	if len(providers) == 1 {
+		return providers.Choices()
+	}
+	return providers.ChoicesAfter("Choose one")
+}
+
+// ReconciliationTitle names a run by its file, if it has one.
+func ReconciliationTitle(r models.Reconciliation) string {
+	if r.ListID == nil {
+		return "Provider and inbox compared"
+	}
+	return "Reconciliation of " + r.Name
+}

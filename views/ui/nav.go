@@ -1,0 +1,82 @@
+package ui
+
+import (
+	"slices"
+
+	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/internal/rules"
+)
+
+// Section is a part of the site that has a link in the header. Its value is its address.
+type Section string
+
+// The sections.
+const (
+	SectionQueue        Section = "/"
+	SectionApprovals    Section = "/approvals"
+	SectionOutages      Section = "/outages"
+	SectionQuarantine   Section = "/quarantine"
+	SectionPauses       Section = "/pauses"
+	SectionReports      Section = "/reports"
+	SectionAlerts       Section = alert.PagePath
+	SectionUsers        Section = "/admin/users"
+	SectionTokens       Section = "/admin/tokens"
+	SectionAudit        Section = "/admin/audit"
+	SectionDestinations Section = "/destinations"
+)
+
+// NavLink is a link in the header.
+type NavLink struct {
+	Label   string
+	Section Section
+	// Roles see the link; without any, everyone does. The route guards itself.
+	Roles []rules.Role
+}
+
+var navigation = []NavLink{
+	{Label: "Queue", Section: SectionQueue},
+	{Label: "Approvals", Section: SectionApprovals},
+	{Label: "Quarantine", Section: SectionQuarantine},
+	{Label: "Outages", Section: SectionOutages},
+	{Label: "Providers", Section: SectionDestinations},
+	{Label: "Reports", Section: SectionReports, Roles: []rules.Role{rules.Approver, rules.Manager}},
+	{Label: "Admin", Section: SectionUsers, Roles: []rules.Role{rules.Admin}},
+}
+
+// tabsUnder holds the pages that share one link in the header, and show as tabs above each other.
+var tabsUnder = map[Section][]NavLink{
+	SectionDestinations: {
+		{Label: "Contracts", Section: SectionDestinations},
+		{Label: "Pauses", Section: SectionPauses},
+	},
+	SectionUsers: {
+		{Label: "Users", Section: SectionUsers},
+		{Label: "Tokens", Section: SectionTokens},
+		{Label: "Alerts", Section: SectionAlerts},
+		{Label: "Audit log", Section: SectionAudit},
+	},
+}
+
+func (p Page) isUnder(link NavLink) bool {
+	return link.Section == p.Section || slices.ContainsFunc(tabsUnder[link.Section], func(tab NavLink) bool { return tab.Section == p.Section })
+}
+
+func (p Page) navLinks() []NavLink {
+	return slices.DeleteFunc(slices.Concat(navigation, p.ExtraNav), func(link NavLink) bool {
+		empty := link.Section == SectionQuarantine && p.Counts[link.Section] == 0
+		return empty || len(link.Roles) > 0 && !p.User.HasAny(link.Roles...)
+	})
+}
+
+// AwayPath is the page that says who is away.
+const AwayPath = "/away"
+
+// RestorePath is the address of the page about the last restore from backup.
+const RestorePath = "/restore"
+
+// The addresses at which people sign in and choose passwords.
+const (
+	SSOPath            = "/login/sso"
+	ChoosePasswordPath = "/password"
+	OwnPasswordPath    = "/account/password"
+)

@@ -1,0 +1,81 @@
+// Package ui holds the layout, and the parts that more than one section of the site prints.
+//
+// Here and in the sections beside it, components print what they are given, verdicts included, and
+// never compute it. A page is a body component that Layout puts in the frame. The strict
+// Content-Security-Policy forbids inline scripts and style attributes.
+package ui
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// Page is what the frame around a body needs to know.
+type Page struct {
+	Title string
+	// User is the zero Actor when nobody is signed in.
+	User rules.Actor
+	// Section marks the current link of the navigation, if any.
+	Section Section
+	// Counts are shown beside their sections' links, unless zero.
+	Counts map[Section]int
+	// ExtraNav follows the product's own links.
+	ExtraNav []NavLink
+	Now      time.Time
+	Zone     *time.Location
+	// Flash says, once, what the last action did.
+	Flash string
+	// Search is the text in the search box.
+	Search string
+	// Place is the list that the page shows, or that the viewer came from.
+	Place Place
+	// Banner is a line above every page.
+	Banner string
+	// Stopped holds what is paused or suspended, of which every page warns.
+	Stopped []inbox.Status
+	// Restore is the last one from a backup, of which every page warns until it is ended.
+	Restore models.Restore
+	// Database is warned of on every page while it is open whether it has lost data.
+	Database models.DatabaseIdentity
+	// Aside says why this replica leaves operations to others, if it does.
+	Aside string
+	// AlertRoutes are warned of on every page while one is broken.
+	AlertRoutes []alert.Health
+}
+
+// Layout returns the whole document. Components in the body can ask nowOf, zoneOf
+// and viewerOf about the page that they are on.
+func Layout(page Page, body templ.Component) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		return document(page, body).Render(context.WithValue(ctx, pageKey{}, page), w)
+	})
+}
+
+type pageKey struct{}
+
+func PageOf(ctx context.Context) Page {
+	page, _ := ctx.Value(pageKey{}).(Page)
+	return page
+}
+
+// Viewer returns who is looking at the page.
+func Viewer(ctx context.Context) rules.Actor { return PageOf(ctx).User }
+
+// Now returns the moment that the page describes, in the viewer's zone.
+func Now(ctx context.Context) time.Time { return PageOf(ctx).Now.In(Zone(ctx)) }
+
+// Zone returns the viewer's time zone, or UTC if it is not known.
+func Zone(ctx context.Context) *time.Location {
+	if zone := PageOf(ctx).Zone; zone != nil {
+		return zone
+	}
+	return time.UTC
+}
