@@ -1,23 +1,19 @@
 package handlers
 
 import (
-	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/handlers/api"
+	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/static"
 )
 
 const (
-	maxBodyBytes = api.MaxBodyBytes
 	// retryAfterSeconds is about as long as a database takes to restart.
 	retryAfterSeconds = "10"
 
@@ -25,16 +21,9 @@ const (
 		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-// isForPrograms reports whether a request is authenticated by a token or a
-// signature, never by a cookie.
-func isForPrograms(c echo.Context) bool {
-	path := echo.GetPath(c.Request())
-	return strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/webhooks/") || path == "/mcp" || path == metricsPath
-}
-
 func isPage(c echo.Context) bool {
 	path := echo.GetPath(c.Request())
-	return !isForPrograms(c) && path != healthPath && !strings.HasPrefix(path, static.Prefix)
+	return !web.IsForPrograms(c) && path != healthPath && !strings.HasPrefix(path, static.Prefix)
 }
 
 // forPages applies a middleware to every page, so that no new form can forget it.
@@ -56,7 +45,7 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		started := time.Now()
 		c.SetRequest(c.Request().WithContext(requestid.New(c.Request().Context())))
-		c.Response().Header().Set(echo.HeaderXRequestID, requestID(c))
+		c.Response().Header().Set(echo.HeaderXRequestID, web.RequestID(c))
 		err := next(c)
 		brokeOff := err != nil && c.Response().Committed
 		if err != nil {
@@ -64,14 +53,14 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		request, level := c.Request(), slog.LevelInfo
 		attributes := []slog.Attr{
-			slog.String("id", requestID(c)),
+			slog.String("id", web.RequestID(c)),
 			slog.String("method", request.Method),
 			slog.String("path", request.URL.Path),
 			slog.Int("status", c.Response().Status),
 			slog.Duration("took", time.Since(started)),
 			slog.String("client", c.RealIP()),
 		}
-		if user := actor(c); user.IsPerson() {
+		if user := web.Actor(c); user.IsPerson() {
 			attributes = append(attributes, slog.Int64("user", int64(user.ID)))
 		}
 		switch {
@@ -80,7 +69,7 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 			if err != nil {
 				attributes = append(attributes, slog.String("error", err.Error()))
 			}
-		case !isPage(c) && !isForPrograms(c), isLiveRefresh(c):
+		case !isPage(c) && !web.IsForPrograms(c), web.IsLiveRefresh(c):
 			level = slog.LevelDebug
 		}
 		s.Logger.LogAttrs(request.Context(), level, "request", attributes...)
@@ -92,8 +81,6 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func requestID(c echo.Context) string { return requestid.Of(c.Request().Context()) }
-
 // adviseRetry puts Retry-After on every 503, whichever package answers.
 func adviseRetry(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -103,21 +90,6 @@ func adviseRetry(next echo.HandlerFunc) echo.HandlerFunc {
 				response.Header().Set(echo.HeaderRetryAfter, retryAfterSeconds)
 			}
 		})
-		return next(c)
-	}
-}
-
-func recoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) (err error) {
-		defer func() {
-			cause := recover()
-			if abort, ok := cause.(error); ok && errors.Is(abort, http.ErrAbortHandler) {
-				panic(cause)
-			}
-			if cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
 		return next(c)
 	}
 }
@@ -139,20 +111,6 @@ func (s *server) setSecurityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func limitBody(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		request := c.Request()
-		if isUpload(c) {
-			// The limit stays in place until the route's guards have let the handler run.
-			c.Set(wholeBodyKey, request.Body)
-		} else if request.ContentLength > maxBodyBytes {
-			return echo.ErrStatusRequestEntityTooLarge
-		}
-		request.Body = http.MaxBytesReader(c.Response().Writer, request.Body, maxBodyBytes)
-		return next(c)
-	}
-}
-
 func (s *server) refuseCrossOrigin() echo.MiddlewareFunc {
 	protection := http.NewCrossOriginProtection()
 	// A proxy may rewrite Host, which older browsers' Origin is compared with.
@@ -162,7 +120,7 @@ func (s *server) refuseCrossOrigin() echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if protection.Check(c.Request()) != nil {
-				return errCrossOrigin
+				return web.ErrCrossOrigin
 			}
 			return next(c)
 		}

@@ -1,9 +1,9 @@
-// Package handlers holds the Echo routes of the pages. A handler parses, calls
-// once, and renders or redirects; one error handler turns refusals into pages.
+// Package handlers is the server of the pages: its middleware, and in routes.go every address with its guard.
+// The handlers themselves are in five sections, whose views have the same names: queue, outage, report, admin
+// and signin. A handler parses, calls a service, and renders or redirects; one error handler turns refusals into pages.
 //
-// Routes for programs, under /api/ and /webhooks/, are mounted on the same Echo.
-// They get no session and no cross-origin check, and their errors are RFC 9457
-// problems.
+// Routes for programs (api, mcp, webhooks) are mounted on the same Echo. They get no session and no
+// cross-origin check, and their errors are RFC 9457 problems.
 package handlers
 
 import (
@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
+	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
@@ -25,6 +26,7 @@ import (
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/notify/callback"
 	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/internal/report/record"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/triage/outage"
@@ -45,6 +47,7 @@ type Options struct {
 	Alerts     *alert.Service
 	Stats      *stats.Service
 	Reconciler *reconcile.Service
+	Records    *record.Service
 	Config     *config.Config
 	DB         *gorm.DB
 	Now        func() time.Time
@@ -58,26 +61,26 @@ type Options struct {
 
 type server struct {
 	Options
-	sessions *auth.Sessions
+	site *web.Site
 }
 
 // New returns the site, on which more routes can be mounted before it serves.
 func New(options Options) *echo.Echo {
-	s := &server{Options: options, sessions: options.Auth.Sessions(isHTTPS(options.BaseURL))}
-	e := echo.New()
+	site := &web.Site{
+		Config: options.Config, BaseURL: options.BaseURL, Now: options.Now, Logger: options.Logger, Database: options.DB,
+		Sessions: options.Auth.Sessions(isHTTPS(options.BaseURL)),
+		Header:   web.Header{Inbox: options.Inbox, Banner: options.Demo.Banner, ExtraNav: options.Demo.Nav},
+	}
+	s, e := &server{options, site}, echo.New()
 	e.IPExtractor = clientAddress(options.TrustedProxies)
-	e.HTTPErrorHandler = s.handleError
-	e.Use(requestTimeouts.enforce, s.logRequest, adviseRetry, recoverPanic, s.setSecurityHeaders, limitBody)
-	e.Use(forPages(s.loadUser), forPages(s.refuseCrossOrigin()), forPages(parseForm), forPages(s.postOnce))
+	e.HTTPErrorHandler = site.HandleError
+	e.Use(requestTimeouts.enforce, s.logRequest, adviseRetry, web.RecoverPanic, s.setSecurityHeaders, web.LimitBody)
+	e.Use(forPages(site.LoadUser), forPages(s.refuseCrossOrigin()), forPages(web.ParseForm), forPages(site.PostOnce))
 	s.routes(e)
-	s.demoRoutes(e)
 	return e
 }
 
 func isHTTPS(base *url.URL) bool { return base.Scheme == "https" }
-
-// db returns the database, bound to the request.
-func (s *server) db(c echo.Context) *gorm.DB { return s.DB.WithContext(c.Request().Context()) }
 
 func (s *server) health(c echo.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), healthTimeout)

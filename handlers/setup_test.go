@@ -9,13 +9,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/handlers"
+	"recovery-inbox/handlers/web"
 )
 
 func (s *site) setupLink() (path, secret string) {
 	secret, err := s.auth.NewSetupSecret(s.t.Context())
 	require.NoError(s.t, err)
-	return strings.TrimPrefix(handlers.SetupURL(s.base, secret), s.base.String()), secret
+	return strings.TrimPrefix(web.SetupURL(s.base, secret), s.base.String()), secret
 }
 
 func TestTheSetupLinkCreatesOneAdmin(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
 )
 
 // timeouts bound silence, not length, so that an export may run for as long as it keeps writing.
@@ -16,8 +18,7 @@ type timeouts struct {
 	write time.Duration
 }
 
-// A change may receive a file or call a provider, and each of those has a shorter deadline of its own.
-var requestTimeouts = timeouts{read: 2 * time.Minute, change: uploadTimeout + 5*time.Minute, write: time.Minute}
+var requestTimeouts = timeouts{read: 2 * time.Minute, change: web.ChangeTimeout, write: time.Minute}
 
 func (t timeouts) enforce(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {

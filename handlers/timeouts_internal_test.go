@@ -13,11 +13,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/stretchr/testify/require"
+
+	"recovery-inbox/handlers/web"
 )
 
 func siteWithTimeouts(limits timeouts, handler echo.HandlerFunc) *echo.Echo {
 	s, e := &server{Options: Options{Logger: slog.New(slog.DiscardHandler)}}, echo.New()
-	e.HTTPErrorHandler = s.handleError
+	e.HTTPErrorHandler = (&web.Site{Logger: s.Logger}).HandleError
 	e.Use(limits.enforce, s.logRequest)
 	e.Any("/api/work", handler)
 	return e

@@ -27,6 +27,7 @@ import (
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/internal/report/record"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/triage/outage"
@@ -101,6 +102,7 @@ func New(options Options) (*App, error) {
 	app.Site = handlers.New(handlers.Options{
 		Auth: app.Auth, Inbox: app.Inbox, Batches: app.Batches, Outages: app.Outages, Importer: app.Importer,
 		Quarantine: app.Quarantine, Alerts: app.Alerts, Stats: app.Stats, Reconciler: app.Reconciler,
+		Records:   &record.Service{DB: database.Gorm, Inbox: app.Inbox, Config: options.Config, Now: options.Now},
 		Callbacks: callback.New(database.Gorm, options.Config, queue, options.BaseURL, options.Now),
 		Config:    options.Config, DB: database.Gorm,
 		Now: options.Now, BaseURL: options.BaseURL, Logger: options.Logger, Demo: options.Demo,

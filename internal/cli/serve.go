@@ -14,7 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/handlers"
+	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/app"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
@@ -105,7 +105,7 @@ func announce(ctx context.Context, command *cli.Command, accounts *auth.Service,
 	case err != nil:
 		return err
 	}
-	return say(command, "Recovery Inbox is at %s\nCreate the first admin with this one-time link: %s", base, handlers.SetupURL(base, secret))
+	return say(command, "Recovery Inbox is at %s\nCreate the first admin with this one-time link: %s", base, web.SetupURL(base, secret))
 }
 
 func baseURL(given string, listening *net.TCPAddr) (*url.URL, error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"recovery-inbox/auth"
-	"recovery-inbox/handlers"
+	"recovery-inbox/handlers/web"
 )
 
 func linkBaseFlag() cli.Flag {
@@ -32,7 +32,7 @@ func printLink(makeLink func(context.Context, *cli.Command, accounts) (auth.Pass
 			return err
 		}
 		return say(command, "Send %s this link to choose a password. It works once, until %s:\n%s",
-			link.User.Email, link.ExpiresAt.UTC().Format(time.RFC3339), handlers.PasswordURL(base, link))
+			link.User.Email, link.ExpiresAt.UTC().Format(time.RFC3339), web.PasswordURL(base, link))
 	})
 }
 

@@ -1,0 +1,76 @@
+package outage
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/outage"
+	"recovery-inbox/views/ui"
+)
+
+// Restore serves the page about a restored database, or one that may have lost data.
+type Restore struct {
+	*web.Site
+	Inbox *inbox.Inbox
+}
+
+func (h *Restore) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
+
+func (h *Restore) ConfirmLoss(c echo.Context) error {
+	if err := h.Inbox.ConfirmLoss(c.Request().Context(), web.Actor(c), suspicionSeen(c)); err != nil {
+		return refusalOfAnswer(err)
+	}
+	// The declaration has ended this session too.
+	return c.Redirect(http.StatusSeeOther, ui.RestorePath)
+}
+
+func (h *Restore) ConfirmNothingLost(c echo.Context) error {
+	if err := h.Inbox.ConfirmNothingLost(c.Request().Context(), web.Actor(c), suspicionSeen(c)); err != nil {
+		return refusalOfAnswer(err)
+	}
+	return h.Redirect(c, "/", "Sending goes on, and the sends that waited go out by themselves.")
+}
+
+func suspicionSeen(c echo.Context) uuid.UUID {
+	id, _ := uuid.Parse(c.FormValue("suspicion")) // What is no id names no question, and is refused as such.
+	return id
+}
+
+func refusalOfAnswer(err error) error {
+	if errors.Is(err, inbox.ErrNotSuspected) || errors.Is(err, inbox.ErrLossSeen) {
+		return web.Refuse(http.StatusConflict, "Nothing was changed", "Your answer was not taken: "+err.Error()+".").
+			LeadTo(ui.RestorePath, "See how it stands")
+	}
+	return err
+}
+
+func (h *Restore) render(c echo.Context, form ui.Form) error {
+	tally, err := models.TallyRestore(h.DB(c))
+	if err != nil {
+		return err
+	}
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Restore", Section: ui.SectionPauses}, views.Restore(tally, form))
+}
+
+func (h *Restore) End(c echo.Context) error {
+	id, _ := strconv.ParseInt(c.FormValue("restore"), 10, 64) // What is no number names no restore, and is refused as such.
+	err := h.Inbox.EndRestore(c.Request().Context(), web.Actor(c), id, c.FormValue("reason"))
+	if form, refused := web.RefusedForm(c, err); refused {
+		return h.render(c, form)
+	}
+	if errors.Is(err, inbox.ErrNoRestore) || errors.Is(err, inbox.ErrRestoreUnfinished) {
+		return web.Refuse(http.StatusConflict, "Nothing was changed", "The restore cannot be ended: "+err.Error()+".").
+			LeadTo(ui.RestorePath, "See how it stands")
+	}
+	if err != nil {
+		return err
+	}
+	return h.Redirect(c, ui.RestorePath, "The restore is ended. New work counts as new again.")
+}

@@ -1,0 +1,141 @@
+package queue
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+const (
+	importsListed = 20
+	problemsShown = 100
+)
+
+// Imports serves the import of failed runs from a file.
+type Imports struct {
+	*web.Site
+	Importer *importer.Service
+}
+
+func (h *Imports) List(c echo.Context) error { return h.renderList(c, ui.Form{}) }
+
+// With serves only the author, since the file's values are not masked.
+func (h *Imports) With(handle func(echo.Context, models.Import) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, err := web.PathUUID(c, "id")
+		if err != nil {
+			return err
+		}
+		upload, err := models.ImportByID(h.DB(c), id)
+		if err != nil {
+			return err
+		}
+		if upload.AuthorID != web.Actor(c).ID {
+			return web.Refuse(http.StatusForbidden, "This import is someone else's", "Only the person who uploaded a file can see it. What it added is in the queue.")
+		}
+		if err = handle(c, upload); errors.Is(err, importer.ErrChanged) {
+			return h.Redirect(c, upload.Path(), "The import had moved on, so that changed nothing. This is how it stands.")
+		}
+		return err
+	}
+}
+
+func (h *Imports) renderList(c echo.Context, form ui.Form) error {
+	imports, err := models.ImportsBy(h.DB(c), web.Actor(c).ID, importsListed)
+	if err != nil {
+		return err
+	}
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Import failed runs", Section: ui.SectionQueue}, views.Imports(imports, form))
+}
+
+func (h *Imports) Upload(c echo.Context) error {
+	var upload models.Import
+	name, content, err := web.ReadUpload(c)
+	if err == nil {
+		upload, err = h.Importer.Upload(c.Request().Context(), web.Actor(c), name, content)
+	}
+	if form, refused := web.RefusedFile(c, "file", err); refused {
+		return h.renderList(c, form)
+	} else if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, upload.Path()+"/columns")
+}
+
+func (h *Imports) Page(c echo.Context, upload models.Import) error {
+	if upload.Status == models.ImportUploaded {
+		return c.Redirect(http.StatusSeeOther, upload.Path()+"/columns")
+	}
+	problems := map[models.ProblemKind][]models.ImportProblem{}
+	for _, kind := range models.ProblemKinds {
+		var err error
+		if problems[kind], err = models.ImportProblems(h.DB(c), upload.ID, kind, 0, problemsShown); err != nil {
+			return err
+		}
+	}
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Import " + upload.Name, Section: ui.SectionQueue}, views.ImportPage(upload, problems, h.Providers()))
+}
+
+func (h *Imports) Start(c echo.Context, upload models.Import) error {
+	version, err := strconv.Atoi(c.FormValue("version"))
+	if err != nil {
+		return importer.ErrChanged
+	}
+	if err := h.Importer.Start(c.Request().Context(), upload, web.Actor(c), version); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, upload.Path())
+}
+
+func (h *Imports) Cancel(c echo.Context, upload models.Import) error {
+	if err := h.Importer.Cancel(c.Request().Context(), upload, web.Actor(c)); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, upload.Path())
+}
+
+func (h *Imports) DownloadErrors(c echo.Context, upload models.Import) error {
+	if kind := models.ProblemKind(c.QueryParam("kind")); kind != "" && !slices.Contains(models.ProblemKinds, kind) {
+		return echo.ErrNotFound
+	}
+	if err := h.Audit(c, models.AuditImportErrorsDownloaded, upload.Name, ""); err != nil {
+		return err
+	}
+	return web.SendCSV(c, "import-errors", func(file io.Writer) error { return h.writeErrors(c, upload, file) })
+}
+
+func (h *Imports) writeErrors(c echo.Context, upload models.Import, to io.Writer) error {
+	const perQuery = 5000
+	kind := cmp.Or(models.ProblemKind(c.QueryParam("kind")), models.ProblemRefused)
+	file, err := sheet.NewWriter(to)
+	if err = errors.Join(err, file.Write("row", "key", "problem")); err != nil {
+		return err
+	}
+	for after := 0; ; {
+		problems, err := models.ImportProblems(h.DB(c), upload.ID, kind, after, perQuery)
+		if err != nil {
+			return err
+		}
+		for _, problem := range problems {
+			if err := file.Write(upload.Choice().Place(problem.Line), problem.Key, problem.Problem); err != nil {
+				return err
+			}
+			after = problem.Line
+		}
+		if len(problems) < perQuery {
+			return file.Flush()
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package queue
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+// Operations serves an operation, its actions and its request. The rules say who may do what, under the operation's lock.
+type Operations struct {
+	*web.Site
+	Inbox *inbox.Inbox
+}
+
+func (h *Operations) Page(c echo.Context) error {
+	dossier, err := h.inPath(c)
+	if err != nil {
+		return err
+	}
+	return h.render(c, dossier, ui.Form{})
+}
+
+func (h *Operations) inPath(c echo.Context) (*inbox.Dossier, error) {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return nil, err
+	}
+	before, _ := strconv.Atoi(c.QueryParam("before"))
+	return h.Inbox.Dossier(c.Request().Context(), id, web.Actor(c), rules.Seq(before))
+}
+
+func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form) error {
+	next, err := h.nextInList(c, dossier.Operation)
+	if err != nil {
+		return err
+	}
+	body := views.Operation{Dossier: dossier, Next: next, Note: note, Live: c.Request().Method == http.MethodGet}
+	if body.Callbacks, err = models.CallbacksOf(h.DB(c), dossier.ID); err != nil {
+		return err
+	}
+	if dossier.RequestID != "" {
+		if body.Request, err = h.Inbox.RequestOf(c.Request().Context(), dossier.Operation); err != nil {
+			return err
+		}
+	}
+	page := ui.Page{Title: dossier.Name(), Section: ui.SectionQueue, Place: web.Place(c)}
+	return h.Render(c, web.FormStatus(note), page, views.OperationPage(body))
+}
+
+// reveal answers with the page itself: an address that showed masked fields could be passed on.
+func (h *Operations) reveal(c echo.Context) error {
+	command, err := commandOf(c)
+	if err != nil {
+		return err
+	}
+	dossier, err := h.Inbox.Reveal(c.Request().Context(), command)
+	if err != nil {
+		return err
+	}
+	return h.render(c, dossier, ui.Form{})
+}
+
+// Content serves a payload or a reply as plain text, whatever it holds.
+func (h *Operations) Content(c echo.Context) error {
+	operation, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	id, err := web.PathUUID(c, "content")
+	if err != nil {
+		return err
+	}
+	masked, err := h.Inbox.Content(c.Request().Context(), operation, id)
+	if err != nil {
+		return err
+	}
+	found, err := models.OperationByID(h.DB(c), operation)
+	if err != nil {
+		return err
+	}
+	if err := h.Audit(c, models.AuditContentDownloaded, found.Key, "Saved text "+id.String()+", masked."); err != nil {
+		return err
+	}
+	return web.WriteCompressed(c, http.StatusOK, echo.MIMETextPlainCharsetUTF8, masked)
+}
+
+// nextInList returns the row after the one that the person opened, or nil at the end of the list.
+func (h *Operations) nextInList(c echo.Context, current models.Operation) (*models.Row, error) {
+	query := web.Place(c).Query()
+	filter, filterErr := parseFilter(query, web.Actor(c))
+	at, cursorErr := models.ParseCursor(query.Get("at"))
+	if filterErr != nil || cursorErr != nil {
+		return nil, nil //nolint:nilnil // A damaged link loses only the way onward.
+	}
+	// The operation itself may have moved down the list since it was opened.
+	rows, _, err := models.ListOperations(h.DB(c), filter, at, 2)
+	for _, row := range rows {
+		if row.ID != current.ID {
+			return &row, err
+		}
+	}
+	return nil, err
+}

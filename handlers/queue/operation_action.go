@@ -1,0 +1,159 @@
+package queue
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+func commandOf(c echo.Context) (inbox.Command, error) {
+	id, err := web.PathUUID(c, "id")
+	return inbox.Command{Operation: id, Actor: web.Actor(c), Seen: c.FormValue("version")}, err
+}
+
+// Act carries out a posted action, and returns to the operation with word of what happened.
+func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
+	if action == rules.ActionReveal {
+		return h.reveal
+	}
+	return func(c echo.Context) error {
+		command, err := commandOf(c)
+		if err != nil {
+			return err
+		}
+		result, err := h.perform(c, action, command)
+		if form, refused := web.RefusedForm(c, err); refused {
+			return h.renderActionForm(c, web.FormStatus(form), action, form)
+		}
+		if form, kept := overtakenEdit(c, action, err); kept {
+			return h.renderActionForm(c, http.StatusConflict, action, form)
+		}
+		// A retry whose check finds the effect has done what the person wanted.
+		if refused, ok := errors.AsType[*inbox.RefusedError](err); ok && refused.Checked && refused.Permission.Obstacle == rules.HasEffect {
+			return h.Redirect(c, web.Place(c).Link(refused.Case.Path()),
+				"Nothing was sent: the check found it first. "+refused.Case.Verdict.Explanation.Headline)
+		}
+		if err != nil {
+			return err
+		}
+		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(action, result))
+	}
+}
+
+func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.Command) (*inbox.Case, error) {
+	ctx, reason, send := c.Request().Context(), c.FormValue("reason"), c.FormValue("send") != ""
+	switch action {
+	case rules.ActionTake:
+		return h.Inbox.Take(ctx, command)
+	case rules.ActionHandOver:
+		owner, _ := strconv.ParseInt(c.FormValue("owner"), 10, 64)
+		return h.Inbox.HandOver(ctx, command, rules.UserID(owner), c.FormValue("note"))
+	case rules.ActionNote:
+		return h.Inbox.Note(ctx, command, c.FormValue("note"))
+	case rules.ActionCheck:
+		return h.Inbox.Check(ctx, command)
+	case rules.ActionRetry:
+		return h.Inbox.Retry(ctx, command, reason)
+	case rules.ActionFinding:
+		finding, err := postedFinding(c)
+		if err != nil {
+			return nil, err
+		}
+		return h.Inbox.RecordFinding(ctx, command, finding, reason, send)
+	case rules.ActionFreshKey:
+		return h.Inbox.AskFreshKey(ctx, command, reason)
+	case rules.ActionRepair:
+		return h.Inbox.Repair(ctx, command, c.FormValue("payload"), c.FormValue("currency"), reason, send)
+	case rules.ActionDescribe:
+		return h.Inbox.Describe(ctx, command, postedDescription(c), reason)
+	case rules.ActionFlag:
+		return h.Inbox.Flag(ctx, command, reason)
+	case rules.ActionApologise:
+		return h.Inbox.Apologise(ctx, command, reason)
+	case rules.ActionAccept:
+		return h.Inbox.Accept(ctx, command, reason)
+	case rules.ActionLink:
+		return h.Inbox.Link(ctx, command, c.FormValue("provider_id"))
+	case rules.ActionUnrelated:
+		return h.Inbox.CallUnrelated(ctx, command, reason, send)
+	case rules.ActionComplete:
+		return h.Inbox.Complete(ctx, command, reason)
+	case rules.ActionCompensate:
+		name, effectID, _ := strings.Cut(c.FormValue("compensation"), ":")
+		return h.Inbox.Compensate(ctx, command, name, effectID, reason)
+	case rules.ActionResolve:
+		return h.Inbox.Resolve(ctx, command, reason)
+	case rules.ActionExclude:
+		return h.Inbox.Exclude(ctx, command, rules.Category(c.FormValue("category")), reason)
+	case rules.ActionReopen:
+		return h.Inbox.Reopen(ctx, command, reason)
+	default:
+		return nil, echo.ErrNotFound
+	}
+}
+
+// postedFinding has no default: a finding that nothing is there allows a send.
+func postedFinding(c echo.Context) (rules.Finding, error) {
+	present := c.FormValue("present")
+	if present != "yes" && present != "no" {
+		return rules.Finding{}, &inbox.FieldError{Field: "present", Problem: "must be chosen"}
+	}
+	return rules.Finding{Present: present == "yes", ProviderID: c.FormValue("provider_id"), ProviderWord: c.FormValue("provider_word")}, nil
+}
+
+// Confirm serves an action's confirmation page. Some take one click, and have none.
+func (h *Operations) Confirm(action rules.Action) echo.HandlerFunc {
+	switch action {
+	case rules.ActionTake, rules.ActionCheck, rules.ActionNote, rules.ActionReveal:
+		return BackToOperation
+	default:
+		return func(c echo.Context) error { return h.renderActionForm(c, http.StatusOK, action, ui.Form{}) }
+	}
+}
+
+func (h *Operations) renderActionForm(c echo.Context, status int, action rules.Action, form ui.Form) error {
+	dossier, err := h.inPath(c)
+	if err != nil {
+		return err
+	}
+	if permission := dossier.Verdict.Actions[action]; !permission.Possible() {
+		return &inbox.RefusedError{Case: dossier.Case, Permission: permission}
+	}
+	if action == rules.ActionNote {
+		return h.render(c, dossier, form)
+	}
+	body := views.Confirmation{Dossier: dossier, Action: action, Form: form}
+	if action == rules.ActionLink {
+		body.ChooseSoleMatch()
+	}
+	if action == rules.ActionHandOver {
+		if body.Owners, err = h.PossibleOwners(c); err != nil {
+			return err
+		}
+	}
+	if action == rules.ActionRepair || action == rules.ActionDescribe {
+		if err := h.prepareEditor(c, &body); err != nil {
+			return err
+		}
+	}
+	page := ui.Page{Title: body.Title() + ": " + dossier.Name(), Section: ui.SectionQueue, Place: web.Place(c)}
+	return h.Render(c, status, page, views.ConfirmationPage(body))
+}
+
+// BackToOperation is where the address of a one-click action leads, say after signing in again.
+func BackToOperation(c echo.Context) error {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, "/operations/"+id.String())
+}

@@ -1,0 +1,57 @@
+package queue
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+func (h *Operations) ErasePage(c echo.Context) error { return h.renderErase(c, ui.Form{}) }
+
+func (h *Operations) renderErase(c echo.Context, form ui.Form) error {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	operation, err := models.OperationByID(h.DB(c), id)
+	if err != nil {
+		return err
+	}
+	if err := h.Inbox.MayErase(c.Request().Context(), id, web.Actor(c)); err != nil {
+		return refusalToErase(operation, err)
+	}
+	page := ui.Page{Title: "Erase saved data", Section: ui.SectionQueue}
+	return h.Render(c, web.FormStatus(form), page, views.ErasePage(operation, form))
+}
+
+func (h *Operations) Erase(c echo.Context) error {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	operation := models.Operation{ID: id}
+	err = h.Inbox.Erase(c.Request().Context(), id, web.Actor(c), c.FormValue("reason"))
+	if form, refused := web.RefusedForm(c, err); refused {
+		return h.renderErase(c, form)
+	}
+	if err != nil {
+		return refusalToErase(operation, err)
+	}
+	return h.Redirect(c, operation.Path(), "Erased. The key, the outcome and the history stay.")
+}
+
+func refusalToErase(operation models.Operation, err error) error {
+	kept, ok := errors.AsType[*inbox.KeptError](err)
+	if !ok {
+		return err
+	}
+	return web.Refuse(http.StatusConflict, "This cannot be erased now", kept.Because+" Nothing was changed.").
+		LeadTo(operation.Path(), "Back to the operation")
+}

@@ -1,0 +1,95 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+const (
+	mostPendingListed = 200
+	mostEndedListed   = 20
+)
+
+// Proposals serves the approvals.
+type Proposals struct {
+	*web.Site
+	Inbox *inbox.Inbox
+}
+
+func (h *Proposals) List(c echo.Context) error {
+	lists, err := models.ApprovalsFor(h.DB(c), web.Actor(c), mostPendingListed, mostEndedListed)
+	if err != nil {
+		return err
+	}
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, views.ApprovalsPage(lists))
+}
+
+func (h *Proposals) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
+
+func (h *Proposals) render(c echo.Context, form ui.Form) error {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	dossier, err := h.Inbox.ProposalDossier(c.Request().Context(), id, web.Actor(c))
+	if err != nil {
+		return err
+	}
+	page := ui.Page{Title: inbox.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
+	return h.Render(c, web.FormStatus(form), page, views.ProposalPage(dossier, form))
+}
+
+func (h *Proposals) Approve(c echo.Context) error { return h.decide(c, h.Inbox.Approve) }
+
+func (h *Proposals) Withdraw(c echo.Context) error { return h.decide(c, h.Inbox.Withdraw) }
+
+func (h *Proposals) Reject(c echo.Context) error {
+	return h.decide(c, func(ctx context.Context, id uuid.UUID, by rules.Actor) (*inbox.Case, error) {
+		return h.Inbox.Reject(ctx, id, by, c.FormValue("reason"))
+	})
+}
+
+// decide carries out a decision, and returns to the proposal with word of what happened.
+func (h *Proposals) decide(c echo.Context, decision func(context.Context, uuid.UUID, rules.Actor) (*inbox.Case, error)) error {
+	id, err := web.PathUUID(c, "id")
+	if err != nil {
+		return err
+	}
+	result, err := decision(c.Request().Context(), id, web.Actor(c))
+	if form, refused := web.RefusedForm(c, err); refused {
+		return h.render(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	proposal, err := result.Proposal(id)
+	if err != nil {
+		return err
+	}
+	return h.Redirect(c, proposal.Path(), whatWasDecided(proposal, result))
+}
+
+func whatWasDecided(proposal *models.Proposal, result *inbox.Case) string {
+	switch {
+	case proposal.Status == models.ProposalPending:
+		return "You have signed it. It needs another approver before anything is done."
+	case proposal.Status != models.ProposalApproved:
+		return "It is " + string(proposal.Status) + ". Nothing was sent."
+	case proposal.Followup != nil && proposal.Followup.State == rules.Resolved:
+		return "Approved, and done. " + result.Verdict.Explanation.Headline
+	case proposal.Followup != nil:
+		return "Approved, but not known to be done yet. The result below says how it stands."
+	}
+	return "Approved. " + cmp.Or(proposal.Result, result.Verdict.Explanation.Headline)
+}

@@ -1,0 +1,99 @@
+package queue
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/api"
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/intake"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/queue"
+	"recovery-inbox/views/ui"
+)
+
+const mostClosedReportsListed = 50
+
+// Quarantine serves the reports that could not be read.
+type Quarantine struct {
+	*web.Site
+	Quarantine *intake.Quarantine
+}
+
+func (h *Quarantine) List(c echo.Context) error {
+	open, openErr := models.OpenQuarantined(h.DB(c))
+	closed, closedErr := models.ClosedQuarantined(h.DB(c), mostClosedReportsListed)
+	if err := errors.Join(openErr, closedErr); err != nil {
+		return err
+	}
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Quarantine", Section: ui.SectionQuarantine}, views.QuarantinePage(open, closed))
+}
+
+func (h *Quarantine) With(handle func(echo.Context, models.QuarantinedReport) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, err := web.PathUUID(c, "id")
+		if err != nil {
+			return err
+		}
+		report, err := models.QuarantinedByID(h.DB(c), id)
+		if err != nil {
+			return err
+		}
+		if err = handle(c, report); errors.Is(err, intake.ErrSettled) {
+			return web.Refuse(http.StatusConflict, "Someone has settled this report", "It was resubmitted or excluded meanwhile. Nothing was changed.").
+				LeadTo(report.Path(), "See what became of it")
+		}
+		return err
+	}
+}
+
+func (h *Quarantine) Page(c echo.Context, report models.QuarantinedReport) error {
+	return h.render(c, report, ui.Form{})
+}
+
+func (h *Quarantine) render(c echo.Context, report models.QuarantinedReport, form ui.Form) error {
+	page := ui.Page{Title: "Unreadable report", Section: ui.SectionQuarantine}
+	return h.Render(c, web.FormStatus(form), page, views.QuarantinedPage(report, form))
+}
+
+func (h *Quarantine) Reveal(c echo.Context, report models.QuarantinedReport) error {
+	text, err := h.Quarantine.Reveal(c.Request().Context(), report.ID, web.Actor(c))
+	if err != nil {
+		return err
+	}
+	return h.render(c, report, ui.Form{Values: url.Values{"report": {text}}})
+}
+
+func (h *Quarantine) Resubmit(c echo.Context, report models.QuarantinedReport) error {
+	result, err := h.Quarantine.Resubmit(c.Request().Context(), report.ID, web.Actor(c), c.FormValue("report"), api.Redeliver)
+	if fault, refused := faultInCorrection(err); refused {
+		return h.render(c, report, web.PostedForm(c, ui.FieldError{Field: "report", Message: fault}))
+	} else if err != nil {
+		return err
+	}
+	return h.Redirect(c, result.Path(), "Resubmitted. Nothing is sent unless a person asks for it.")
+}
+
+func faultInCorrection(err error) (string, bool) {
+	if field, ok := errors.AsType[*inbox.FieldError](err); ok {
+		return field.Error() + ".", true
+	}
+	if conflict, ok := errors.AsType[*inbox.ConflictError](err); ok {
+		return conflict.Error(), true
+	}
+	return "The report's token is limited to other providers.", errors.Is(err, inbox.ErrNotPermitted) || errors.Is(err, inbox.ErrKeyTaken)
+}
+
+func (h *Quarantine) Exclude(c echo.Context, report models.QuarantinedReport) error {
+	err := h.Quarantine.Exclude(c.Request().Context(), report.ID, web.Actor(c), c.FormValue("reason"))
+	if form, refused := web.RefusedForm(c, err); refused {
+		return h.render(c, report, form)
+	} else if err != nil {
+		return err
+	}
+	return h.Redirect(c, string(ui.SectionQuarantine), "The report was excluded.")
+}

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
+)
+
+const reconciliationsListed = 50
+
+// Reconciliations serves the reconciliations.
+type Reconciliations struct {
+	*web.Site
+	Reconciler *reconcile.Service
+	// HasSample is set in the demo, which offers a list to try.
+	HasSample bool
+}
+
+func (h *Reconciliations) List(c echo.Context) error { return h.renderList(c, ui.Form{}) }
+
+func (h *Reconciliations) With(handle func(echo.Context, models.Reconciliation) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, err := web.PathUUID(c, "id")
+		if err != nil {
+			return err
+		}
+		found, err := models.ReconciliationByID(h.DB(c), id)
+		if err != nil {
+			return err
+		}
+		if found.Stage == models.StageUploaded && found.AuthorID != web.Actor(c).ID {
+			return web.Refuse(http.StatusForbidden, "This list is someone else's", "Only the person who uploaded a file can see it. Its result will be listed.")
+		}
+		if err = handle(c, found); errors.Is(err, reconcile.ErrChanged) {
+			return h.Redirect(c, found.Path(), "The reconciliation had moved on, so that changed nothing. This is how it stands.")
+		}
+		return err
+	}
+}
+
+func reconciliationFrame(title string) ui.Page {
+	return ui.Page{Title: title, Section: ui.SectionReports}
+}
+
+func (h *Reconciliations) renderList(c echo.Context, form ui.Form) error {
+	skip, _ := strconv.ParseUint(c.QueryParam("skip"), 10, 31)
+	found, err := models.Reconciliations(h.DB(c), web.Actor(c).ID, int(skip), reconciliationsListed+1)
+	if err != nil {
+		return err
+	}
+	older := 0
+	if len(found) > reconciliationsListed {
+		found, older = found[:reconciliationsListed], int(skip)+reconciliationsListed
+	}
+	return h.Render(c, web.FormStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, h.Providers(), older, h.HasSample, form))
+}
+
+func (h *Reconciliations) Page(c echo.Context, found models.Reconciliation) error {
+	if found.Stage == models.StageUploaded {
+		return h.choicesPage(c, found)
+	}
+	if found.Stage == models.StageFinished {
+		return h.Rows(c, found)
+	}
+	return h.Render(c, http.StatusOK, reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciliationProgress(found, h.Providers()))
+}
+
+func (h *Reconciliations) Discard(c echo.Context, found models.Reconciliation) error {
+	if err := h.Reconciler.Discard(c.Request().Context(), found, web.Actor(c)); err != nil {
+		return err
+	}
+	return h.Redirect(c, "/reconciliations", "The list is discarded.")
+}

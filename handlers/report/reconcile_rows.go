@@ -1,0 +1,184 @@
+package report
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+	views "recovery-inbox/views/report"
+	"recovery-inbox/views/ui"
+)
+
+const reconciledRowsShown = 50
+
+// currentResult refuses a reconciliation that is at work, whose rows are not a result.
+func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliation) (page views.Reconciled, err error) {
+	page.Filter = models.RowFilter{
+		Standing: models.Standing(c.QueryParam("standing")), Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt")),
+	}
+	// An earlier release linked to all of the list's requests by this name.
+	if page.Filter.Result == "received" {
+		page.Filter.Result = ""
+	}
+	if !page.Filter.Known() {
+		return page, echo.ErrNotFound
+	}
+	if page.Reconciliation, err = h.Reconciler.Current(c.Request().Context(), found); err == nil && page.Stage != models.StageFinished {
+		err = reconcile.ErrChanged
+	}
+	return page, err
+}
+
+func (h *Reconciliations) Rows(c echo.Context, found models.Reconciliation) error {
+	return h.renderRows(c, found, ui.Form{})
+}
+
+func (h *Reconciliations) renderRows(c echo.Context, found models.Reconciliation, form ui.Form) error {
+	page, err := h.currentResult(c, found)
+	if err != nil {
+		return err
+	}
+	page.Form, page.Money = form, func(amount rules.Amount) string { return h.Reconciler.Money(found, &amount.Minor, amount.Currency) }
+	if next, err := models.RunAfter(h.DB(c), found.ID); err == nil {
+		page.Next = &next
+	} else if !errors.Is(err, models.ErrNotFound) {
+		return err
+	}
+	if page.Tally, err = models.TallyRows(h.DB(c), found.ID); err != nil {
+		return err
+	}
+	page.After, _ = strconv.ParseInt(c.QueryParam("after"), 10, 64)
+	if tabs := page.Tabs(); len(tabs) > 0 && (page.Filter == models.RowFilter{} || page.Tally.Count(page.Filter) == 0) {
+		page.Filter, page.After = tabs[0], 0
+	}
+	if page.Rows, err = models.RowsAfter(models.RowsOf(h.DB(c), found.ID, page.Filter), page.After, reconciledRowsShown+1); err != nil {
+		return err
+	}
+	if len(page.Rows) > reconciledRowsShown {
+		page.Rows = page.Rows[:reconciledRowsShown]
+		page.NextAfter = page.Rows[reconciledRowsShown-1].ID
+	}
+	if page.Decisions, err = models.DecisionsOfRows(h.DB(c), page.Rows); err != nil {
+		return err
+	}
+	return h.Render(c, web.FormStatus(form), reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciledPage(page, h.Providers()))
+}
+
+func (h *Reconciliations) Export(c echo.Context, found models.Reconciliation) error {
+	page, err := h.currentResult(c, found)
+	if err != nil {
+		return err
+	}
+	return web.SendCSV(c, "reconciliation", func(file io.Writer) error {
+		return h.Reconciler.Export(c.Request().Context(), found, web.Actor(c), page.Filter, file)
+	})
+}
+
+func sameRows(c echo.Context, found models.Reconciliation) string {
+	return found.Path() + "/rows?" + c.QueryParams().Encode()
+}
+
+func (h *Reconciliations) AddUnexplained(c echo.Context, found models.Reconciliation) error {
+	if c.FormValue("row") == "all" {
+		if err := h.Reconciler.AddAll(c.Request().Context(), found, web.Actor(c)); err != nil {
+			return err
+		}
+		return c.Redirect(http.StatusSeeOther, found.Path())
+	}
+	row, err := strconv.ParseInt(c.FormValue("row"), 10, 64)
+	if err != nil {
+		return echo.ErrBadRequest
+	}
+	err = h.Reconciler.Add(c.Request().Context(), found, web.Actor(c), row, c.FormValue("seen"))
+	if form, refused := web.RefusedForm(c, err); refused {
+		return h.renderRows(c, found, form)
+	} else if err != nil {
+		return err
+	}
+	return h.Redirect(c, sameRows(c, found), "It is in the queue, and under “Still open” here. Nothing has been sent.")
+}
+
+// ConfirmLookalikes takes one row and its lookalike, or several of each in the same order.
+func (h *Reconciliations) ConfirmLookalikes(c echo.Context, found models.Reconciliation) error {
+	posted, err := c.FormParams()
+	if err != nil || len(posted["row"]) == 0 || len(posted["row"]) != len(posted["lookalike"]) {
+		return echo.ErrBadRequest
+	}
+	lookalikes := map[int64]string{}
+	var row int64
+	for index, text := range posted["row"] {
+		if row, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return echo.ErrBadRequest
+		}
+		lookalikes[row] = posted["lookalike"][index]
+	}
+	if len(lookalikes) > 1 {
+		row = 0
+	}
+	err = h.Reconciler.Confirm(c.Request().Context(), found, postedWord(c), lookalikes)
+	return h.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed.", err)
+}
+
+func (h *Reconciliations) Explain(c echo.Context, found models.Reconciliation) error {
+	row, err := strconv.ParseInt(c.FormValue("row"), 10, 64)
+	if err != nil {
+		return echo.ErrBadRequest
+	}
+	err = h.Reconciler.Explain(c.Request().Context(), found, postedWord(c), row, c.FormValue("seen"))
+	return h.afterDecision(c, found, views.RowFormID("explain", row), "Explained.", err)
+}
+
+func postedWord(c echo.Context) reconcile.Word {
+	return reconcile.Word{By: web.Actor(c), Reason: c.FormValue("reason")}
+}
+
+func (h *Reconciliations) afterDecision(c echo.Context, found models.Reconciliation, formID, done string, err error) error {
+	if form, refused := web.RefusedForm(c, err); refused {
+		form.ID = formID
+		return h.renderRows(c, found, form)
+	} else if err != nil {
+		return err
+	}
+	return h.Redirect(c, sameRows(c, found), done+" It also counts in later runs and other lists.")
+}
+
+func (h *Reconciliations) UndoInRows(c echo.Context, found models.Reconciliation) error {
+	return h.undo(c, sameRows(c, found))
+}
+
+func (h *Reconciliations) Undo(c echo.Context) error { return h.undo(c, "/reconciliations/decisions") }
+
+func (h *Reconciliations) undo(c echo.Context, back string) error {
+	id, err := strconv.ParseInt(c.FormValue("decision"), 10, 64)
+	if err != nil {
+		return echo.ErrBadRequest
+	}
+	if err := h.Reconciler.Undo(c.Request().Context(), web.Actor(c), id); err != nil {
+		return err
+	}
+	return h.Redirect(c, back, "Undone. It no longer counts in any reconciliation.")
+}
+
+func (h *Reconciliations) Decisions(c echo.Context) error {
+	before, _ := strconv.ParseInt(c.QueryParam("before"), 10, 64)
+	about := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(c.QueryParam("about"), "\x00", ""), ""))
+	found, err := models.DecisionsBefore(h.DB(c), about, before, reconciledRowsShown+1)
+	if err != nil {
+		return err
+	}
+	var older int64
+	if len(found) > reconciledRowsShown {
+		found, older = found[:reconciledRowsShown], found[reconciledRowsShown-1].ID
+	}
+	search := ui.Form{Values: url.Values{"about": {about}}}
+	return h.Render(c, http.StatusOK, reconciliationFrame("Decisions"), views.ReconciliationDecisions(found, search, older))
+}

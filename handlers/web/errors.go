@@ -1,0 +1,170 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/auth"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// statusClientGone is nginx's code for a client that left before the answer. It
+// keeps closed tabs out of the error log.
+const statusClientGone = 499
+
+const NotCalled = "Nothing was changed, and no provider was called."
+
+// RefusalError is an error that knows how to explain itself.
+type RefusalError struct {
+	ui.Refusal
+	Status int
+}
+
+func (r *RefusalError) Error() string { return r.Title }
+
+func Refuse(status int, title, explanation string) *RefusalError {
+	return &RefusalError{Status: status, Refusal: ui.Refusal{Title: title, Explanation: explanation}}
+}
+
+// LeadTo replaces the link to the queue.
+func (r *RefusalError) LeadTo(address, label string) *RefusalError {
+	r.BackURL, r.BackLabel = address, label
+	return r
+}
+
+func (r *RefusalError) offerSignIn() *RefusalError { return r.LeadTo("/login", "Sign in") }
+
+var ErrCrossOrigin = Refuse(http.StatusForbidden, "This form came from another site",
+	NotCalled+" Open the inbox yourself and try again.")
+
+// refusalFor maps every error to what its cause should be told.
+func refusalFor(c echo.Context, err error) *RefusalError {
+	if refused, ok := errors.AsType[*inbox.RefusedError](err); ok {
+		return refusalOfRules(c, refused)
+	}
+	if stale, ok := errors.AsType[*inbox.StaleError](err); ok {
+		return refusalOfStaleForm(c, stale)
+	}
+	if refusal, ok := errors.AsType[*RefusalError](err); ok {
+		return refusal
+	}
+	if httpError, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return refusalWithStatus(httpError.Code)
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refusalWithStatus(http.StatusRequestEntityTooLarge)
+	}
+	switch {
+	case errors.Is(err, models.ErrNotFound):
+		return refusalWithStatus(http.StatusNotFound)
+	case errors.Is(err, inbox.ErrWrongRole):
+		return Refuse(http.StatusForbidden, "You do not have permission", "Your role does not allow this. "+NotCalled)
+	case errors.Is(err, auth.ErrSignedOut):
+		return Refuse(http.StatusForbidden, "You are signed out",
+			NotCalled+" Sign in and try again.").offerSignIn()
+	case errors.Is(err, auth.ErrWrongCredentials):
+		return Refuse(http.StatusForbidden, "This user cannot sign in",
+			"They were disabled, or their password has just changed.").offerSignIn()
+	case errors.Is(err, auth.ErrAlreadySetUp):
+		return Refuse(http.StatusNotFound, "The inbox is already set up",
+			"Setup links stop working once there is an admin. Ask them for an account.").offerSignIn()
+	case errors.Is(err, auth.ErrBadLink):
+		return Refuse(http.StatusNotFound, "This setup link does not work",
+			"It is incomplete or has expired. Restart the inbox to print a new one.").offerSignIn()
+	case errors.Is(err, inbox.ErrAside):
+		return Refuse(http.StatusServiceUnavailable, "This replica leaves that to another",
+			"Its settings or its clock are not in step with the inbox's, as during a restart. Go back and try again in a moment.")
+	case postgres.Unavailable(c.Request().Context(), err):
+		return refusalWhileAway(c)
+	default:
+		return refusalWithStatus(http.StatusInternalServerError)
+	}
+}
+
+// refusalWhileAway never says that nothing was sent: the database may have gone between a call and its record.
+func refusalWhileAway(c echo.Context) *RefusalError {
+	const title, cause = "The database is not answering", "The inbox cannot reach its database, or has waited too long for it. "
+	switch request := c.Request(); {
+	case IsForPrograms(c):
+		return Refuse(http.StatusServiceUnavailable, title, cause+"Part of this request may have been done. Repeat it unchanged.")
+	case request.Method != http.MethodGet:
+		return Refuse(http.StatusServiceUnavailable, title, cause+
+			"What you asked for may have been done, including a call to the provider. When the inbox is back, look at what happened before you try again.")
+	default:
+		return Refuse(http.StatusServiceUnavailable, title, cause+"It carries on by itself once the database is back. Reload this page in a moment.")
+	}
+}
+
+func refusalWithStatus(status int) *RefusalError {
+	switch {
+	case status == http.StatusNotFound:
+		return Refuse(status, "Nothing is at this address", "Check the address for a typing mistake or a missing part.")
+	case status == http.StatusMethodNotAllowed:
+		return Refuse(status, "This address does not work that way", "It does not take this kind of request. Nothing was changed.")
+	case status == http.StatusRequestEntityTooLarge:
+		return Refuse(status, "That was too much to send", "A request can be at most 1 MiB. Nothing was changed.")
+	case status < http.StatusInternalServerError:
+		return Refuse(status, http.StatusText(status), "The request could not be accepted as it was sent. Nothing was changed.")
+	default:
+		return Refuse(status, "Something went wrong",
+			"The inbox could not finish this request. It may have done part of it, so look at what happened before you try again.")
+	}
+}
+
+type problem struct {
+	Status    int    `json:"status"`
+	Title     string `json:"title"`
+	Detail    string `json:"detail"`
+	RequestID string `json:"request_id,omitempty"`
+}
+
+// HandleError answers people with a page and programs with an RFC 9457 problem.
+func (s *Site) HandleError(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	if postgres.Abandoned(c.Request().Context(), err) {
+		c.Response().WriteHeader(statusClientGone)
+		return
+	}
+	if err := s.writeRefusal(c, refusalFor(c, err)); err != nil {
+		s.Logger.Warn("the refusal could not be sent", "id", RequestID(c), "error", err)
+	}
+}
+
+func (s *Site) writeRefusal(c echo.Context, refusal *RefusalError) error {
+	shown := refusal.Refusal
+	if refusal.Status >= http.StatusInternalServerError {
+		shown.RequestID = RequestID(c)
+	}
+	if IsForPrograms(c) {
+		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
+		return c.JSON(refusal.Status, problem{refusal.Status, http.StatusText(refusal.Status), shown.Explanation, shown.RequestID})
+	}
+	// The page must render even if the request has run out of time.
+	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))
+	return s.writePage(c, refusal.Status, ui.Page{Title: shown.Title}, ui.RefusalPage(shown))
+}
+
+func RecoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			cause := recover()
+			if abort, ok := cause.(error); ok && errors.Is(abort, http.ErrAbortHandler) {
+				panic(cause)
+			}
+			if cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return next(c)
+	}
+}

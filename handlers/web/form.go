@@ -1,0 +1,100 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/auth"
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/views/ui"
+)
+
+// ParseForm reads a posted form once and for all, since FormValue would take a
+// body that is cut off or garbled for one with empty fields.
+func ParseForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if c.Request().Method != http.MethodPost || isUpload(c) {
+			return next(c)
+		}
+		_, err := c.FormParams()
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return echo.ErrStatusRequestEntityTooLarge
+		}
+		if err != nil {
+			return echo.ErrBadRequest
+		}
+		return next(c)
+	}
+}
+
+// PostedForm returns what was posted, to show it again with these errors.
+func PostedForm(c echo.Context, problems ...ui.FieldError) ui.Form {
+	return ui.Form{Values: c.Request().PostForm, Errors: problems}
+}
+
+// fieldNames holds the fields that people do not know by their own names.
+var fieldNames = map[string]string{"present": "What you saw", "provider_id": "The id", "provider_word": "The provider's word"}
+
+// choicePrompts are the errors of radio buttons of which none was pressed.
+var choicePrompts = map[string]string{
+	"present": "Choose what you saw.", "provider_id": "Choose the one that is this operation's.",
+	"compensation": "Choose what should be done.", "category": "Choose why it is set aside.",
+}
+
+// selectPrompts are the errors of lists that were left on their empty first entry.
+var selectPrompts = map[string]string{"owner": "Choose a person.", "provider": "Choose a provider."}
+
+// RefusedForm returns the posted form with its errors, if err is about bad input.
+func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
+	if errors.Is(err, auth.ErrLastAdmin) {
+		return PostedForm(c, ui.FieldError{Message: "This is the only enabled admin. Make someone else an admin first."}), true
+	}
+	if problem, ok := errors.AsType[*inbox.FieldError](err); ok {
+		message := cmp.Or(fieldNames[problem.Field], "The "+problem.Field) + " " + problem.Problem + "."
+		if prompt, isChoice := choicePrompts[problem.Field]; isChoice && !c.Request().PostForm.Has(problem.Field) {
+			message = prompt
+		}
+		if prompt, isSelect := selectPrompts[problem.Field]; isSelect && slices.Contains(c.Request().PostForm[problem.Field], "") {
+			message = prompt
+		}
+		return PostedForm(c, ui.FieldError{Field: problem.Field, Message: message}), true
+	}
+	problems, ok := errors.AsType[auth.FieldErrors](err)
+	form := PostedForm(c)
+	for _, problem := range problems {
+		form.Errors = append(form.Errors, ui.FieldError(problem))
+	}
+	return form, ok
+}
+
+// FormStatus is the status of a page that shows the form.
+func FormStatus(form ui.Form) int {
+	if len(form.Errors) > 0 {
+		return http.StatusUnprocessableEntity
+	}
+	return http.StatusOK
+}
+
+// PathID returns the route's numeric :id. Anything else is a page that does not exist.
+func PathID(c echo.Context) (int64, error) {
+	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
+	if err != nil {
+		return 0, echo.ErrNotFound
+	}
+	return id, nil
+}
+
+// PathUUID is PathID for an opaque id.
+func PathUUID(c echo.Context, name string) (uuid.UUID, error) {
+	id, err := uuid.Parse(c.Param(name))
+	if err != nil {
+		return id, echo.ErrNotFound
+	}
+	return id, nil
+}

@@ -1,0 +1,83 @@
+package web
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+
+	"recovery-inbox/internal/platform/keyring"
+)
+
+const (
+	// stampField tells one loading of a page from another.
+	stampField = "stamp"
+	stampInput = `<input type="hidden" name="` + stampField + `" value="`
+)
+
+// stampForms gives every form that posts the same new stamp, in place of any that it has, so that no form can
+// forget it. People's text cannot pass for a form, since templ escapes it. The stamp comes last, where it moves nothing.
+func stampForms(page []byte) []byte {
+	const end = "</form>"
+	stamp, stamped := stampInput+rand.Text()+`">`, make([]byte, 0, len(page))
+	for {
+		upToEnd, rest, found := bytes.Cut(page, []byte(end))
+		if !found {
+			return append(stamped, page...)
+		}
+		_, form, _ := bytes.Cut(upToEnd, []byte("<form"))
+		if tag, _, _ := bytes.Cut(form, []byte(">")); bytes.Contains(tag, []byte(` method="post"`)) {
+			upToEnd, _, _ = bytes.Cut(upToEnd, []byte(stampInput))
+			stamped = append(append(stamped, upToEnd...), stamp...)
+		} else {
+			stamped = append(stamped, upToEnd...)
+		}
+		stamped, page = append(stamped, end...), rest
+	}
+}
+
+// formIdentity is what two posts of one form share. Only the digest is saved, so an answer,
+// which may hold a new token or revealed values, opens only for the browser that has the stamp.
+type formIdentity struct{ digest, key []byte }
+
+func identifyForm(stamp, address string, content [][]byte) formIdentity {
+	mac := hmac.New(sha256.New, []byte(stamp))
+	for _, part := range append([][]byte{[]byte(address)}, content...) {
+		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		mac.Write(part)
+	}
+	key := mac.Sum(nil)
+	digest := sha256.Sum256(key)
+	return formIdentity{digest: digest[:], key: key}
+}
+
+const answerPlace = "a form's answer"
+
+func (f formIdentity) ring() (keyring.Keyring, error) {
+	return keyring.Parse(base64.StdEncoding.EncodeToString(f.key), "")
+}
+
+func (f formIdentity) seal(given answer) ([]byte, error) {
+	ring, err := f.ring()
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(given)
+	return ring.Seal(encoded, answerPlace), err
+}
+
+func (f formIdentity) open(sealed []byte) (given answer, err error) {
+	ring, err := f.ring()
+	if err != nil {
+		return given, err
+	}
+	encoded, err := ring.Open(sealed, answerPlace)
+	if err != nil {
+		return given, err
+	}
+	err = json.Unmarshal(encoded, &given)
+	return given, err
+}

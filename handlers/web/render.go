@@ -1,0 +1,108 @@
+package web
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/models"
+	"recovery-inbox/views/ui"
+)
+
+// Render answers with the body inside the layout. The page needs only its
+// Title, and its Section and Search if it has them.
+func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Component) error {
+	var err error
+	if Actor(c).IsPerson() {
+		if page.Counts, err = s.navCounts(c); err != nil {
+			return err
+		}
+		if page.Stopped, err = s.Header.Inbox.Stopped(c.Request().Context()); err != nil {
+			return err
+		}
+		if page.Restore, err = models.LastRestore(s.DB(c)); err != nil {
+			return err
+		}
+		if page.Database, err = models.KnownIdentity(s.DB(c)); err != nil {
+			return err
+		}
+		page.Aside = s.Header.Inbox.Aside()
+		if page.AlertRoutes, err = alert.Routes(s.DB(c), s.Config.Alerts); err != nil {
+			return err
+		}
+	}
+	// A page that refreshes itself in another tab must not swallow the message.
+	if Actor(c).IsPerson() && !IsLiveRefresh(c) {
+		if page.Flash, err = s.Sessions.TakeFlash(c.Response(), c.Request()); err != nil {
+			return err
+		}
+	}
+	return s.writePage(c, status, page, body)
+}
+
+// navCounts returns the numbers in a signed-in user's header.
+func (s *Site) navCounts(c echo.Context) (map[ui.Section]int, error) {
+	awaiting, err := models.CountProposalsAwaiting(s.DB(c), Actor(c))
+	if err != nil {
+		return nil, err
+	}
+	outages, err := models.CountOpenOutages(s.DB(c))
+	if err != nil {
+		return nil, err
+	}
+	quarantined, err := models.CountQuarantined(s.DB(c))
+	return map[ui.Section]int{
+		ui.SectionApprovals: int(awaiting), ui.SectionOutages: int(outages), ui.SectionQuarantine: int(quarantined),
+	}, err
+}
+
+// writePage is the part of Render that needs no database. It renders in full
+// before it writes, so that a failure becomes an error page, not half a page.
+func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Component) error {
+	page.User, page.Now, page.Zone = Actor(c), s.Now(), ViewerZone(c)
+	page.Banner, page.ExtraNav = s.Header.Banner, s.Header.ExtraNav
+	if status == http.StatusUnprocessableEntity {
+		// The title is the first thing that a screen reader says.
+		page.Title = "Error: " + page.Title
+	}
+	var html bytes.Buffer
+	if err := ui.Layout(page, body).Render(c.Request().Context(), &html); err != nil {
+		return err
+	}
+	return WriteCompressed(c, status, echo.MIMETextHTMLCharsetUTF8, stampForms(html.Bytes()))
+}
+
+// Redirect sends a signed-in user to a page, which shows the message once.
+func (s *Site) Redirect(c echo.Context, to, message string) error {
+	target, err := url.Parse(to)
+	if err != nil {
+		return err
+	}
+	if err := s.Sessions.SetFlash(c.Response(), c.Request(), target.Path, message); err != nil {
+		return err
+	}
+	if post, ok := c.Get(postingKey).(*posting); ok {
+		post.flash = message
+	}
+	return c.Redirect(http.StatusSeeOther, to)
+}
+
+func IsLiveRefresh(c echo.Context) bool { return c.Request().Header.Get("X-Live-Refresh") != "" }
+
+// ViewerZone reads the cookie that the script sets.
+func ViewerZone(c echo.Context) *time.Location {
+	cookie, err := c.Cookie("zone")
+	if err != nil || cookie.Value == "Local" {
+		return time.UTC
+	}
+	zone, err := time.LoadLocation(cookie.Value)
+	if err != nil {
+		return time.UTC
+	}
+	return zone
+}

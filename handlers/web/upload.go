@@ -1,0 +1,112 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/api"
+	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/views/ui"
+)
+
+const (
+	// uploadTimeout lets the largest file arrive at one megabit a second.
+	uploadTimeout = 10 * time.Minute
+	// wholeBodyKey holds an upload's body without the limit, for ReadUpload alone.
+	wholeBodyKey = "whole body"
+
+	errNoFile sheet.Error = "choose a CSV or xlsx file"
+)
+
+// isUpload is true for the routes that end in /upload. Their handlers call ReadUpload, behind their guards.
+func isUpload(c echo.Context) bool {
+	return c.Request().Method == http.MethodPost && strings.HasSuffix(c.Path(), "/upload")
+}
+
+// ReadUpload returns the file of an upload form. One that is missing or too large is a sheet.Error.
+func ReadUpload(c echo.Context) (name string, content []byte, err error) {
+	const mostBytes = sheet.MostBytes + api.MaxBodyBytes/16
+	request := c.Request()
+	if request.ContentLength > mostBytes {
+		return "", nil, sheet.ErrTooLarge
+	}
+	if err := http.NewResponseController(c.Response().Writer).SetReadDeadline(time.Now().Add(uploadTimeout)); err != nil {
+		return "", nil, err
+	}
+	body, _ := c.Get(wholeBodyKey).(io.ReadCloser)
+	request.Body = http.MaxBytesReader(c.Response().Writer, body, mostBytes)
+	parts, err := request.MultipartReader()
+	if err != nil {
+		return "", nil, errNoFile
+	}
+	var stamp string
+	for {
+		part, err := parts.NextPart()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", nil, uploadError(err)
+		}
+		var value bytes.Buffer
+		if part.FileName() != "" && name == "" {
+			// Growing by steps would leave several copies of it behind.
+			value.Grow(int(max(request.ContentLength, 0)) + bytes.MinRead)
+		}
+		if _, err := value.ReadFrom(part); err != nil {
+			return "", nil, uploadError(err)
+		}
+		if part.FormName() == stampField {
+			stamp = value.String()
+		} else if name == "" {
+			name, content = part.FileName(), value.Bytes()
+		}
+	}
+	if name == "" {
+		return "", nil, errNoFile
+	}
+	name = strings.ToValidUTF8(strings.ReplaceAll(name, "\x00", ""), "")
+	return cmp.Or(fmt.Sprintf("%.255s", name), "file"), content, beginPost(c, stamp, []byte(name), content)
+}
+
+func uploadError(err error) error {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return sheet.ErrTooLarge
+	}
+	return sheet.Error("the file did not arrive whole; upload it again")
+}
+
+// RefusedFile returns a form that says what is wrong with a file, if err does.
+func RefusedFile(c echo.Context, field string, err error) (ui.Form, bool) {
+	problem, ok := errors.AsType[sheet.Error](err)
+	if !ok {
+		return ui.Form{}, false
+	}
+	return PostedForm(c, ui.FieldError{Field: field, Message: asSentence(problem)}), true
+}
+
+func asSentence(problem error) string {
+	text := problem.Error()
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+func LimitBody(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request := c.Request()
+		if isUpload(c) {
+			// The limit stays in place until the route's guards have let the handler run.
+			c.Set(wholeBodyKey, request.Body)
+		} else if request.ContentLength > api.MaxBodyBytes {
+			return echo.ErrStatusRequestEntityTooLarge
+		}
+		request.Body = http.MaxBytesReader(c.Response().Writer, request.Body, api.MaxBodyBytes)
+		return next(c)
+	}
+}
