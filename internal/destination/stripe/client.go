@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 
@@ -47,11 +46,11 @@ func checkAccount(account string) error {
 }
 
 func (c *client) post(ctx context.Context, request destination.Request, path, form string) destination.Exchange {
-	params := stripego.Params{Context: ctx}
-	if c.usesKeys && request.IdempotencyKey != "" {
-		params.IdempotencyKey = &request.IdempotencyKey
+	var key string
+	if c.usesKeys {
+		key = request.IdempotencyKey
 	}
-	return c.wire.Secrets.Scrub(c.call(http.MethodPost, path, form, request.Account, params))
+	return c.wire.Secrets.Scrub(c.call(ctx, http.MethodPost, path, form, request.Account, key))
 }
 
 // missingError is Stripe's own word that it has no such object.
@@ -72,7 +71,7 @@ func aboutPayment(err error) error {
 
 // get reads one object or page and keeps its text in the listing. It also returns the status.
 func (c *client) get(ctx context.Context, account, path string, listing *destination.Listing) (gjson.Result, int, error) {
-	exchange := c.call(http.MethodGet, path, "", account, stripego.Params{Context: ctx})
+	exchange := c.call(ctx, http.MethodGet, path, "", account, "")
 	c.wire.Secrets.Keep(listing, exchange)
 	page, err := destination.ReadPage(exchange, c.wire.Secrets)
 	// Any proxy can say 404. Only Stripe says this.
@@ -82,55 +81,25 @@ func (c *client) get(ctx context.Context, account, path string, listing *destina
 	return page, exchange.Status, err
 }
 
-// call has the SDK build the request and the wire make it.
-func (c *client) call(method, path, form, account string, params stripego.Params) destination.Exchange {
+// call takes the address and headers from the SDK, and has the wire make the request. The SDK
+// would read the answer without a bound, follow a redirect, and drop the parts that are evidence.
+func (c *client) call(ctx context.Context, method, path, form, account, key string) destination.Exchange {
 	if err := checkAccount(account); err != nil {
 		return destination.Exchange{Failure: err.Error()}
 	}
+	params := &stripego.Params{IdempotencyKey: &key}
 	if account = cmp.Or(account, c.account); account != "" {
 		params.StripeAccount = &account
 	}
-	relay := &relay{wire: c.wire, keyed: params.IdempotencyKey != nil}
-	backend, isRaw := stripego.GetBackendWithConfig(stripego.APIBackend, &stripego.BackendConfig{
-		URL:               &c.address,
-		HTTPClient:        &http.Client{Transport: relay},
-		MaxNetworkRetries: stripego.Int64(0),
-		EnableTelemetry:   stripego.Bool(false),
-		LeveledLogger:     &stripego.LeveledLogger{Level: stripego.LevelNull},
-	}).(stripego.RawRequestBackend)
-	if !isRaw {
-		return destination.Exchange{Failure: "the Stripe library cannot send raw requests"}
-	}
-	if _, err := backend.RawRequest(method, path, c.apiKey, form, &stripego.RawParams{Params: params}); err != nil && !relay.called {
+	sdk := stripego.BackendImplementation{URL: c.address, LeveledLogger: &stripego.LeveledLogger{Level: stripego.LevelNull}}
+	request, err := sdk.NewRequest(method, path, c.apiKey, "application/x-www-form-urlencoded", params)
+	if err != nil {
 		return destination.Exchange{Failure: destination.Shorten(c.wire.Secrets.Blank(err.Error()))}
 	}
-	return relay.exchange
-}
-
-// relay takes the SDK's request to the wire and keeps the answer from the SDK, which would
-// read it without a bound, follow a redirect, and drop the parts that are evidence.
-type relay struct {
-	wire     *destination.Wire
-	keyed    bool
-	called   bool
-	exchange destination.Exchange
-}
-
-func (r *relay) RoundTrip(request *http.Request) (*http.Response, error) {
-	body, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
+	if key == "" {
+		request.Header.Del("Idempotency-Key")
 	}
-	header := request.Header.Clone()
-	if !r.keyed {
-		// The SDK makes up a key for a call that has none.
-		header.Del("Idempotency-Key")
-	}
-	r.called = true
-	r.exchange = r.wire.Do(request.Context(), destination.Call{
-		Method: request.Method, URL: request.URL.String(), Header: header, Body: body,
-	})
-	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody, Request: request}, nil
+	return c.wire.Do(ctx, destination.Call{Method: method, URL: request.URL.String(), Header: request.Header, Body: []byte(form)})
 }
 
 func (c *client) Wire() *destination.Wire { return c.wire }
