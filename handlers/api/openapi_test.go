@@ -58,12 +58,12 @@ func TestTheManualNamesEveryField(t *testing.T) {
 	app := apptest.New(t)
 	manual, err := os.ReadFile("../../docs/connect/api.md")
 	require.NoError(t, err)
-	intake, err := os.ReadFile("../../docs/connect/intake.md")
+	n8n, err := os.ReadFile("../../docs/connect/no-code.md")
 	require.NoError(t, err)
 
 	for name, schema := range description(t, app).Get("components.schemas").Map() {
 		for field := range schema.Get("properties").Map() {
-			require.Regexp(t, "[`.]"+field+"`", string(manual)+string(intake), name)
+			require.Regexp(t, "[`.]"+field+"`", string(manual)+string(n8n), name)
 		}
 	}
 }

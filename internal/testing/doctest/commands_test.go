@@ -77,7 +77,7 @@ func (c command) reasonNotRun() string {
 func TestEveryShellExampleRuns(t *testing.T) {
 	t.Parallel()
 	for _, page := range manual(t) {
-		t.Run(filepath.Base(page.name), func(t *testing.T) {
+		t.Run(page.name, func(t *testing.T) {
 			t.Parallel()
 			var reader *terminal
 			for _, command := range page.commands() {

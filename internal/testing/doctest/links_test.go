@@ -27,7 +27,7 @@ func (p page) anchors() []string {
 
 func TestEveryRelativeLinkResolves(t *testing.T) {
 	t.Parallel()
-	for _, from := range manual(t) {
+	for _, from := range append(manual(t), readPage(t, "CHANGELOG.md")) {
 		for _, target := range captures(link, from.prose()) {
 			if strings.Contains(target, "://") {
 				continue
@@ -45,11 +45,13 @@ func TestEveryRelativeLinkResolves(t *testing.T) {
 	}
 }
 
-func TestTheReadmeLeadsToEveryPage(t *testing.T) {
+func TestTheIndexLeadsToEveryPage(t *testing.T) {
 	t.Parallel()
-	pages := manual(t)
-	linked := captures(link, pages[0].prose())
-	for _, listed := range pages[1:] {
-		assert.Contains(t, linked, listed.name)
+	assert.Contains(t, captures(link, readPage(t, "README.md").prose()), index)
+	linked := captures(link, readPage(t, index).prose())
+	for _, name := range filesUnder(t, "docs", ".md") {
+		if name != index {
+			assert.Contains(t, linked, strings.TrimPrefix(name, "docs/"))
+		}
 	}
 }

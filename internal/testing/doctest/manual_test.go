@@ -1,7 +1,9 @@
 package doctest_test
 
 import (
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -10,7 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const root = "../../.."
+const (
+	root  = "../../.."
+	index = "docs/README.md"
+)
 
 var (
 	fenced     = regexp.MustCompile("(?ms)^( *)```(\\w*)\n(.*?)^ *```$")
@@ -22,14 +27,30 @@ type page struct{ name, text string }
 
 func manual(t *testing.T) []page {
 	t.Helper()
-	paths, err := filepath.Glob(root + "/docs/*/*.md")
-	require.NoError(t, err)
-	require.NotEmpty(t, paths)
-	pages := []page{readPage(t, "README.md")}
-	for _, path := range paths {
-		pages = append(pages, readPage(t, strings.TrimPrefix(path, root+"/")))
+	var pages []page
+	for _, name := range append(filesUnder(t, "docs", ".md"), "README.md", "CONTRIBUTING.md") {
+		pages = append(pages, readPage(t, name))
 	}
 	return pages
+}
+
+// filesUnder lists a folder's files with an extension, at any depth, but for those that Go's tools pass over.
+func filesUnder(t *testing.T, folder, extension string) []string {
+	t.Helper()
+	var names []string
+	require.NoError(t, fs.WalkDir(os.DirFS(root), folder, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != folder && (entry.Name() == "testdata" || strings.HasPrefix(entry.Name(), ".")):
+			return fs.SkipDir
+		case path.Ext(name) == extension:
+			names = append(names, name)
+		}
+		return nil
+	}))
+	require.NotEmpty(t, names, folder)
+	return names
 }
 
 func readPage(t *testing.T, name string) page {

@@ -60,13 +60,13 @@ func TestTheArchitectureListsEveryPackage(t *testing.T) {
 	t.Parallel()
 	listed := readPage(t, "docs/design/architecture.md").spans()
 	var missing []string
-	for _, pattern := range []string{"[a-z]*/*.go", "handlers/*/*.go", "internal/*/*.go", "internal/*/*/*.go"} {
-		for _, file := range glob(t, pattern) {
-			if !slices.Contains(listed, path.Dir(file)) {
-				missing = append(missing, path.Dir(file))
-			}
+	for _, file := range filesUnder(t, ".", ".go") {
+		// The program's main file and the examples are not part of the architecture.
+		if folder := path.Dir(file); folder != "." && !strings.HasPrefix(folder, "docs/") && !slices.Contains(listed, folder) {
+			missing = append(missing, folder)
 		}
 	}
+	slices.Sort(missing)
 	assert.Empty(t, slices.Compact(missing))
 }
 

@@ -3,7 +3,7 @@ package integration_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,22 +18,16 @@ const (
 	examples = docs + "/examples"
 )
 
-func TestTheCodePageShowsEachExampleAsItIs(t *testing.T) {
+func TestTheManualLinksToEachExample(t *testing.T) {
 	t.Parallel()
-	var sources, shown []string
-	for _, pattern := range []string{"step/*.go", "typescript/*.ts"} {
-		paths, err := filepath.Glob(filepath.Join(examples, pattern))
-		require.NoError(t, err)
-		for _, path := range paths {
-			sources = append(sources, read(t, path))
-		}
-	}
-	for _, block := range regexp.MustCompile("(?s)```(?:go|ts)\n(.*?)```").FindAllStringSubmatch(read(t, docs+"/connect/code.md"), -1) {
-		shown = append(shown, block[1])
-	}
+	paths, err := filepath.Glob(examples + "/*/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	recipes := read(t, docs+"/connect/workflows.md") + read(t, docs+"/connect/no-code.md")
 
-	require.NotEmpty(t, sources)
-	require.ElementsMatch(t, sources, shown)
+	for _, path := range paths {
+		require.Contains(t, recipes, "](.."+strings.TrimPrefix(path, docs)+")")
+	}
 }
 
 func read(t *testing.T, path string) string {

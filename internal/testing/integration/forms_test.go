@@ -47,7 +47,7 @@ func TestTheFormRecipesEndInOneJob(t *testing.T) {
 // recipe reads the table of fields under the tool's heading.
 func recipe(t *testing.T, tool string, mapped *strings.Replacer) url.Values {
 	t.Helper()
-	_, section, found := strings.Cut(read(t, docs+"/connect/make-and-zapier.md"), "\n## "+tool+"\n")
+	_, section, found := strings.Cut(read(t, docs+"/connect/no-code.md"), "\n## "+tool+"\n")
 	require.True(t, found)
 	section, _, _ = strings.Cut(section, "\n## ")
 	form := url.Values{}
