@@ -69,6 +69,7 @@ linters:
             - recovery-inbox/internal/platform/money
             - recovery-inbox/internal/platform/payload
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/wording
             - recovery-inbox/internal/config/setting
           deny: *upwards
         config:
@@ -104,6 +105,7 @@ linters:
             - recovery-inbox/internal/config/policy
             - recovery-inbox/internal/platform/postgres$
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/wording
             - recovery-inbox/internal/platform/version
             - recovery-inbox/models
           deny: *upwards

@@ -65,7 +65,7 @@ func (s *server) claim(ctx context.Context, input *claimInput) (*claimOutput, er
 
 func (s *server) refuseClaim(refused *inbox.RefusedError) error {
 	subject := s.present(refused.Case)
-	code, because := codeUnfinished, refused.Permission.Because
+	code, because := codeUnfinished, refused.Error()
 	switch obstacle := refused.Permission.Obstacle; {
 	case subject.State.Closed():
 		code, because = codeClosed, ""

@@ -45,14 +45,14 @@ func (s *server) answer(status int, subject *inbox.Case) *operationOutput {
 }
 
 func (s *server) present(subject *inbox.Case) operation {
-	verdict := subject.Verdict
+	verdict, explanation := subject.Verdict, subject.Explanation()
 	shown := operation{
 		ID: subject.ID.String(), Key: subject.Key, Destination: subject.Destination,
 		Account: models.Nullable(subject.Account), Title: models.Nullable(subject.Title),
-		State: verdict.State, Outcome: verdict.Outcome, OnlyReported: verdict.Explanation.OnlyReported,
+		State: verdict.State, Outcome: verdict.Outcome, OnlyReported: explanation.OnlyReported,
 		ProviderID: models.Nullable(subject.ProviderID), Amount: subject.Amount, Currency: models.Nullable(subject.Currency),
 		PaidAmount: subject.Paid, PaidCurrency: models.Nullable(subject.PaidCurrency),
-		URL: s.BaseURL.JoinPath(subject.Path()).String(), Message: verdict.Explanation.ForCaller,
+		URL: s.BaseURL.JoinPath(subject.Path()).String(), Message: explanation.ForCaller,
 		ReceivedAt: subject.ReceivedAt.UTC(), Owner: models.Nullable(subject.OwnerEmail),
 	}
 	if verdict.Held {

@@ -25,7 +25,7 @@ func TestSendAnswersWithTheRefundAndARepeatMakesNoOther(t *testing.T) {
 	require.Equal(t, "applied", sent.Field("outcome"))
 	require.Equal(t, "support@example.com", sent.Field("owner"))
 	require.Equal(t, app.URL+app.Operation("k").Path(), sent.Field("url"))
-	require.Equal(t, app.Operation("k").SeenBy(app.Support).Verdict.Explanation.ForCaller, sent.Field("message"))
+	require.Equal(t, app.Operation("k").SeenBy(app.Support).Explanation().ForCaller, sent.Field("message"))
 	require.JSONEq(t, sent.Body, requireStatus(t, http.StatusOK, again).Body)
 	require.JSONEq(t, sent.Body, app.Token.Get(sent.Header.Get("Location")).Body)
 }

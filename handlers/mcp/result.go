@@ -83,13 +83,13 @@ func (s session) resultOf(ctx context.Context, subject *inbox.Case, err error) r
 }
 
 func (s session) standing(subject *inbox.Case) result {
-	verdict := subject.Verdict
-	answer := result{Message: verdict.Explanation.ForCaller, Operation: &operation{
+	verdict, explanation := subject.Verdict, subject.Explanation()
+	answer := result{Message: explanation.ForCaller, Operation: &operation{
 		ID: subject.ID.String(), Key: subject.Key, Destination: subject.Destination, State: verdict.State, Outcome: verdict.Outcome,
 		ProviderID: subject.ProviderID, URL: s.BaseURL.JoinPath(subject.Path()).String(),
 	}}
 	switch {
-	case verdict.State == rules.Resolved && !verdict.Explanation.OnlyReported:
+	case verdict.State == rules.Resolved && !explanation.OnlyReported:
 		answer.Status = confirmed
 	case verdict.State == rules.Compensated, verdict.Outcome.WithoutEffect():
 		answer.Status, answer.Message = notDone, answer.Message+" "+noOtherWay

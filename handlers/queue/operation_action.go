@@ -40,7 +40,7 @@ func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
 		// A retry whose check finds the effect has done what the person wanted.
 		if refused, ok := errors.AsType[*inbox.RefusedError](err); ok && refused.Checked && refused.Permission.Obstacle == rules.HasEffect {
 			return h.Redirect(c, web.Place(c).Link(refused.Case.Path()),
-				"Nothing was sent: the check found it first. "+refused.Case.Verdict.Explanation.Headline)
+				"Nothing was sent: the check found it first. "+refused.Case.Explanation().Headline)
 		}
 		if err != nil {
 			return err

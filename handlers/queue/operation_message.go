@@ -17,7 +17,7 @@ var askedAs = map[rules.Action]rules.Action{
 
 // whatHappened words an action's result from the evidence, never from what was hoped for.
 func whatHappened(action rules.Action, result *inbox.Case) string {
-	headline := result.Verdict.Explanation.Headline
+	headline := result.Explanation().Headline
 	asked := cmp.Or(askedAs[action], action)
 	if slices.ContainsFunc(result.Proposals, func(p *models.Proposal) bool {
 		return p.Status == models.ProposalPending && p.Ask.Kind == asked && !p.Ask.Question

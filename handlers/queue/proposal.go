@@ -87,9 +87,9 @@ func whatWasDecided(proposal *models.Proposal, result *inbox.Case) string {
 	case proposal.Status != models.ProposalApproved:
 		return "It is " + string(proposal.Status) + ". Nothing was sent."
 	case proposal.Followup != nil && proposal.Followup.State == rules.Resolved:
-		return "Approved, and done. " + result.Verdict.Explanation.Headline
+		return "Approved, and done. " + result.Explanation().Headline
 	case proposal.Followup != nil:
 		return "Approved, but not known to be done yet. The result below says how it stands."
 	}
-	return "Approved. " + cmp.Or(proposal.Result, result.Verdict.Explanation.Headline)
+	return "Approved. " + cmp.Or(proposal.Result, result.Explanation().Headline)
 }

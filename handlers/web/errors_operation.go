@@ -15,7 +15,7 @@ import (
 
 func refusalOfRules(c echo.Context, refused *inbox.RefusedError) *RefusalError {
 	refusal := refusalAbout(refused.Case, Place(c), "That cannot be done now", NotCalled)
-	refusal.Blocked = refused.Permission
+	refusal.Blocked = refused.Case.Answer(refused.Permission)
 	// The person may be back on the page from which they sent it, and must not take this for that result.
 	if at := lastCall(refused.Case); !at.IsZero() {
 		refusal.Explanation = "Nothing was changed, and no provider was called this time. " +
@@ -50,7 +50,7 @@ func lastCall(subject *inbox.Case) (at time.Time) {
 
 func refusalOfStaleForm(c echo.Context, stale *inbox.StaleError) *RefusalError {
 	refusal := refusalAbout(stale.Case, Place(c), "The operation has changed since you saw it", whatAStaleFormDid(stale, Actor(c)))
-	refusal.Blocked, refusal.Meanwhile = stale.Permission, stale.Meanwhile
+	refusal.Blocked, refusal.Meanwhile = stale.Case.Answer(stale.Permission), stale.Meanwhile
 	return refusal
 }
 
@@ -72,6 +72,6 @@ func whatAStaleFormDid(stale *inbox.StaleError, viewer rules.Actor) string {
 
 func refusalAbout(subject *inbox.Case, from ui.Place, title, explanation string) *RefusalError {
 	refusal := Refuse(http.StatusConflict, title, explanation)
-	refusal.Headline = subject.Verdict.Explanation.Headline
+	refusal.Headline = subject.Explanation().Headline
 	return refusal.LeadTo(from.Link(subject.Path()), "See the operation as it is now")
 }

@@ -191,7 +191,7 @@ func TestDecisionsFromBeforeARestoreSendNothingAfterIt(t *testing.T) {
 	must(app.Inbox.Compensate(ctx, refund.By(app.Support), "apologise", "", "It was slow"))
 	approve(refund)
 	task := app.Operation(refund.Proposal().Followup.Key)
-	require.Contains(t, task.SeenBy(app.Support).Verdict.Explanation.Headline, "may already have carried out")
+	require.Contains(t, task.SeenBy(app.Support).Explanation().Headline, "may already have carried out")
 	must(app.Inbox.Complete(ctx, task.By(app.Support), "The helpdesk shows the letter"))
 	task.Is(rules.Resolved, rules.Applied)
 	require.Len(t, app.Provider.Writes(), writes)

@@ -48,8 +48,8 @@ func TestNobodyIsToldThatNothingWasMadeWhileARestoreIsSuspected(t *testing.T) {
 	require.Contains(t, record, "may already have happened")
 	require.NotContains(t, support.Get(refund.Path()+"/exclude").Text("main"), "The outcome is known")
 
-	retry := refund.SeenBy(app.Support).Verdict.Actions[rules.ActionRetry]
-	require.Equal(t, "An admin must first say whether data was lost.", retry.Unblock)
+	seen := refund.SeenBy(app.Support)
+	require.Equal(t, "An admin must first say whether data was lost.", seen.Answer(seen.Verdict.Actions[rules.ActionRetry]).Unblock)
 }
 
 func TestWorkThatIsExcludedWhileARestoreIsSuspectedStaysUnknown(t *testing.T) {
@@ -61,7 +61,7 @@ func TestWorkThatIsExcludedWhileARestoreIsSuspectedStaysUnknown(t *testing.T) {
 	answer(app, "lost")
 
 	refund.Is(rules.Excluded, rules.Unknown)
-	require.NotContains(t, refund.SeenBy(app.Support).Verdict.Explanation.ForCustomer, "did not make")
+	require.NotContains(t, refund.SeenBy(app.Support).Explanation().ForCustomer, "did not make")
 	callbacks, err := models.CallbacksOf(app.DB, refund.ID)
 	require.NoError(t, err)
 	require.Equal(t, rules.Unknown, callbacks[0].Outcome)

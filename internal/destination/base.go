@@ -10,6 +10,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 const (
@@ -67,7 +68,7 @@ func ReadBase(source Source, kind Kind) Base {
 	base.contract = rules.Contract{
 		Configured:    true,
 		Provider:      cmp.Or(settings.Get("title").Text(""), promised.Provider, source.Name),
-		Noun:          cmp.Or(settings.Get("noun").Text(""), promised.Noun, rules.DefaultNoun),
+		Noun:          cmp.Or(settings.Get("noun").Text(""), promised.Noun, wording.DefaultNoun),
 		Timeout:       settings.Get("timeout").PositiveDuration(defaultTimeout),
 		Settle:        settings.Get("settle").Duration(defaultSettle),
 		MarksReplays:  promised.MarksReplays,

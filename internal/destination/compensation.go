@@ -8,6 +8,7 @@ import (
 
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 const mostApprovals = 10
@@ -92,7 +93,7 @@ func (b Base) Compensate(name string, subject Subject) (Followup, error) {
 // Compensator implements Destination.
 func (b Base) Compensator(name string) (Destination, bool) {
 	if name == rules.ApologyName || name == ByHand {
-		return b.task(b.contract.Apology().Title), true
+		return b.task(wording.For(b.contract).Title(b.contract.Apology())), true
 	}
 	compensator := b.plans[name].compensator
 	return compensator, compensator != nil
@@ -103,7 +104,7 @@ func (b Base) Compensator(name string) (Destination, bool) {
 // as a whole, so it has no approval limit.
 func (b Base) ForCompensator(promised rules.Contract) Base {
 	promised.Configured, promised.Provider = true, b.contract.Provider
-	promised.Noun = cmp.Or(promised.Noun, rules.DefaultNoun)
+	promised.Noun = cmp.Or(promised.Noun, wording.DefaultNoun)
 	promised.Timeout, promised.Settle, promised.Retry = b.contract.Timeout, b.contract.Settle, b.contract.Retry
 	return Base{contract: promised, kind: b.kind, sensitive: b.sensitive}
 }

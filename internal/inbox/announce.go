@@ -30,7 +30,7 @@ func (c *change) announce() error {
 	}
 	c.AddCallback(models.Callback{
 		CreatedAt: c.now, NextAt: c.now, State: c.State, Outcome: c.Verdict.Outcome,
-		ProviderID: c.ProviderID, Message: c.Verdict.Explanation.ForCaller,
+		ProviderID: c.ProviderID, Message: c.Explanation().ForCaller,
 	})
 	return c.inbox.queue.Add(c.tx, jobs.CallBack{Operation: c.ID}, jobs.MessageLane, c.now)
 }

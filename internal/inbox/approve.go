@@ -108,7 +108,7 @@ func (i *Inbox) Withdraw(ctx context.Context, id uuid.UUID, actor rules.Actor) (
 	return i.editProposal(ctx, id, actor, func(c *change, proposal *models.Proposal) error {
 		if !c.MayWithdraw(proposal, actor) {
 			return &RefusedError{Case: c.Case, Permission: rules.Permission{
-				Obstacle: rules.NotOwner, Because: "Only its author or the operation's owner can withdraw a proposal, while it waits.",
+				Obstacle: rules.NotOwner, Reason: rules.NotYoursToWithdraw,
 			}}
 		}
 		c.endProposal(proposal, models.ProposalWithdrawn, actor.Name, "")
@@ -131,7 +131,7 @@ func (c *Case) MayDecide(proposal *models.Proposal, actor rules.Actor) rules.Per
 	if permission := proposal.ForRules().MayDecide(actor); permission.Obstacle == rules.WrongRole {
 		return permission
 	}
-	return rules.Permission{Obstacle: rules.IsClosed, Because: "The proposal no longer waits: it is " + string(proposal.Status) + "."}
+	return rules.Permission{Obstacle: rules.IsClosed, Reason: rules.ProposalEnded{Status: string(proposal.Status)}}
 }
 
 func (i *Inbox) decide(ctx context.Context, id uuid.UUID, actor rules.Actor, do func(*change, *models.Proposal) error) (*Case, error) {

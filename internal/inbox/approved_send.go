@@ -17,7 +17,7 @@ func (i *Inbox) sendApproved(ctx context.Context, seen *Case, id uuid.UUID, acto
 	var result string
 	switch refused, isRefusal := errors.AsType[*RefusedError](err); {
 	case isRefusal:
-		result = "Not sent. " + refused.Permission.Because
+		result = "Not sent. " + refused.Error()
 		if obstacle := refused.Permission.Obstacle; obstacle == rules.Throttled || obstacle == rules.IsPaused {
 			result += " The approval stands, so it can be retried once that is over."
 		}
@@ -26,7 +26,7 @@ func (i *Inbox) sendApproved(ctx context.Context, seen *Case, id uuid.UUID, acto
 	case err != nil:
 		return nil, err
 	default:
-		result = "Sent. " + sent.Verdict.Explanation.Headline
+		result = "Sent. " + sent.Explanation().Headline
 	}
 	return i.editProposal(ctx, id, actor, func(c *change, proposal *models.Proposal) error {
 		proposal.Result = result
@@ -53,14 +53,14 @@ func (i *Inbox) SendOwed(ctx context.Context, seen *Case, id uuid.UUID, actor ru
 		return nil, err
 	}
 	if !seen.OwesSend(proposal, actor) {
-		return nil, &RefusedError{Case: seen, Permission: rules.Permission{Obstacle: rules.IsClosed, Because: "No send that you approved is waiting."}}
+		return nil, &RefusedError{Case: seen, Permission: rules.Permission{Obstacle: rules.IsClosed, Reason: rules.NoSendApproved}}
 	}
 	sent, err := i.checkAndSend(ctx, seen, person(actor))
 	if err != nil {
 		return nil, err
 	}
 	return i.editProposal(ctx, id, actor, func(c *change, proposal *models.Proposal) error {
-		proposal.Result = "Sent. " + sent.Verdict.Explanation.Headline
+		proposal.Result = "Sent. " + sent.Explanation().Headline
 		c.PutProposal(proposal)
 		return nil
 	})

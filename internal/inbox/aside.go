@@ -18,8 +18,6 @@ var ErrAside = jobs.ErrElsewhere
 // unread is the problem of a revision that a replica saved while it stood aside, until a current one reads it.
 const unread = "no replica with the current settings has read it yet"
 
-const lookingIntoIt = "We are looking into this."
-
 // Aside says why this replica leaves some or all operations to others, as of its last heartbeat. It is empty if it leaves none.
 func (i *Inbox) Aside() string {
 	own := i.replica.standing()
@@ -48,10 +46,6 @@ func (i *Inbox) leavesLane(lane jobs.Lane) bool {
 	return false
 }
 
-func (f Flow) leftToAnother() string {
-	return "This replica leaves it to another, because " + f.aside + "."
-}
-
 // awaitsReading reports whether its payload is as a replica that stood aside saved it.
 func (c *Case) awaitsReading() bool { return c.Revision().Problem == unread }
 
@@ -59,17 +53,14 @@ func (c *Case) isUnjudged() bool { return c.Flow.aside != "" || c.awaitsReading(
 
 // unjudged replaces a verdict that this replica may not give by the one that was saved, and allows nothing.
 func (c *Case) unjudged(verdict rules.Verdict) rules.Verdict {
-	refusal := rules.Permission{Obstacle: rules.IsPaused, Because: "It waits for a replica with the current settings."}
+	refusal := rules.Permission{Obstacle: rules.IsPaused, Reason: rules.AwaitsReplica}
 	if c.Flow.aside != "" {
-		refusal.Because = c.Flow.leftToAnother()
+		refusal.Reason = rules.LeftToAnother{Fault: c.Flow.aside}
 	}
 	saved := rules.Verdict{
 		State: c.Saved.State, Outcome: c.Saved.Outcome, Version: verdict.Version, Basis: verdict.Basis, Effects: verdict.Effects,
-		Explanation: rules.Explanation{
-			Headline: refusal.Because, ForCustomer: lookingIntoIt,
-			ForCaller: refusal.Because + " It is kept: do not do it another way. Repeat the request to learn how it stands.",
-		},
-		Send: refusal, Claim: refusal, Wait: refusal,
+		Evidence: rules.Evidence{Withheld: refusal.Reason},
+		Send:     refusal, Claim: refusal, Wait: refusal,
 		Actions: map[rules.Action]rules.Permission{},
 	}
 	if c.IsNew() {
@@ -79,7 +70,7 @@ func (c *Case) unjudged(verdict rules.Verdict) rules.Verdict {
 		saved.Outcome = rules.Unknown
 	}
 	if saved.State.Closed() && saved.State == verdict.State && saved.Outcome == verdict.Outcome {
-		saved.Explanation = verdict.Explanation
+		saved.Evidence = verdict.Evidence
 	}
 	for action, permission := range verdict.Actions {
 		if saved.Actions[action] = refusal; permission.Obstacle == rules.Irrelevant || permission.Obstacle == rules.WrongRole {

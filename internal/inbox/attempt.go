@@ -54,7 +54,7 @@ func (c *change) tryAttempt(occasion rules.Occasion) (*call, rules.Permission, e
 		return nil, permission, nil
 	}
 	if hasRoom := visitOf(c.tx.Statement.Context) != nil; !hasRoom && c.inbox.newVisit(c.Case).Any() {
-		return nil, rules.AtLimit(c.Contract.Provider, c.now), nil
+		return nil, rules.AtLimit(c.now), nil
 	}
 	request, err := c.request(c.tx)
 	if err != nil {
@@ -70,7 +70,7 @@ func (c *change) tryAttempt(occasion rules.Occasion) (*call, rules.Permission, e
 		attempt.Wire, attempt.Reference = wireOf(request.Payload, marked), marked.Reference
 	}
 	attempt.StartedAt, attempt.Deadline, attempt.EndedAt = &c.now, c.now.Add(c.Contract.Timeout), nil
-	c.record(models.Event{Kind: models.EventAttempt, Text: "Sent to " + c.Contract.Provider + ". " + permission.Because})
+	c.record(models.Event{Kind: models.EventAttempt, Text: "Sent to " + c.Contract.Provider + ". " + c.Because(permission.Reason)})
 	return &call{c.AddAttempt(attempt), c.Case, request, c.by}, permission, nil
 }
 

@@ -13,7 +13,7 @@ func (c *change) carryOut(proposal *models.Proposal) error {
 	// Without a send in it, the approval is no leave for the inbox to make one.
 	c.PersonOnly = c.PersonOnly || !ask.Send
 	c.Stopped = c.Stopped && ask.Kind == rules.ActionExclude
-	if c.Verdict.Doubt != "" && ask.Releases() {
+	if c.Verdict.Doubt != nil && ask.Releases() {
 		c.noteOutlived()
 		c.record(released())
 	}
@@ -63,7 +63,7 @@ func (c *change) signFinding(proposal *models.Proposal) error {
 			return err
 		} else if whose != "" {
 			return &RefusedError{Case: c.Case, Permission: rules.Permission{
-				Obstacle: rules.HasEffect, Because: effect.ID + " " + whose + ".", Unblock: "Otherwise, reject this proposal.",
+				Obstacle: rules.HasEffect, Reason: rules.EffectConfirmed{ID: effect.ID, Whose: whose},
 			}}
 		}
 		ours, err := c.TieEffect(c.tx, effect.ID)
@@ -72,7 +72,7 @@ func (c *change) signFinding(proposal *models.Proposal) error {
 		}
 		if !ours {
 			return &RefusedError{Case: c.Case, Permission: rules.Permission{
-				Obstacle: rules.HasEffect, Because: effect.ID + " now belongs to another operation.", Unblock: "Reject this proposal.",
+				Obstacle: rules.HasEffect, Reason: rules.EffectTaken{ID: effect.ID},
 			}}
 		}
 	}
@@ -80,9 +80,13 @@ func (c *change) signFinding(proposal *models.Proposal) error {
 	return nil
 }
 
+func (c *change) approveAmount() {
+	c.record(decision(rules.Decision{Kind: rules.DecidedAmount, Revision: c.Revision().Number}, "Approved the amount.", ""))
+}
+
 func (c *change) waive(waivers rules.Waivers) {
 	if waivers.Amount != "" {
-		c.record(decision(rules.Decision{Kind: rules.DecidedAmount, Revision: c.Revision().Number}, "Approved the amount.", ""))
+		c.approveAmount()
 	}
 	for _, other := range waivers.Separate {
 		separate := rules.Decision{Kind: rules.DecidedSeparate, IDs: []string{other.ID}}

@@ -146,7 +146,7 @@ func (c *change) tryClaim(asking *claimant, occasion rules.Occasion) error {
 	attempt.ReportedAs = new(claimIdentity(asking.granted.AttemptID))
 	attempt.IdempotencyKey, attempt.Wire, attempt.Reference = revision.IdempotencyKey, c.surroundings.ClaimWire, description.Reference
 	attempt.StartedAt, attempt.Deadline, attempt.EndedAt = &c.now, asking.granted.Deadline, nil
-	c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow may call " + c.Contract.Provider + " itself. " + asking.permission.Because})
+	c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow may call " + c.Contract.Provider + " itself. " + c.Because(asking.permission.Reason)})
 	c.AddAttempt(attempt)
 	return nil
 }

@@ -29,6 +29,7 @@ func (i *Inbox) Compensate(ctx context.Context, command Command, name, effectID,
 			return err
 		}
 		asked := offer.Ask()
+		asked.Title = c.TitleOf(offer.Compensation)
 		followup, err := c.prepareCompensation(asked, request.Payload)
 		if missing, ok := errors.AsType[*FieldError](err); ok {
 			return invalid("compensation", "cannot be prepared: "+missing.Error())
@@ -130,7 +131,7 @@ func (c *change) startCompensation(proposal *models.Proposal) (*call, error) {
 	}
 	// The approver saw the very bytes, which covers their amount.
 	if len(followup.Contract.ApprovalAbove) > 0 {
-		followup.waive(rules.Waivers{Amount: "approved with the compensation"})
+		followup.approveAmount()
 	}
 	call, permission, err := followup.tryAttempt(rules.AtIntake)
 	if permission.Obstacle == rules.NotChecked {

@@ -23,7 +23,7 @@ type RefusedError struct {
 	Checked bool
 }
 
-func (e *RefusedError) Error() string { return e.Permission.Because }
+func (e *RefusedError) Error() string { return e.Case.Because(e.Permission.Reason) }
 
 // StaleError says that the operation has changed since the person saw it. Nothing was changed or sent.
 type StaleError struct {

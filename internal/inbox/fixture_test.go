@@ -14,6 +14,7 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -123,11 +124,11 @@ func (d desk) paid(amounts ...int64) {
 }
 
 // refusal returns the rules' answer, and fails the test unless a use case was refused.
-func (d desk) refusal(_ *inbox.Case, err error) rules.Permission {
+func (d desk) refusal(_ *inbox.Case, err error) wording.Answer {
 	d.t.Helper()
 	refused, ok := errors.AsType[*inbox.RefusedError](err)
 	require.True(d.t, ok, "not a refusal: %v", err)
-	return refused.Permission
+	return refused.Case.Answer(refused.Permission)
 }
 
 // badField returns the field that a use case refused.

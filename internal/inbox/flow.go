@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -103,26 +102,26 @@ func (c *Case) pausesMatterSince(now time.Time) time.Time {
 }
 
 func (c *Case) notePauses(pauses []models.Pause) {
-	var sentences []string
+	var stops rules.Reasons
 	c.Flow.Pauses, c.surroundings.Flow.Pauses = nil, nil
 	for _, pause := range pauses {
 		span := rules.Span{From: pause.PausedAt}
 		if pause.ResumedAt == nil {
 			c.Flow.Pauses = append(c.Flow.Pauses, pause)
-			sentences = append(sentences, pause.PausedBy+" paused the "+string(pause.Scope)+" "+pause.Name+": “"+pause.Reason+"”.")
+			stops = append(stops, rules.PausedBy{Person: pause.PausedBy, Scope: string(pause.Scope), Name: pause.Name, Words: pause.Reason})
 		} else {
 			span.Until, c.Flow.rampFrom = *pause.ResumedAt, rules.Latest(c.Flow.rampFrom, *pause.ResumedAt)
 		}
 		c.surroundings.Flow.Pauses = append(c.surroundings.Flow.Pauses, span)
 	}
 	if c.Flow.restore.Unfinished() {
-		sentences = append(sentences, "The inbox was restored from a backup, and nothing is sent until its open operations are marked.")
+		stops = append(stops, rules.RestoreUnfinished)
 	}
 	if c.Flow.suspected {
-		sentences = append(sentences, "The database may have lost data, and nothing is sent until that is settled.")
+		stops = append(stops, rules.LossSuspected)
 	}
 	if c.Flow.aside != "" {
-		sentences = append(sentences, c.Flow.leftToAnother())
+		stops = append(stops, rules.LeftToAnother{Fault: c.Flow.aside})
 	}
-	c.surroundings.Paused = strings.Join(sentences, " ")
+	c.surroundings.Paused = stops
 }

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -112,7 +113,7 @@ func (c *change) followupTrouble() string {
 		return "approved for another address or account"
 	case len(verdict.Unfinished) > 0:
 		followup := verdict.Unfinished[len(verdict.Unfinished)-1]
-		return "“" + followup.Title + "” " + followup.Standing()
+		return "“" + followup.Title + "” " + wording.Progress(followup)
 	case verdict.Owed:
 		return "what was asked for is still owed"
 	}

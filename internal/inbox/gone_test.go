@@ -57,7 +57,7 @@ func TestAJobThatWasDeletedAtTheProviderIsSentAgainOnlyWithAnApprover(t *testing
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 
-	require.Contains(t, d.check(job).Verdict.Explanation.Headline, "no longer has the job")
+	require.Contains(t, d.check(job).Explanation().Headline, "no longer has the job")
 	d.Advance(keyExpired)
 	job.Is(rules.InReview, rules.NotApplied)
 	require.Equal(t, rules.SpentKey, d.refusal(d.retry(job)).Obstacle)
@@ -74,9 +74,9 @@ func TestAListThatLagsDoesNotMakeAJobGone(t *testing.T) {
 	d.Provider.LagLookups(time.Minute)
 	job := d.Send(apptest.Job("job"))
 
-	require.Contains(t, d.check(job).Verdict.Explanation.Headline, "the last check did not find it")
+	require.Contains(t, d.check(job).Explanation().Headline, "the last check did not find it")
 	d.Advance(time.Hour)
 
 	job.Is(rules.Resolved, rules.Applied)
-	require.Contains(t, job.SeenBy(d.Support).Verdict.Explanation.Headline, "confirms the job")
+	require.Contains(t, job.SeenBy(d.Support).Explanation().Headline, "confirms the job")
 }

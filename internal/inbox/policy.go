@@ -93,13 +93,10 @@ func (c *change) recordRuling(word Decision) {
 // surveyPolicy runs a changed policy on the saved facts and the saved time. The first decision is never rewritten.
 func (c *Case) surveyPolicy(tx *gorm.DB) error {
 	first, firstEdition := c.FirstRuling(), policy.Edition(c.PolicyVersion, c.PolicyExpression)
-	doubt := func(edition, because string) {
-		c.surroundings.PolicyDoubt, c.surroundings.PolicyDoubtBecause = edition, because
-	}
 	changed := c.ParentID == nil && c.policy != nil && c.policy.Edition() != firstEdition
 	// Neither a new policy nor the lack of one answers a question that was put to an approver.
 	if first.Problem != "" && (c.policy != nil && !changed || !c.policyOverridden()) {
-		doubt(cmp.Or(c.policy.Edition(), firstEdition), "Policy "+first.Version+" could not decide whether this request is eligible: "+first.Problem+".")
+		c.surroundings.PolicyDoubt = &rules.PolicyDoubt{Edition: cmp.Or(c.policy.Edition(), firstEdition), Version: first.Version, Problem: first.Problem}
 	}
 	if !changed {
 		return nil
@@ -112,11 +109,8 @@ func (c *Case) surveyPolicy(tx *gorm.DB) error {
 	}
 	present := Ruling{c.ask(), models.DecidedByPolicy, c.policy.Version, c.policy.Expression}
 	c.PresentRuling = &present
-	switch opening := "The policy has changed, and version " + present.Version; {
-	case present.Declines():
-		doubt(c.policy.Edition(), opening+" does not find this request eligible.")
-	case !present.Yes():
-		doubt(c.policy.Edition(), opening+" cannot decide: "+present.Problem+".")
+	if !present.Yes() {
+		c.surroundings.PolicyDoubt = &rules.PolicyDoubt{Edition: c.policy.Edition(), Version: present.Version, Problem: present.Problem, Changed: true}
 	}
 	return nil
 }

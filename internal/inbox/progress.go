@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -91,7 +92,7 @@ func (c *change) summariseAttempts() {
 		if found := check.Fact.Check; found.UnknownPayment {
 			c.Trouble = "payment not found"
 		} else if !found.Succeeded() {
-			c.Cause, c.Trouble = cmp.Or(found.Cause, c.Cause), cmp.Or(found.Cause.Words(), "check failed")
+			c.Cause, c.Trouble = cmp.Or(found.Cause, c.Cause), cmp.Or(wording.Cause(found.Cause), "check failed")
 		}
 	}
 	if c.Verdict.Held {
@@ -118,5 +119,5 @@ func trouble(reply rules.Reply) string {
 	if reply.Cause == rules.CauseInvalid && reply.Message != "" {
 		return reply.Message
 	}
-	return reply.Cause.Words()
+	return wording.Cause(reply.Cause)
 }

@@ -96,14 +96,15 @@ func (c *change) askAboutAmount() {
 	if !c.AmountGoesToApprovers() || len(c.Verdict.Holds) > 0 || obstacle != rules.AboveLimit && obstacle != rules.StepWaiting {
 		return
 	}
-	proposal := c.newProposal(c.withSend(rules.Ask{Kind: rules.ActionRetry}), c.Verdict.Waivers.Amount)
+	proposal := c.newProposal(c.withSend(rules.Ask{Kind: rules.ActionRetry}), c.Because(c.Verdict.Waivers.Amount))
 	c.observe(proposalEvent(proposal, "Held for an approver. "+proposal.Reason, ""))
 	c.reconsider()
 }
 
 func (c *change) lapseProposals() {
 	for _, proposal := range c.Proposals {
-		if why := c.Verdict.Proposals[proposal.ID.String()].Lapsed; why != "" && proposal.Status == models.ProposalPending {
+		if lapsed := c.Verdict.Proposals[proposal.ID.String()].Lapsed; lapsed != nil && proposal.Status == models.ProposalPending {
+			why := c.Because(lapsed)
 			c.endProposal(proposal, models.ProposalLapsed, "", why)
 			text := "A proposal lapsed: " + AskTitle(proposal.Ask) + ". "
 			if proposal.Ask.Question {

@@ -79,10 +79,7 @@ func (c *Case) noteReports(stops models.Stops) {
 
 // afterUnreadReports puts off any call. The operation asks again by itself, since the wait is too short to wake a whole destination for.
 func afterUnreadReports(verdict rules.Verdict, now time.Time) rules.Verdict {
-	wait := rules.Permission{
-		Obstacle: rules.Throttled, From: now.Add(unreadPoll),
-		Because: "A report that may be about the same payment waits in the quarantine for a replica to read it.", Unblock: "Try again in a moment.",
-	}
+	wait := rules.Permission{Obstacle: rules.Throttled, Reason: rules.ReportUnread, From: now.Add(unreadPoll)}
 	if verdict.Send.Mode == rules.Allowed {
 		verdict.Send = wait
 	}

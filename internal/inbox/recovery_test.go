@@ -200,7 +200,7 @@ func TestAtALimitTheOperationGoesToItsOwnerWithTheReason(t *testing.T) {
 
 			job.Is(rules.InReview, rules.NotApplied)
 			require.Equal(t, d.Support.ID, *job.Row().OwnerID)
-			require.Contains(t, job.SeenBy(d.Support).Verdict.Explanation.Question, want.reason)
+			require.Contains(t, job.SeenBy(d.Support).Explanation().Question, want.reason)
 			require.Len(t, d.Provider.Writes(), want.sends)
 		})
 	}

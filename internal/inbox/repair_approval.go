@@ -45,7 +45,7 @@ func (c *change) applyRevision(proposal *models.Proposal) error {
 	}
 	if problem, ok := errors.AsType[*FieldError](err); ok {
 		return &RefusedError{Case: c.Case, Permission: rules.Permission{
-			Obstacle: rules.NeedsRepair, Because: "Something has changed since it was proposed, and the " + problem.Error() + ".", Unblock: "Reject this proposal.",
+			Obstacle: rules.NeedsRepair, Reason: rules.RevisionOutdated{Problem: problem.Error()},
 		}}
 	} else if err != nil {
 		return err

@@ -62,7 +62,7 @@ func TestAFindingIsNotCreditedToAProviderThatWasNamedLater(t *testing.T) {
 	d.must(d.Inbox.Describe(t.Context(), run.By(d.Support), described, reason))
 	after := d.must(d.approve(run))
 
-	require.Contains(t, after.Verdict.Explanation.Detail, "Before anyone had said")
+	require.Contains(t, after.Explanation().Detail, "Before anyone had said")
 	require.Equal(t, "billing", after.ProviderWhenAsked(finding))
 	require.Equal(t, "Stripe", after.ProviderWhenAsked(&models.Proposal{CreatedAt: d.Now().Add(time.Second)}))
 }

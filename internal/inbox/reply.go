@@ -7,6 +7,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -50,7 +51,7 @@ func (c *change) describeReply(reply rules.Reply) string {
 	case reply.Status == 0:
 		text = "No answer came"
 	default:
-		text = fmt.Sprintf("%s answered %d, %s", c.Contract.Provider, reply.Status, reply.Cause.Words())
+		text = fmt.Sprintf("%s answered %d, %s", c.Contract.Provider, reply.Status, wording.Cause(reply.Cause))
 	}
 	if reply.Message != "" {
 		text += ": " + strings.TrimSuffix(reply.Message, ".")
@@ -67,4 +68,4 @@ func (c *Case) describeEffect(effect rules.Effect) string {
 }
 
 // Noun is what one of the operation's effects is called.
-func (c *Case) Noun() string { return cmp.Or(c.Contract.Noun, rules.DefaultNoun) }
+func (c *Case) Noun() string { return cmp.Or(c.Contract.Noun, wording.DefaultNoun) }

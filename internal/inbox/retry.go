@@ -16,7 +16,7 @@ func (i *Inbox) Retry(ctx context.Context, command Command, reason string) (*Cas
 	var asked bool
 	seen, err := i.act(ctx, command, rules.ActionRetry, func(c *change, permission rules.Permission) error {
 		if asked = permission.Mode == rules.Proposes; asked {
-			return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), cmp.Or(strings.TrimSpace(reason), permission.Because), nil)
+			return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), cmp.Or(strings.TrimSpace(reason), c.Because(permission.Reason)), nil)
 		}
 		c.release()
 		return nil

@@ -57,7 +57,7 @@ func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func
 	if err := i.refuseBadInput(ctx, arrived); err != nil {
 		return nil, err
 	}
-	if draft.surroundings.Paused != "" || draft.Revision().Problem != "" || draft.FirstRuling().Declines() {
+	if len(draft.surroundings.Paused) > 0 || draft.Revision().Problem != "" || draft.FirstRuling().Declines() {
 		return i.keep(ctx, arrived)
 	}
 	draft.Verdict = draft.evaluate(rules.Actor{}, rules.Browsing, i.now())

@@ -8,10 +8,11 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
+	"recovery-inbox/internal/wording"
 )
 
-func (s shop) told(operation apptest.Operation) rules.Explanation {
-	return operation.SeenBy(s.Support).Verdict.Explanation
+func (s shop) told(operation apptest.Operation) wording.Explanation {
+	return operation.SeenBy(s.Support).Explanation()
 }
 
 func TestACallerIsToldWhyNothingWasSent(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -20,7 +21,7 @@ type Step struct {
 	After       []*Step
 	Contract    rules.Contract
 	Effects     []rules.KnownEffect
-	Explanation rules.Explanation
+	Explanation wording.Explanation
 
 	offers []rules.Offer
 }
@@ -62,7 +63,7 @@ func (i *Inbox) steps(tx *gorm.DB, operations []models.Operation, actor rules.Ac
 		verdict := subject.evaluate(actor, rules.Browsing, now)
 		steps[index] = &Step{
 			Record: record, Key: record.Key, Contract: subject.Contract,
-			Effects: verdict.Effects, Explanation: verdict.Explanation, offers: verdict.Offers,
+			Effects: verdict.Effects, Explanation: wording.Explain(verdict), offers: verdict.Offers,
 		}
 	}
 	return steps, nil

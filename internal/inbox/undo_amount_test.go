@@ -105,7 +105,7 @@ func TestAnUndoOfTheAmountAskedStopsCountingWhenAnotherAmountComesToLight(t *tes
 
 	credit.Is(rules.InReview, rules.Mismatch)
 	require.False(t, checked.Verdict.Owed)
-	require.Contains(t, checked.Verdict.Explanation.Detail, "“debit” is done, but was built from the amount that was asked for")
+	require.Contains(t, checked.Explanation().Detail, "“debit” is done, but was built from the amount that was asked for")
 	require.Len(t, s.Provider.Records(sandbox.Tags), 1)
 }
 

@@ -9,11 +9,11 @@ import (
 )
 
 // UnseenCall says why an open operation may have made a call that its history lacks. It is empty if there is no such reason.
-type UnseenCall string
+type UnseenCall rules.Code
 
 const (
-	mayBeLost   UnseenCall = "the database may have lost one"
-	mayBeUnread UnseenCall = "a report of it has yet to be read"
+	mayBeLost   = UnseenCall(rules.CallMayBeLost)
+	mayBeUnread = UnseenCall(rules.CallMayBeUnread)
 )
 
 // Stated is the outcome that anybody is told. The saved one stays, in case there was no such call.
@@ -45,12 +45,8 @@ func (c *Case) qualify(verdict rules.Verdict, history rules.History, actor rules
 	if verdict.Outcome == c.outcomeOnRecord {
 		return verdict
 	}
-	headline := "No effect is on record, but " + string(unseen) + "."
-	verdict.Explanation = rules.Explanation{
-		Headline: headline, Detail: "Nothing is sent until that is settled.", ForCustomer: lookingIntoIt,
-		ForCaller: headline + " It is kept: do not make the call yourself or tell the customer that it is done.",
-	}
-	c.putOffRepairs(verdict, headline)
+	verdict.Evidence.Withheld = rules.Code(unseen)
+	c.putOffRepairs(verdict)
 	if verdict.Actions[rules.ActionExclude].Possible() {
 		history.Attempts = append(slices.Clone(history.Attempts), rules.Attempt{
 			Seq: c.Seq + 1, Maker: rules.Unlisted, Revision: c.Revision().Number, RecordedAt: now, Deadline: now,
@@ -62,8 +58,8 @@ func (c *Case) qualify(verdict rules.Verdict, history rules.History, actor rules
 }
 
 // putOffRepairs keeps the payload by which a check would find such a call.
-func (c *Case) putOffRepairs(verdict rules.Verdict, because string) {
-	refusal := rules.Permission{Obstacle: rules.IsPaused, Because: because, Unblock: "The payload stays as it is until that is settled."}
+func (c *Case) putOffRepairs(verdict rules.Verdict) {
+	refusal := rules.Permission{Obstacle: rules.IsPaused, Reason: rules.Reasons{verdict.Evidence.Withheld, rules.PayloadStays}}
 	if verdict.Actions[rules.ActionRepair].Possible() {
 		verdict.Actions[rules.ActionRepair] = refusal
 	}
@@ -77,18 +73,18 @@ func (c *Case) putOffRepairs(verdict rules.Verdict, because string) {
 
 // sayWhoEndsTheStop is for the stops that the rules take for a pause, but that nobody can resume.
 func (f Flow) sayWhoEndsTheStop(verdict *rules.Verdict) {
-	var unblock string
+	var wayOut rules.Reason
 	switch {
 	case f.suspected:
-		unblock = "An admin must first say whether data was lost."
+		wayOut = rules.AdminSettlesLoss
 	case f.restore.Unfinished() && len(f.Pauses) == 0:
-		unblock = "That ends by itself."
+		wayOut = rules.EndsByItself
 	default:
 		return
 	}
 	reword := func(permission rules.Permission) rules.Permission {
 		if permission.Obstacle == rules.IsPaused {
-			permission.Unblock = unblock
+			permission.Reason = rules.Reasons{permission.Reason, wayOut}
 		}
 		return permission
 	}

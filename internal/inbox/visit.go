@@ -96,7 +96,7 @@ func (v *visit) together(ctx context.Context, first, second func(context.Context
 func (v *visit) enter(ctx context.Context, requests int, waiting bool) error {
 	now, gate := v.inbox.now(), v.subject.Flow.Gate
 	if gate.Busy(now) {
-		return &RefusedError{Case: v.subject, Permission: rules.Busy(v.contract.Provider, *gate.BusyUntil)}
+		return &RefusedError{Case: v.subject, Permission: rules.Busy(*gate.BusyUntil)}
 	}
 	if v.unlimited() {
 		return nil
@@ -110,7 +110,7 @@ func (v *visit) enter(ctx context.Context, requests int, waiting bool) error {
 			return v.inbox.queue.SleepUntil(ctx, v.slotAt)
 		}
 		if !waiting || turn.After(giveUp) {
-			return &RefusedError{Case: v.subject, Permission: rules.AtLimit(v.contract.Provider, turn)}
+			return &RefusedError{Case: v.subject, Permission: rules.AtLimit(turn)}
 		}
 		if err := v.inbox.queue.SleepUntil(ctx, turn); err != nil {
 			return err

@@ -26,6 +26,7 @@ func (i *Inbox) Flag(ctx context.Context, command Command, reason string) (*Case
 func (i *Inbox) Apologise(ctx context.Context, command Command, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionApologise, func(c *change, _ rules.Permission) error {
 		apology := c.Contract.Apology()
+		apology.Title = c.TitleOf(apology)
 		task, err := destination.PrepareTask(apology.Title, destination.Subject{OperationKey: c.Key, ProviderID: c.EffectID()})
 		if err != nil {
 			return err
@@ -52,7 +53,7 @@ func (c *change) closeByApology() {
 	for _, proposal := range c.Proposals {
 		asked := proposal.Ask.Compensation
 		if asked.Name == rules.ApologyName && proposal.Followup != nil && proposal.Followup.State == rules.Resolved &&
-			proposal.ApprovedSeq > c.History().LastClosure() && slices.Equal(asked.ApologisesFor, rules.StandingIDs(c.Verdict.Effects)) {
+			proposal.ApprovedSeq > new(c.History()).LastClosure() && slices.Equal(asked.ApologisesFor, rules.StandingIDs(c.Verdict.Effects)) {
 			closed := rules.Decision{Kind: rules.DecidedExclude, Category: rules.Apologised, IDs: asked.ApologisesFor}
 			c.observe(decision(closed, "Closed: the apology was made. The result stays as it is.", ""))
 			c.reconsider()

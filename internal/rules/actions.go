@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -65,16 +64,16 @@ func (a *assessment) permissions(state State, actor Actor) map[Action]Permission
 	for _, action := range actions {
 		answer := a.onItsMerits(action, state)
 		if action == ActionExclude && answer.Mode == Proposes && actor.HasAny(Approver) {
-			answer = allowed("An approver may set it aside although it is not settled." + a.mayStillPay())
+			answer = allowed(a.withPending(ApproverMayExclude))
 		}
 		if action == ActionAccept && answer.Mode == Proposes && actor.HasAny(Approver) {
 			answer.Mode = Allowed
 		}
 		if action == ActionTake && a.Owner == actor.ID {
-			answer = blocked(Irrelevant, "It is yours already.", "")
+			answer = blocked(Irrelevant, AlreadyYours)
 		}
 		if answer.Mode == Proposes && action != ActionCompensate && a.hasOtherProposal() {
-			answer = blocked(Proposed, "A proposal is already waiting for an approver.", "It must be decided or withdrawn first.")
+			answer = blocked(Proposed, AlreadyProposed)
 		}
 		// A hold is the inbox's question, so any approver may answer it alone.
 		if (action == ActionLink || action == ActionUnrelated) && answer.Possible() && len(a.holds) > 0 && actor.HasAny(Approver) {
@@ -90,20 +89,28 @@ func (a *assessment) permissions(state State, actor Actor) map[Action]Permission
 // forActor narrows what is safe to what is this person's to do.
 func (a *assessment) forActor(action Action, answer Permission, actor Actor) Permission {
 	if !actor.HasAny(action.Roles()...) {
-		return blocked(WrongRole, "Your role does not allow this.", "Support staff and approvers can do it.")
+		return blocked(WrongRole, RoleForbids)
 	}
 	needsOwner := action.OwnerOnly() || answer.Mode == Proposes
 	if answer.Possible() && needsOwner && a.Owner != 0 && a.Owner != actor.ID {
-		return blocked(NotOwner, "Only its owner, "+a.OwnerName+", can do this.", "Take it over first.")
+		return blocked(NotOwner, OwnedBy{a.OwnerName})
 	}
 	return answer
 }
 
 // onItsMerits answers for an action whoever asks.
 func (a *assessment) onItsMerits(action Action, state State) Permission {
+	answer := a.givenPayload(action, state)
+	if a.Erased && slices.Contains(needPayload, action) && answer.Obstacle != Irrelevant {
+		return erased
+	}
+	return answer
+}
+
+func (a *assessment) givenPayload(action Action, state State) Permission {
 	switch action {
 	case ActionTake, ActionHandOver, ActionNote, ActionReveal:
-		return allowed("It changes nothing at the provider.")
+		return allowed(ChangesNothing)
 	case ActionCheck:
 		return a.mayCheck()
 	case ActionRetry:
@@ -122,7 +129,7 @@ func (a *assessment) onItsMerits(action Action, state State) Permission {
 // maySettle answers for the actions that need the operation open and no call under way.
 func (a *assessment) maySettle(action Action, state State) Permission {
 	if state.Closed() {
-		return blocked(Irrelevant, "The operation is closed.", "Reopen it first.")
+		return blocked(Irrelevant, Reasons{AlreadyClosed, ReopenFirst})
 	}
 	var answer Permission
 	switch action {
@@ -140,13 +147,13 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 		answer = a.mayAccept()
 	case ActionLink:
 		answer = onlyIf(len(a.lookalikes)+len(a.holds) > 0 && !a.hasResult(),
-			allowed("What is already on the payment counts as this one. Nothing is sent."), "Nothing else on the payment may be this one.")
+			allowed(LinkSendsNothing), NothingToLink)
 	case ActionUnrelated:
-		answer = onlyIf(len(a.holds) > 0 && !a.hasResult(), proposes("If it is the same one after all, sending would do it twice."), "Nothing holds it.")
+		answer = onlyIf(len(a.holds) > 0 && !a.hasResult(), proposes(SameWouldRepeat), NothingHolds)
 	case ActionComplete:
-		answer = onlyIf(a.contract.Manual && a.outcome != Applied, allowed("It is a task for a person."), "It is not an open task.")
+		answer = onlyIf(a.contract.Manual && a.outcome != Applied, allowed(TaskIsOpen), NoOpenTask)
 	case ActionResolve:
-		answer = onlyIf(a.finished(), allowed("The evidence shows that it is finished. Closing it sends nothing."), "The evidence does not show it as applied.")
+		answer = onlyIf(a.finished(), allowed(ShownFinished), NotShownApplied)
 	default:
 		answer = a.mayExclude()
 	}
@@ -156,9 +163,9 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 	return answer
 }
 
-func onlyIf(relevant bool, answer Permission, otherwise string) Permission {
+func onlyIf(relevant bool, answer Permission, otherwise Reason) Permission {
 	if !relevant {
-		return blocked(Irrelevant, otherwise, "")
+		return blocked(Irrelevant, otherwise)
 	}
 	return answer
 }
@@ -166,11 +173,11 @@ func onlyIf(relevant bool, answer Permission, otherwise string) Permission {
 func (a *assessment) mayCheck() Permission {
 	switch {
 	case a.contract.Manual:
-		return blocked(Irrelevant, "A task has no provider to check.", "")
+		return blocked(Irrelevant, TaskHasNoProvider)
 	case !a.contract.Lookup.Available:
-		return blocked(NoDestination, "The inbox has no way to read from "+a.provider()+".", "Look there yourself.")
+		return blocked(NoDestination, NoLookup)
 	}
-	return allowed("A check only reads.")
+	return allowed(OnlyReads)
 }
 
 func (a *assessment) mayRetry() Permission {
@@ -189,10 +196,10 @@ func (a *assessment) mayRetry() Permission {
 		if unsettled, ok := a.obstacle(Unsettled); ok {
 			return unsettled
 		}
-		return proposes(waiver.Because)
+		return proposes(waiver.Reason)
 	}
 	if byProof {
-		return allowed(fmt.Sprintf("It is sent only if a check first proves that %s has no such %s.", a.provider(), a.noun()))
+		return allowed(SentIfProvedAbsent)
 	}
 	return allowed(a.whySafe())
 }
@@ -202,37 +209,38 @@ func (a *assessment) mayRecordFinding() Permission {
 	unreadable := !a.contract.Lookup.Available || a.lookupFailing()
 	stuck := a.outcome == Pending && unreadable || len(a.standing) == 0 && a.lookupFailing()
 	if !unsettled && !stuck {
-		return blocked(Irrelevant, "No question is open that a finding would answer.", "")
+		return blocked(Irrelevant, NothingToFind)
 	}
 	if at := a.allSettledAt(); a.now.Before(at) {
-		return Permission{Obstacle: Premature, Because: "The last call may still be on its way to " + a.provider() + ".", Unblock: "Wait, then look.", From: at}
+		return blocked(Premature, Reasons{MayStillLand, WaitThenLook}).until(at)
 	}
-	return proposes("A second person signs what you saw at " + a.provider() + ".")
+	return proposes(FindingIsSigned)
 }
 
 // mayAskFreshKey follows the rule that a new revision needs no attempt open and no live effect.
 func (a *assessment) mayAskFreshKey() Permission {
 	if !a.keySpent() || len(a.standing) > 0 || a.compensated() {
-		return blocked(Irrelevant, "The saved key is still the right one.", "")
+		return blocked(Irrelevant, KeyStillGood)
 	}
 	if grave, ok := a.obstacle(IsClosed, Ineligible, NoDestination, HasEffect, HasOtherUndo, Moved, HasLookalike, Unsettled, NeedsRepair); ok {
 		return grave
 	}
-	return proposes("Under a fresh key " + a.provider() + " treats it as a new " + a.noun() + ".")
+	return proposes(FreshKeyIsNew)
 }
 
 func (a *assessment) mayExclude() Permission {
 	if a.outcome == Unknown || a.outcome == Pending || a.outcome == Mismatch {
-		return proposes("It is not settled, so setting it aside needs an approver." + a.mayStillPay())
+		return proposes(a.withPending(ExclusionIsSigned))
 	}
-	return allowed("The outcome is known, and excluding it sends nothing.")
+	return allowed(OutcomeKnown)
 }
 
-func (a *assessment) mayStillPay() string {
-	if a.outcome != Pending {
-		return ""
+// withPending adds that an exclusion does not stop a pending effect.
+func (a *assessment) withPending(reason Reason) Reason {
+	if a.outcome == Pending {
+		return Reasons{reason, PendingGoesOn}
 	}
-	return fmt.Sprintf(" That does not stop the pending %s: %s may still finish it.", a.noun(), a.provider())
+	return reason
 }
 
 func (a *assessment) mayReopen(state State) Permission {
@@ -241,11 +249,11 @@ func (a *assessment) mayReopen(state State) Permission {
 	other, replaced := a.obstacle(HasOtherUndo)
 	switch {
 	case !state.Closed() && !unsendable:
-		return blocked(Irrelevant, "It is open.", "")
+		return blocked(Irrelevant, AlreadyOpen)
 	case state == Excluded && replaced:
 		return other
 	case a.ineligible():
-		return proposes("It was declined as not eligible, so reopening it needs an approver.")
+		return proposes(ReinstatingIsSigned)
 	}
-	return allowed("Reopening sends nothing.")
+	return allowed(ReopensOnly)
 }

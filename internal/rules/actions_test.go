@@ -49,7 +49,7 @@ func TestEachRoleMayDoOnlyItsPart(t *testing.T) {
 		for i, actor := range []rules.Actor{support, approver, manager, admin} {
 			answer := row.story.as(actor).Actions[row.action]
 			got[i] = answer.Mode
-			assert.NotEmpty(t, answer.Because)
+			assert.NotEmpty(t, answer.Reason)
 		}
 		assert.Equal(t, row.want, got, "%s when %s", row.action, row.story.verdict().Outcome)
 	}

@@ -12,11 +12,11 @@ func (a *assessment) mayClaim() Permission {
 	case a.isStopped():
 		return a.stop()
 	case a.PersonOnly && !a.Claimed:
-		return blocked(NotAutomatic, "Only a person sends this one.", "")
+		return blocked(NotAutomatic, PersonSends)
 	case a.now.Before(busy):
-		return Busy(a.provider(), busy)
+		return Busy(busy)
 	case a.ClaimWire != a.revision.Wire && len(a.open) > 0 && !a.contract.Repeatable:
-		return blocked(Unsettled, "An earlier call may have gone through, and it carried different bytes.", "That call must be settled first.")
+		return blocked(Unsettled, ClaimedOtherBytes)
 	}
 	return a.checkedForThisSend()
 }
@@ -37,9 +37,9 @@ func (a *assessment) mayRelease() Permission {
 	}
 	switch {
 	case len(obstacles) > 0:
-		return proposes(obstacles[0].Because)
+		return proposes(obstacles[0].Reason)
 	case a.isStopped():
-		return allowed("It lets the workflow's next claim through. The inbox sends nothing.")
+		return allowed(ReleasesClaim)
 	}
 	return a.hasCredentials()
 }

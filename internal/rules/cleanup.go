@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -12,14 +11,13 @@ func (a *assessment) mayCleanUp(compensation Compensation) Permission {
 		return grave
 	}
 	if a.noCleanup().Obstacle != "" || a.isAsked(func(ask Ask) bool { return ask.Compensation.Cleanup }) {
-		return blocked(Proposed, "Cancelling it has already been asked for.", "Follow that one up instead.")
+		return blocked(Proposed, CleanupAsked)
 	}
 	if at := a.allSettledAt(); a.now.Before(at) {
-		return Permission{Obstacle: Premature, Because: "The last call may still be on its way to " + a.provider() + ".", From: at}
+		return blocked(Premature, MayStillLand).until(at)
 	}
 	if slices.ContainsFunc(a.inDoubt(), a.beyondCleanup) {
-		return blocked(Unsettled, "An earlier call may have made something that this reference does not reach.",
-			"Look at "+a.provider()+" yourself and record a finding.")
+		return blocked(Unsettled, BeyondReference)
 	}
 	return a.mayCompensate(compensation, "")
 }
@@ -71,13 +69,13 @@ func (c Contract) cleansUp(compensation string) bool {
 	return slices.ContainsFunc(c.Compensations, func(o Compensation) bool { return o.Name == compensation && o.Cleanup })
 }
 
-func (h History) isCleanup(f Followup) bool {
+func (h *History) isCleanup(f Followup) bool {
 	return f.EffectID == "" && h.decided(DecidedCleanup, f.Name)
 }
 
 // undoes reports whether the compensation is meant to undo the effect.
 // A cleanup is meant for whatever the calls before it made, whenever that comes to light.
-func (h History) undoes(f Followup, e KnownEffect) bool {
+func (h *History) undoes(f Followup, e KnownEffect) bool {
 	if h.isCleanup(f) {
 		return !slices.ContainsFunc(h.reached(), func(t Attempt) bool { return f.Seq < t.Seq && t.Seq < e.firstSeq })
 	}
@@ -99,23 +97,14 @@ func (a *assessment) cleanedUp() bool {
 
 // noCleanup stops every send, since a cancel by reference could hit the new effect, or miss it.
 func (a *assessment) noCleanup() Permission {
-	if slices.ContainsFunc(a.Followups, func(f Followup) bool { return a.isCleanup(f) && !f.abandoned() }) {
-		return blocked(IsClosed, "Cancelling it by its reference was approved, so it is never sent again.", "A new request needs a new key.")
+	if slices.ContainsFunc(a.Followups, func(f Followup) bool { return a.isCleanup(f) && !f.Abandoned() }) {
+		return blocked(IsClosed, CleanupApproved)
 	}
 	// The effect that it was meant for can fail first, and such an undo cannot tell that one from its replacement.
 	if slices.ContainsFunc(a.Followups, func(f Followup) bool {
-		return f.Undoes && (f.EffectID == "" || a.contract.cleansUp(f.Name)) && !f.abandoned()
+		return f.Undoes && (f.EffectID == "" || a.contract.cleansUp(f.Name)) && !f.Abandoned()
 	}) {
-		return blocked(IsClosed, "An undo was approved that could hit a new "+a.noun()+" too, so it is not sent again.", "A new request needs a new key.")
+		return blocked(IsClosed, UndoCouldHit)
 	}
 	return Permission{}
-}
-
-func (a *assessment) explainCleanup(e *Explanation) {
-	e.Headline = fmt.Sprintf("Cancelled by reference: %s says that no such %s stands now.", a.provider(), a.noun())
-	e.Detail = "It is not sent again."
-	if len(a.effects) == 0 {
-		e.Detail = "That does not show whether one was ever made, or what it set off meanwhile. " + e.Detail
-	}
-	e.ForCustomer = fmt.Sprintf("Your %s is cancelled.", a.noun())
 }

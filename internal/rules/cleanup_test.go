@@ -40,7 +40,7 @@ func TestAProposedCleanupLapsesWhenTheDestinationMoves(t *testing.T) {
 		"a known effect": refund(onlyCleanup).sent(success(applied("re_1"))).proposedTo(cleanUp, "re_1"),
 	} {
 		require.Empty(t, s.verdict().Proposals["proposal"].Lapsed, name)
-		require.Contains(t, s.with(otherAccount).verdict().Proposals["proposal"].Lapsed, "account", name)
+		require.Contains(t, said(s.with(otherAccount).verdict().Proposals["proposal"].Lapsed), "account", name)
 	}
 }
 

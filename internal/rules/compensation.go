@@ -21,7 +21,7 @@ type Offer struct {
 }
 
 func (a *assessment) offersFor(actor Actor) []Offer {
-	if !actor.IsPerson() {
+	if !actor.IsPerson() || a.Erased {
 		return nil
 	}
 	offers := slices.Clone(a.offers)
@@ -43,7 +43,7 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 		case compensation.Cleanup && a.outcome == Unknown:
 			offers = append(offers, Offer{Compensation: compensation, Blind: true, Permission: a.mayCleanUp(compensation)})
 		case len(a.standing) == 0:
-			offers = append(offers, Offer{Compensation: compensation, Permission: blocked(Premature, "There is no confirmed "+a.noun()+" to undo.", "")})
+			offers = append(offers, Offer{Compensation: compensation, Permission: blocked(Premature, NoEffectToUndo)})
 		default:
 			for _, effect := range a.standing {
 				offers = append(offers, a.offerUndo(compensation, effect))
@@ -82,7 +82,7 @@ func (a *assessment) missedBy(undo Followup, e KnownEffect) []string {
 	return e.unlike(slices.Concat(undo.BuiltFrom, configured.BuiltFrom))
 }
 
-func (h History) approvedAs(name, effectID string) []Followup {
+func (h *History) approvedAs(name, effectID string) []Followup {
 	return filter(h.Followups, func(f Followup) bool { return f.Name == name && f.EffectID == effectID })
 }
 
@@ -91,19 +91,19 @@ func (a *assessment) mayUndo(compensation Compensation, effect KnownEffect) Perm
 		return out
 	}
 	if compensation.OnlyCancellable && !effect.Cancellable {
-		return blocked(Premature, a.provider()+" does not allow this "+a.noun()+" to be cancelled in its present status.", "")
+		return blocked(Premature, NotCancellable)
 	}
 	if compensation.Cleanup && len(a.standing) > 1 {
-		return blocked(Premature, "It goes by the reference, so it cannot tell one "+a.noun()+" from the other.", "")
+		return blocked(Premature, ReferenceShared)
 	}
 	if compensation.Cleanup && !a.bearsReference(effect) {
-		return blocked(Premature, "It goes by the reference, and nothing shows that this "+a.noun()+" has that reference.", "")
+		return blocked(Premature, ReferenceUnproved)
 	}
 	asked := a.isAsked(func(ask Ask) bool {
 		return ask.Kind == ActionCompensate && ask.Compensation.Undoes && ask.Compensation.EffectID == effect.ID
 	})
 	if a.undoStarted(effect) || asked {
-		return blocked(Proposed, "Undoing it has already been asked for.", "Follow that one up instead.")
+		return blocked(Proposed, UndoAsked)
 	}
 	return a.mayCompensate(compensation, effect.ID)
 }
@@ -111,12 +111,12 @@ func (a *assessment) mayUndo(compensation Compensation, effect KnownEffect) Perm
 // undoStarted matters because undoing twice is paying twice, the other way round.
 func (a *assessment) undoStarted(effect KnownEffect) bool {
 	return slices.ContainsFunc(a.Followups, func(f Followup) bool {
-		return a.undoes(f, effect) && !f.abandoned()
+		return a.undoes(f, effect) && !f.Abandoned()
 	})
 }
 
 // started leaves out a compensation that was abandoned, or a replacement that was undone in its turn. Either can be asked for again.
-func (h History) started(name, effectID string) bool {
+func (h *History) started(name, effectID string) bool {
 	return slices.ContainsFunc(h.approvedAs(name, effectID), Followup.counts)
 }
 
@@ -130,7 +130,7 @@ func (a *assessment) overtaken(asked AskedCompensation) bool {
 // noOtherUndo is the same rule from the compensation's side.
 func (a *assessment) noOtherUndo() Permission {
 	if a.Approval != nil && slices.ContainsFunc(a.Approval.rivals(), Followup.counts) {
-		return blocked(HasOtherUndo, "Another compensation does the same thing.", "Follow that one up instead.")
+		return blocked(HasOtherUndo, RivalUndo)
 	}
 	return Permission{}
 }
@@ -140,9 +140,9 @@ func (a *assessment) mayCompensate(compensation Compensation, effectID string) P
 		return ask.Kind == ActionCompensate && ask.Compensation.Name == compensation.Name && ask.Compensation.EffectID == effectID
 	})
 	if asked || a.started(compensation.Name, effectID) {
-		return blocked(Proposed, "It has already been asked for.", "Follow that one up instead.")
+		return blocked(Proposed, AlreadyAsked)
 	}
-	return proposes("Every compensation needs an approver.")
+	return proposes(CompensationIsSigned)
 }
 
 func (a *assessment) mayCompensateAtAll() Permission {
@@ -150,7 +150,7 @@ func (a *assessment) mayCompensateAtAll() Permission {
 		return possible.Permission
 	}
 	if len(a.offers) == 0 {
-		return blocked(Irrelevant, "No compensation is set up for "+a.provider()+".", "")
+		return blocked(Irrelevant, NoCompensations)
 	}
 	return a.offers[0].Permission
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 func refunded() *story { return refund().sent(success(applied("re_1"))) }
@@ -89,7 +90,7 @@ func TestUndoingADuplicateDoesNotHideTheFailureOfTheOneThatWasKept(t *testing.T)
 	verdict := refundedTwice().compensated(chargeAgain, "re_2").checked(failed("re_1"), applied("re_2")).verdict()
 
 	assert.Equal(t, rules.InReview, verdict.State)
-	assert.Contains(t, verdict.Explanation.Detail, "re_1 is failed")
+	assert.Contains(t, wording.Explain(verdict).Detail, "re_1 is failed")
 }
 
 func TestAnUndoDoesNotCloseOverAnotherCallThatMayHavePaid(t *testing.T) {

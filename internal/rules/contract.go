@@ -53,9 +53,6 @@ func (c Contract) ForFormerName() Contract {
 	return c
 }
 
-// DefaultNoun is what an effect is called where the contract has no word for it.
-const DefaultNoun = "request"
-
 // Lookup says what reading from the provider can show.
 type Lookup struct {
 	Available bool `json:"available"`
@@ -80,7 +77,8 @@ type Retry struct {
 
 // Compensation is a follow-up that a destination offers for its operations.
 type Compensation struct {
-	Name  string
+	Name string
+	// Title is the configuration's. A built-in one has none of its own.
 	Title string
 	// Undoes is set when it reverses the effect. Others, such as an apology, leave the state alone.
 	Undoes bool

@@ -11,6 +11,6 @@ func ProtectionWarningTime(protectedUntil time.Time, contract Contract) time.Tim
 }
 
 func (a *assessment) mayWait(state State, actor Actor) Permission {
-	answer := onlyIf(!state.Closed(), allowed("Waiting changes nothing at the provider."), "The operation is closed.")
+	answer := onlyIf(!state.Closed(), allowed(WaitChangesNothing), AlreadyClosed)
 	return a.forActor(ActionWait, answer, actor)
 }

@@ -69,33 +69,33 @@ func Categories() []Category {
 	return []Category{SettledAnotherWay, DuplicateRequest, Withdrawn, Test, Accepted, Other}
 }
 
-func (h History) lastDecision(kinds ...DecisionKind) (Decision, bool) {
+func (h *History) lastDecision(kinds ...DecisionKind) (Decision, bool) {
 	return last(h.Decisions, func(d Decision) bool { return slices.Contains(kinds, d.Kind) })
 }
 
-func (h History) decided(kind DecisionKind, id string) bool {
+func (h *History) decided(kind DecisionKind, id string) bool {
 	return slices.ContainsFunc(h.Decisions, func(d Decision) bool {
 		return d.Kind == kind && slices.Contains(d.IDs, id)
 	})
 }
 
 // ineligible outlasts a reopening by evidence: only an approver makes declined work sendable.
-func (h History) ineligible() bool {
+func (h *History) ineligible() bool {
 	decision, _ := h.lastDecision(DecidedDecline, DecidedReinstate)
 	return decision.Kind == DecidedDecline
 }
 
 // closure returns the newest decision that closed or reopened the operation.
-func (h History) closure() Decision {
+func (h *History) closure() Decision {
 	decision, _ := h.lastDecision(DecidedDecline, DecidedReinstate, DecidedExclude, DecidedReopen, DecidedResolve, DecidedFlag)
 	return decision
 }
 
 // LastClosure is where a decision last closed or reopened the operation.
-func (h History) LastClosure() Seq { return h.closure().Seq }
+func (h *History) LastClosure() Seq { return h.closure().Seq }
 
 // LastCategory is why that decision excluded it, if it did.
-func (h History) LastCategory() Category { return h.closure().Category }
+func (h *History) LastCategory() Category { return h.closure().Category }
 
 func (d Decision) setsAside() bool { return d.Kind == DecidedDecline || d.Kind == DecidedExclude }
 

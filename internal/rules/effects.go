@@ -212,7 +212,7 @@ func (a *assessment) knownLookalikes() []Effect {
 	return lookalikes
 }
 
-func (h History) unexplained(check Check) []Effect {
+func (h *History) unexplained(check Check) []Effect {
 	return filter(check.Lookalikes, func(e Effect) bool {
 		return e.Live() && !h.decided(DecidedUnrelated, e.Name()) && !slices.Contains(h.Taken, e.ID)
 	})

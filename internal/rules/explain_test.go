@@ -41,7 +41,7 @@ func TestAnExplanationClaimsNoMoreThanItsEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			e := test.story.verdict().Explanation
+			e := test.story.explanation()
 			words := e.Headline + " " + e.Detail + " " + e.ForCustomer
 			assert.Contains(t, words, test.says)
 			assert.NotContains(t, words, test.never)
@@ -53,30 +53,30 @@ func TestASuccessIsMarkedWhileOnlyTheCallerVouchesForIt(t *testing.T) {
 	t.Parallel()
 	s := refund(noLookup).reported(success(applied("re_1")))
 
-	assert.True(t, s.verdict().Explanation.OnlyReported)
-	assert.False(t, s.saw(rules.FromEvent, applied("re_1")).verdict().Explanation.OnlyReported)
+	assert.True(t, s.explanation().OnlyReported)
+	assert.False(t, s.saw(rules.FromEvent, applied("re_1")).explanation().OnlyReported)
 }
 
 func TestACallerIsToldToCarryOnOnlyOnceItIsResolved(t *testing.T) {
 	t.Parallel()
-	assert.Contains(t, refunded().verdict().Explanation.ForCaller, "carry on")
+	assert.Contains(t, refunded().explanation().ForCaller, "carry on")
 	stories{
 		"unknown":  refund().sent(noAnswer),
 		"pending":  refund().sent(success(pending("re_1"))),
 		"refused":  refund().sent(busy),
 		"declined": refund().declined(),
 	}.each(t, func(t *testing.T, s *story) {
-		assert.Contains(t, s.verdict().Explanation.ForCaller, "Do not make the call")
+		assert.Contains(t, s.explanation().ForCaller, "Do not make the call")
 	})
 }
 
 func TestACallerIsToldWhenOnlyAPersonCanAct(t *testing.T) {
 	t.Parallel()
-	assert.Contains(t, refund().sent(noAnswer).verdict().Explanation.ForCaller, "following it up")
+	assert.Contains(t, refund().sent(noAnswer).explanation().ForCaller, "following it up")
 	stories{
 		"unknown": refund(noLookup, noKeys).sent(noAnswer),
 		"refused": refund().sent(busy),
 	}.each(t, func(t *testing.T, s *story) {
-		assert.Contains(t, s.verdict().Explanation.ForCaller, "waits in the inbox for a person")
+		assert.Contains(t, s.explanation().ForCaller, "waits in the inbox for a person")
 	})
 }

@@ -44,21 +44,17 @@ func (f Flow) afterRunning(start time.Time, length time.Duration) time.Time {
 // flowAllows lets a person through a suspension, and a caller's first send too unless it is sure to be refused.
 func (a *assessment) flowAllows(actor Actor) Permission {
 	if a.now.Before(a.Flow.BusyUntil) {
-		return Busy(a.provider(), a.Flow.BusyUntil)
+		return Busy(a.Flow.BusyUntil)
 	}
 	callerWaits := a.Occasion == AtIntake && a.Flow.SuspendedFor != CauseAccess
 	if a.Flow.SuspendedFor != "" && !actor.IsPerson() && !callerWaits {
-		return blocked(IsSuspended, "Calls to "+a.provider()+" keep failing.", "Automatic sends go on once a probe succeeds.")
+		return blocked(IsSuspended, CallsKeepFailing)
 	}
 	return Permission{}
 }
 
 // Busy is the answer to any call before the end of a provider's Retry-After.
-func Busy(provider string, until time.Time) Permission {
-	return Permission{Obstacle: Throttled, Because: upperFirst(provider) + " has asked not to be called for a while.", From: until}
-}
+func Busy(until time.Time) Permission { return blocked(Throttled, ProviderBusy).until(until) }
 
 // AtLimit is the answer to a call for which the destination's limits leave no room.
-func AtLimit(provider string, turn time.Time) Permission {
-	return Permission{Obstacle: Throttled, Because: "The inbox is already calling " + provider + " as fast as it may.", From: turn}
-}
+func AtLimit(turn time.Time) Permission { return blocked(Throttled, AtFullRate).until(turn) }

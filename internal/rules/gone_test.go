@@ -53,6 +53,6 @@ func TestAListThatMissedAnEffectTooEarlyIsReadAgain(t *testing.T) {
 	next := s.verdict().Next
 
 	assert.Equal(t, rules.TaskCheck, next.Task)
-	assert.Contains(t, s.verdict().Explanation.Headline, "did not find it")
+	assert.Contains(t, s.explanation().Headline, "did not find it")
 	assert.Equal(t, rules.NotApplied, s.until(next.At).checked().verdict().Outcome)
 }

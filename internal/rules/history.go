@@ -29,6 +29,8 @@ type History struct {
 	Claimed bool
 	// NeverStarted is set for word of a workflow whose trigger failed, so that no run got as far as a call.
 	NeverStarted bool
+	// Apology is set for the task that tells a customer of a wrong result.
+	Apology bool
 	// Erased is set once the payload is gone.
 	Erased bool
 	// Revisions is never empty.
@@ -51,8 +53,8 @@ type Surroundings struct {
 	Occasion Occasion
 	// ClaimWire identifies the bytes that a workflow asks to send itself, while one does.
 	ClaimWire string
-	// Paused says who paused the destination or the workflow, and why. It is empty while they run.
-	Paused  string
+	// Paused holds the present pauses of the destination or the workflow, and whatever stops sends as they do.
+	Paused  Reasons
 	Flow    Flow
 	Restore Restore
 	// Steps holds the operations that must be applied first.
@@ -70,10 +72,8 @@ type Surroundings struct {
 	Followups []Followup
 	// Approval is set for a compensation.
 	Approval *Approval
-	// PolicyDoubt names the policy that an approver must override: one that could not decide,
-	// or that has changed and no longer finds the request eligible.
-	PolicyDoubt        string
-	PolicyDoubtBecause string
+	// PolicyDoubt is set while an approver must override the policy.
+	PolicyDoubt *PolicyDoubt
 }
 
 // Occasion says what has just happened, for the rule that every send follows a check.
@@ -113,10 +113,10 @@ type Followup struct {
 }
 
 // counts reports whether it has done its work or still may.
-func (f Followup) counts() bool { return !f.abandoned() && (f.State != Compensated || f.Undoes) }
+func (f Followup) counts() bool { return !f.Abandoned() && (f.State != Compensated || f.Undoes) }
 
-// abandoned reports whether it was set aside and is known to have done nothing.
-func (f Followup) abandoned() bool {
+// Abandoned reports whether it was set aside and is known to have done nothing.
+func (f Followup) Abandoned() bool {
 	return f.State == Excluded && f.Outcome.WithoutEffect()
 }
 
@@ -217,37 +217,37 @@ type Sighting struct {
 }
 
 // Revision returns the revision that a send would use.
-func (h History) Revision() Revision { return h.Revisions[len(h.Revisions)-1] }
+func (h *History) Revision() Revision { return h.Revisions[len(h.Revisions)-1] }
 
 // lastListed returns the newest attempt that somebody saw being made.
-func (h History) lastListed() (Attempt, bool) {
+func (h *History) lastListed() (Attempt, bool) {
 	return last(h.Attempts, func(a Attempt) bool { return a.Maker != Unlisted })
 }
 
 // reached lists the attempts that made an effect or may have.
-func (h History) reached() []Attempt {
+func (h *History) reached() []Attempt {
 	return filter(h.Attempts, func(a Attempt) bool {
 		return a.reply().Result == ResultOpen || a.reply().Result == ResultEffect
 	})
 }
 
-func (h History) lastAttemptSeq() Seq {
+func (h *History) lastAttemptSeq() Seq {
 	if len(h.Attempts) == 0 {
 		return 0
 	}
 	return h.Attempts[len(h.Attempts)-1].Seq
 }
 
-func (h History) checksAfter(seq Seq) []Check {
+func (h *History) checksAfter(seq Seq) []Check {
 	first, _ := slices.BinarySearchFunc(h.Checks, seq+1, func(c Check, seq Seq) int { return int(c.Seq - seq) })
 	return h.Checks[first:]
 }
 
 // recentChecks lists those since the last attempt.
-func (h History) recentChecks() []Check { return h.checksAfter(h.lastAttemptSeq()) }
+func (h *History) recentChecks() []Check { return h.checksAfter(h.lastAttemptSeq()) }
 
 // checkedAfter reports whether a check has worked since that place in the history.
-func (h History) checkedAfter(seq Seq) bool {
+func (h *History) checkedAfter(seq Seq) bool {
 	return slices.ContainsFunc(h.checksAfter(seq), Check.Succeeded)
 }
 

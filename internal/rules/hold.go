@@ -111,7 +111,7 @@ func (a *assessment) likeness(amount *Amount, madeAt time.Time) Ground {
 }
 
 // askedSince is cut to the second, as providers cut the times of their effects.
-func (h History) askedSince() time.Time {
+func (h *History) askedSince() time.Time {
 	if h.AskedAtGiven {
 		return h.AskedAt.Truncate(time.Second)
 	}
@@ -187,29 +187,18 @@ func (a *assessment) lookalikeHolds() bool {
 
 func (a *assessment) noLookalike() Permission {
 	if a.lookalikeHolds() {
-		return blocked(HasLookalike, "The payment already has a "+a.noun()+" that may be this one.", sameOrSeparate)
+		return blocked(HasLookalike, LookalikeOnPayment)
 	}
 	return Permission{}
 }
 
-const sameOrSeparate = "Say that it is the same, or have an approver agree that it is separate."
-
 func (a *assessment) noRelativeHolds() Permission {
-	index := slices.IndexFunc(a.holds, func(h Hold) bool { return h.Other != nil })
-	if index < 0 {
-		return Permission{}
+	for _, hold := range a.holds {
+		if hold.Other != nil {
+			return blocked(HasRelative, HeldBy{hold.Other.Key, hold.Ground})
+		}
 	}
-	hold := a.holds[index]
-	switch hold.Ground {
-	case LeftUnknown:
-		return blocked(HasRelative, "Nobody knows what became of "+hold.Other.Key+", on the same payment, and this may be the same request.",
-			"Settle that one first, or ask an approver to agree that this one is separate.")
-	case MaybeOnPayment:
-		return blocked(HasRelative, "Nobody knows what became of "+hold.Other.Key+", whose payment may be this one under its other id, and this may be the same request.",
-			"Settle that one first, or ask an approver to agree that this one is separate.")
-	default:
-		return blocked(HasRelative, hold.Other.Key+", on the same payment, may be the same request.", sameOrSeparate)
-	}
+	return Permission{}
 }
 
 // openHolds leaves them out where there is no send left to hold.
@@ -238,7 +227,7 @@ func (a *assessment) asksAboutHold(state State) bool {
 
 // separation is the answer "separate" to all that holds it now. It lifts nothing else.
 func (a *assessment) separation() Ask {
-	ask := Ask{Kind: ActionUnrelated, Send: !a.Claimed && a.contract.Configured, Doubts: a.doubtsPrint()}
+	ask := Ask{Kind: ActionUnrelated, Send: !a.Claimed && a.contract.Configured, Doubts: a.doubtsPrint}
 	for _, hold := range a.holds {
 		if hold.Lookalike != nil {
 			ask.Unrelated = append(ask.Unrelated, hold.Name())
@@ -249,19 +238,19 @@ func (a *assessment) separation() Ask {
 	return ask
 }
 
-func (a *assessment) questionLapsed(p Proposal) string {
+func (a *assessment) questionLapsed(p Proposal) Reason {
 	state, _ := a.state()
 	switch {
 	case len(a.openHolds(state)) == 0:
-		return "Nothing holds it any longer."
+		return HoldEnded
 	case state == AwaitingApproval:
-		return "A person's proposal has taken its place."
+		return ProposedInstead
 	case !a.asksAboutHold(state):
-		return "Something else must be settled first."
+		return OtherObstacle
 	case slices.ContainsFunc(a.holds, func(h Hold) bool { return !p.Ask.separates(h) }):
-		return "More has come to light on the payment."
+		return MoreHolds
 	}
-	return ""
+	return nil
 }
 
 func (ask Ask) separates(hold Hold) bool {

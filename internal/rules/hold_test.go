@@ -171,7 +171,7 @@ func TestTheQuestionLastsAsLongAsWhatItShowed(t *testing.T) {
 		question.Question = true
 		return s.asked(question)
 	}
-	lapsed := func(s *story) string { return s.verdict().Proposals["proposal"].Lapsed }
+	lapsed := func(s *story) string { return said(s.verdict().Proposals["proposal"].Lapsed) }
 
 	assert.Equal(t, rules.Ask{
 		Kind: rules.ActionUnrelated, Send: true, Unrelated: []string{"re_9"}, Waivers: rules.Waivers{Separate: []rules.Neighbour{{ID: "op_2", Key: "other"}}},

@@ -5,39 +5,38 @@ import (
 	"time"
 )
 
-// keyHolds reports whether the provider is certain to recognise a resend as a repeat.
-// If not, it says why.
-func (a *assessment) keyHolds() (bool, string) {
-	if a.contract.Repeatable {
-		return true, ""
-	}
-	provider := a.provider()
-	if slices.ContainsFunc(a.open, Attempt.Forgotten) {
-		return false, forgottenBecause
-	}
-	if a.contract.Retention == 0 {
-		return false, provider + " has no duplicate protection"
+// keyGap says why the provider might not recognise a resend as a repeat, or nil if it is certain to.
+func (a *assessment) keyGap() Reason {
+	switch {
+	case a.keySpent():
+		return AnswerStored
+	case a.contract.Repeatable:
+		return nil
+	case slices.ContainsFunc(a.open, Attempt.Forgotten):
+		return CallsForgotten
+	case a.contract.Retention == 0:
+		return NoKeys
 	}
 	for _, attempt := range a.open {
 		switch {
 		case attempt.Maker == Unlisted && attempt.Key == "":
-			return false, "the workflow may have made calls that it did not list, under another key"
+			return UnlistedCalls
 		case attempt.Key != a.revision.Key || attempt.Retention == 0:
-			return false, "an earlier call did not carry the saved duplicate-protection key"
+			return OtherKey
 		case attempt.Wire != a.revision.Wire:
-			return false, "an earlier call carried different bytes"
+			return OtherBytes
 		case attempt.Route != a.Route:
-			return false, "an earlier call went to another address or account, or under another credential"
+			return OtherRoute
 		}
 	}
 	until, known := a.keySafeUntil()
 	if !known {
-		return false, "nobody knows when the duplicate-protection key was first used"
+		return KeyAgeUnknown
 	}
 	if !a.now.Before(until) {
-		return false, provider + "'s duplicate protection has ended"
+		return KeyExpired
 	}
-	return true, ""
+	return nil
 }
 
 // keySafeUntil is the last moment at which a send can start and still end before the provider
@@ -66,10 +65,7 @@ func KeyWindow(retention, settle, timeout time.Duration) time.Duration {
 }
 
 func (a *assessment) protectedUntil() time.Time {
-	if len(a.open) == 0 || a.outcome != Unknown || a.contract.Repeatable || a.keySpent() {
-		return time.Time{}
-	}
-	if holds, _ := a.keyHolds(); !holds {
+	if len(a.open) == 0 || a.outcome != Unknown || a.contract.Repeatable || a.keyGap() != nil {
 		return time.Time{}
 	}
 	until, _ := a.keySafeUntil()

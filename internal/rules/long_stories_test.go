@@ -76,7 +76,7 @@ func TestWhatWasPaidAnotherWayStaysSoWhenItsOldEffectFails(t *testing.T) {
 
 	require.True(t, reopened(true).verdict().PaidOtherwise)
 	require.Equal(t, rules.IsStopped, reopened(true).verdict().Claim.Obstacle)
-	require.Contains(t, reopened(true).send(support).Because, "settled another way")
+	require.Contains(t, said(reopened(true).send(support).Reason), "settled another way")
 	require.False(t, reopened(false).verdict().PaidOtherwise)
 	require.Equal(t, rules.Allowed, reopened(false).verdict().Claim.Mode)
 }

@@ -42,7 +42,7 @@ func (t Attempt) isOneWith(other Attempt) bool {
 	return t.Key != "" && t.Key == other.Key && t.Route == other.Route && remembered
 }
 
-func (h History) lookedAlike(e KnownEffect) bool {
+func (h *History) lookedAlike(e KnownEffect) bool {
 	return slices.ContainsFunc(h.Checks, func(c Check) bool {
 		return slices.ContainsFunc(c.Lookalikes, func(other Effect) bool { return e.knownAs(other.ID) })
 	})

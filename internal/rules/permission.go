@@ -50,12 +50,11 @@ const (
 	NotAutomatic  Obstacle = "not_automatic"
 )
 
-// Permission is the answer for one action: allowed and why, or blocked, why, and what would unblock it.
+// Permission is the answer for one action: how far it is open, and why.
 type Permission struct {
 	Mode     Mode
 	Obstacle Obstacle
-	Because  string
-	Unblock  string
+	Reason   Reason
 	// From is when waiting alone unblocks it, if it does.
 	From time.Time
 }
@@ -63,10 +62,15 @@ type Permission struct {
 // Possible reports whether the actor can take the action or ask for it.
 func (p Permission) Possible() bool { return p.Mode != Blocked }
 
-func allowed(because string) Permission { return Permission{Mode: Allowed, Because: because} }
+func allowed(reason Reason) Permission { return Permission{Mode: Allowed, Reason: reason} }
 
-func proposes(because string) Permission { return Permission{Mode: Proposes, Because: because} }
+func proposes(reason Reason) Permission { return Permission{Mode: Proposes, Reason: reason} }
 
-func blocked(obstacle Obstacle, because, unblock string) Permission {
-	return Permission{Obstacle: obstacle, Because: because, Unblock: unblock}
+func blocked(obstacle Obstacle, reason Reason) Permission {
+	return Permission{Obstacle: obstacle, Reason: reason}
+}
+
+func (p Permission) until(at time.Time) Permission {
+	p.From = at
+	return p
 }

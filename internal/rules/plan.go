@@ -33,7 +33,7 @@ func (a *assessment) plan(state State) Plan {
 		return Plan{}
 	}
 	checkAt := a.nextCheck()
-	if sendAt, reason := a.automaticSend(); reason == "" && len(a.obstacles) == 0 && a.Flow.SuspendedFor == "" &&
+	if sendAt, reason := a.automaticSend(); reason == nil && len(a.obstacles) == 0 && a.Flow.SuspendedFor == "" &&
 		(checkAt.IsZero() || sendAt.Before(checkAt.Add(checkSparedBeforeSend))) {
 		return Plan{TaskSend, Latest(sendAt, a.Flow.BusyUntil)}
 	}
@@ -76,34 +76,34 @@ func (a *assessment) wakeAt(state State, next Plan) time.Time {
 
 // sendScheduled reports whether the inbox will send by itself once nothing but a wait stands
 // in the way. If a limit has ended that, it says which.
-func (a *assessment) sendScheduled() (scheduled bool, limit string) {
-	if _, reason := a.automaticSend(); reason != "" {
+func (a *assessment) sendScheduled() (scheduled bool, limit Reason) {
+	if _, reason := a.automaticSend(); reason != nil {
 		return false, a.limitReached()
 	}
-	return len(a.obstaclesBut(IsPaused, StepWaiting)) == 0, ""
+	return len(a.obstaclesBut(IsPaused, StepWaiting)) == 0, nil
 }
 
 // stoppedAtLimit leaves out an operation that a person would have to look at anyway.
 func (a *assessment) stoppedAtLimit(state State) bool {
-	return state == InReview && a.limitReached() != "" && len(a.obstaclesBut(IsPaused, StepWaiting)) == 0
+	return state == InReview && a.limitReached() != nil && len(a.obstaclesBut(IsPaused, StepWaiting)) == 0
 }
 
 // automaticSend says when the inbox may send by itself, or else why it may not.
-func (a *assessment) automaticSend() (at time.Time, reason string) {
+func (a *assessment) automaticSend() (at time.Time, reason Reason) {
 	_, refused := a.blocker()
 	switch {
 	case a.PersonOnly, a.isStopped():
-		return at, "Only a person sends this one."
+		return at, PersonSends
 	case a.Claimed && a.onlyForgottenAttempts():
-		return at, "The workflow makes this call itself."
+		return at, WorkflowSends
 	case len(a.Attempts) > 0 && !a.contract.Retry.Automatic:
-		return at, "Automatic retries are off for " + a.provider() + "."
+		return at, RetriesOff
 	case refused:
-		return at, "Waiting does not mend this refusal."
-	case a.limitReached() != "":
+		return at, RefusalLasts
+	case a.limitReached() != nil:
 		return at, a.limitReached()
 	}
-	return a.turn(), ""
+	return a.turn(), nil
 }
 
 // turn backs off from the last attempt, and from the checks that have failed since.
@@ -120,7 +120,7 @@ func (a *assessment) turn() time.Time {
 }
 
 // retryAfter is the end of every Retry-After, whether the inbox or a workflow was given it.
-func (h History) retryAfter() (at time.Time) {
+func (h *History) retryAfter() (at time.Time) {
 	for _, attempt := range h.Attempts {
 		at = Latest(at, attempt.reply().RetryAt)
 	}
@@ -149,18 +149,18 @@ func widen(first time.Duration, factor, rounds int, longest time.Duration) time.
 	return max(min(gap, longest), first)
 }
 
-func (a *assessment) limitReached() string {
+func (a *assessment) limitReached() Reason {
 	retry := a.contract.Retry
 	if len(a.Attempts) > 0 && !retry.Automatic {
-		return ""
+		return nil
 	}
 	if made := len(a.ownAttempts()); made > 0 && made >= retry.MaxAttempts {
-		return fmt.Sprintf("The inbox stopped at its limit of %d attempts.", retry.MaxAttempts)
+		return OutOfAttempts{retry.MaxAttempts}
 	}
 	if deadline := a.retryDeadline(); !deadline.IsZero() && !a.now.Before(deadline) {
-		return "The inbox stopped at the end of its retry window."
+		return WindowOver
 	}
-	return ""
+	return nil
 }
 
 // retryDeadline counts from the first failure, so that waiting for a first turn uses none of the window.

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -93,8 +92,8 @@ func (ask Ask) ApprovalsNeeded() int { return max(ask.Compensation.Approvals, 1)
 
 // Standing says where a proposal stands now.
 type Standing struct {
-	// Lapsed says why it no longer holds. It is empty while it does.
-	Lapsed string
+	// Lapsed says why it no longer holds. It is nil while it does.
+	Lapsed Reason
 	// Decide says whether the actor may approve or reject it.
 	Decide Permission
 }
@@ -104,53 +103,53 @@ func (p Proposal) MayDecide(actor Actor) Permission {
 	named := p.Ask.Compensation.Approvers
 	switch {
 	case !actor.HasAny(Approver):
-		return blocked(WrongRole, "Only an approver can decide a proposal.", "")
+		return blocked(WrongRole, NotAnApprover)
 	case actor.ID == p.Author:
-		return blocked(WrongRole, "Nobody decides their own proposal.", "Another approver must.")
+		return blocked(WrongRole, OwnProposal)
 	case len(named) > 0 && !slices.Contains(named, actor.Email):
-		return blocked(WrongRole, "Only its named approvers can decide this.", "Ask "+strings.Join(named, " or ")+".")
+		return blocked(WrongRole, NamedApprovers{named})
 	case slices.Contains(p.SignedBy, actor.ID):
-		return blocked(Proposed, "You have signed it already.", "It needs another approver too.")
+		return blocked(Proposed, AlreadySigned)
 	}
-	return allowed("You are an approver, and not its author.")
+	return allowed(OtherApprover)
 }
 
 func (a *assessment) standings(actor Actor) map[string]Standing {
 	standings := make(map[string]Standing, len(a.Proposals))
 	for _, proposal := range a.Proposals {
 		standing := Standing{Lapsed: a.lapsed(proposal), Decide: proposal.MayDecide(actor)}
-		if standing.Lapsed != "" && standing.Decide.Obstacle != WrongRole {
-			standing.Decide = blocked(IsClosed, "The proposal has lapsed. "+standing.Lapsed, "Its owner can propose it again.")
+		if standing.Lapsed != nil && standing.Decide.Obstacle != WrongRole {
+			standing.Decide = blocked(IsClosed, Reasons{HasLapsed, standing.Lapsed})
 		}
 		standings[proposal.ID] = standing
 	}
 	return standings
 }
 
-func (a *assessment) lapsed(p Proposal) string {
+func (a *assessment) lapsed(p Proposal) Reason {
 	switch {
 	case a.predatesRestore(p):
-		return "The inbox was restored from a backup after it was made."
+		return RestoredSince
 	case a.releasesUnseen(p.Ask):
-		return "Something that speaks against the send came to light after it was made."
+		return DoubtedSince
 	case p.Ask.Question:
 		return a.questionLapsed(p)
 	case p.Basis != a.basis && !a.onlyProvedAbsent(p):
-		return "The outcome, the calls or the lookalikes changed after it was made."
+		return ChangedSince
 	case !a.now.Before(p.ExpiresAt()):
-		return "Nobody decided it within 7 days."
+		return Expired
 	case p.Ask.Kind != ActionCompensate && p.Ask.Kind != ActionReopen && (a.setAside() || a.compensated() && !a.disputed()):
-		return "The operation was closed after it was made."
+		return ClosedSince
 	case p.Ask.Compensation.Name == ApologyName && !a.wrong():
-		return "The result no longer counts as wrong."
+		return NoLongerWrong
 	case a.overtaken(p.Ask.Compensation):
-		return "Another compensation that does the same thing was reopened."
+		return RivalReopened
 	case a.undoRerouted(p.Ask.Compensation):
-		return "The provider's address, account or credential changed after it was made."
+		return MovedSince
 	case a.changedHands(p.Ask.Compensation):
-		return "Whether a person or the inbox carries it out changed after it was made."
+		return ChangedHands
 	}
-	return ""
+	return nil
 }
 
 // onlyProvedAbsent spares a request to exclude: that nothing was paid is no reason to pay.
@@ -163,7 +162,7 @@ func (a *assessment) changedHands(asked AskedCompensation) bool {
 	return !asked.OutOfReach && slices.ContainsFunc(a.contract.Compensations, func(o Compensation) bool { return o.Name == asked.Name && o.Manual != asked.Manual })
 }
 
-func (a *assessment) isPending(p Proposal) bool { return a.lapsed(p) == "" }
+func (a *assessment) isPending(p Proposal) bool { return a.lapsed(p) == nil }
 
 // isAsked reports whether a proposal that still holds asks for such a thing. The inbox's questions ask for nothing.
 func (a *assessment) isAsked(matches func(Ask) bool) bool {
@@ -204,7 +203,7 @@ func (a *assessment) version(state State) string {
 	for _, hold := range a.openHolds(state) {
 		holds = append(holds, hold.Name())
 	}
-	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", len(a.Decisions), holds, a.isStopped(), a.doubtsPrint()))
+	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", len(a.Decisions), holds, a.isStopped(), a.doubtsPrint))
 }
 
 func fingerprint(text string) string {

@@ -7,16 +7,16 @@ import (
 
 // isOnRoute reports whether the effect is where a call would go now.
 // Anywhere else its id may be something else's, and "does not exist" would pass for an undo.
-func (h History) isOnRoute(effectID string) bool {
+func (h *History) isOnRoute(effectID string) bool {
 	return h.foundOnRoute(effectID, 0) || !h.wasElsewhere(effectID)
 }
 
 // foundOnRoute reports whether a check since that place in the history has met the effect where a call would go now.
-func (h History) foundOnRoute(effectID string, since Seq) bool {
+func (h *History) foundOnRoute(effectID string, since Seq) bool {
 	return slices.ContainsFunc(h.checksAfter(since), func(c Check) bool { return c.Route == h.Route && c.met(effectID) })
 }
 
-func (h History) wasElsewhere(effectID string) bool {
+func (h *History) wasElsewhere(effectID string) bool {
 	return slices.ContainsFunc(h.reached(), func(t Attempt) bool { return t.Route != h.Route }) ||
 		slices.ContainsFunc(h.Checks, func(c Check) bool { return c.Route != h.Route && c.met(effectID) })
 }
@@ -39,14 +39,13 @@ func (a *assessment) undoRerouted(asked AskedCompensation) bool {
 
 // staysOnRoute binds an undo call to where it was approved to go.
 func (a *assessment) staysOnRoute() Permission {
-	if p := a.Approval; p == nil || !p.Asked.Undoes || p.Asked.Manual || !a.contract.Configured || a.goesAsApproved(*p) {
+	if p := a.Approval; p == nil || !p.Asked.Undoes || p.Asked.Manual || !a.contract.Configured || a.goesAsApproved(p) {
 		return Permission{}
 	}
-	return blocked(Moved, "It was approved for another address, account or credential than "+a.provider()+" has now, so it could hit something else or miss.",
-		"If only the credential is new, check the original operation, and this can go once it is found. Otherwise put the old settings back, or exclude this and ask for it again.")
+	return blocked(Moved, ApprovedElsewhere)
 }
 
-func (a *assessment) goesAsApproved(p Approval) bool {
+func (a *assessment) goesAsApproved(p *Approval) bool {
 	approved, effect := p.Asked.Route, p.Asked.EffectID
 	if approved == (Route{}) {
 		return a.goesWithOriginal(p)
@@ -57,7 +56,7 @@ func (a *assessment) goesAsApproved(p Approval) bool {
 }
 
 // goesWithOriginal is for an approval that names no route, as none did up to schema 19.
-func (a *assessment) goesWithOriginal(p Approval) bool {
+func (a *assessment) goesWithOriginal(p *Approval) bool {
 	if !p.Original.isOnRoute(p.Asked.EffectID) {
 		return false
 	}

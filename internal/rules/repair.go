@@ -21,21 +21,20 @@ type AskedRevision struct {
 }
 
 // isCompensation matters because its approvers signed its very bytes, which one approver must not replace.
-func (h History) isCompensation() bool { return strings.HasPrefix(h.Key, CompensationPrefix) }
+func (h *History) isCompensation() bool { return strings.HasPrefix(h.Key, CompensationPrefix) }
 
 // mayRepair follows the rule that a new revision needs no attempt open and no live effect.
 func (a *assessment) mayRepair() Permission {
 	if !a.contract.Configured || a.contract.Manual || a.isCompensation() || len(a.standing) > 0 || a.compensated() {
-		return blocked(Irrelevant, "There is no payload left to repair.", "")
+		return blocked(Irrelevant, NothingToRepair)
 	}
 	if grave, ok := a.obstacle(Ineligible, IsClosed, HasEffect, HasLookalike); ok {
 		return grave
 	}
 	if len(a.open) > 0 {
-		return blocked(Unsettled, "An earlier call may have gone through, and a changed payload would be a second "+a.noun()+".",
-			"Settle that call first, by a check or a finding.")
+		return blocked(Unsettled, RepairWouldRepeat)
 	}
-	return proposes("A changed payload is a new revision under a new key, so an approver signs the difference.")
+	return proposes(RepairIsSigned)
 }
 
 // mayDescribe is for work of which the inbox knows too little to look for it.
@@ -43,9 +42,9 @@ func (a *assessment) mayDescribe() Permission {
 	_, described := a.lastDecision(DecidedDescribed)
 	vague := !a.contract.Configured || len(a.open) > 0 && (a.revision.Problem != "" || described)
 	if !vague || a.isCompensation() || len(a.effects)+len(a.ownAttempts()) > 0 {
-		return blocked(Irrelevant, "The inbox knows what was asked for.", "")
+		return blocked(Irrelevant, NothingToDescribe)
 	}
-	return proposes("Say what the workflow probably sent, so that the inbox can look for it. Nothing is sent.")
+	return proposes(DescriptionHelps)
 }
 
 // needsDescription reports whether no check can work until a person says what to look for.
@@ -55,7 +54,7 @@ func (a *assessment) needsDescription() bool {
 }
 
 // describedSince returns the description by which the check searched, if it came after the attempt.
-func (h History) describedSince(attempt Attempt, check Check) (Decision, bool) {
+func (h *History) describedSince(attempt Attempt, check Check) (Decision, bool) {
 	return last(h.Decisions, func(d Decision) bool {
 		return d.Kind == DecidedDescribed && attempt.Seq < d.Seq && d.Seq < check.Seq
 	})

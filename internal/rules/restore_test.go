@@ -33,7 +33,7 @@ func TestARestoreEndsTheProposalsMadeBeforeIt(t *testing.T) {
 	assert.Empty(t, s.verdict().Proposals["proposal"].Lapsed)
 
 	s.Restore.At = s.now
-	assert.Contains(t, s.verdict().Proposals["proposal"].Lapsed, "restored")
+	assert.Contains(t, said(s.verdict().Proposals["proposal"].Lapsed), "restored")
 }
 
 func TestAnAmountApprovedBeforeARestoreNeedsApprovalAgain(t *testing.T) {

@@ -1,10 +1,7 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // findObstacles lists what stands against any send, whoever starts it, the gravest first.
@@ -12,7 +9,7 @@ import (
 func (a *assessment) findObstacles() []Permission {
 	var found []Permission
 	for _, clause := range []func() Permission{
-		a.noCleanup, a.isOpen, a.isEligible, a.hasDestination, a.noAttemptOut, a.noLiveEffect, a.notAlreadyMade, a.noProposalWaits,
+		a.notErased, a.noCleanup, a.isOpen, a.isEligible, a.hasDestination, a.noAttemptOut, a.noLiveEffect, a.notAlreadyMade, a.noProposalWaits,
 		a.noOtherUndo, a.stillNeeded, a.staysOnRoute, a.stillReplaces,
 		a.noLookalike, a.isSettledOrProtected, a.restoreAccountedFor, a.isWellFormed, a.suitsPayment,
 		a.hasUsableKey, a.stepsApplied, a.noRelativeHolds, a.policyAgrees, a.withinLimit, a.hasCredentials, a.notPaused,
@@ -48,8 +45,10 @@ func (a *assessment) maySend(actor Actor) Permission {
 		return flow
 	}
 	if !actor.IsPerson() {
-		if at, reason := a.automaticSend(); reason != "" || a.now.Before(at) {
-			return Permission{Obstacle: NotAutomatic, Because: cmp.Or(reason, "It is not its turn yet."), From: at}
+		if turn, reason := a.automaticSend(); reason != nil {
+			return blocked(NotAutomatic, reason)
+		} else if a.now.Before(turn) {
+			return blocked(NotAutomatic, NotItsTurn).until(turn)
 		}
 	}
 	return a.checkedForThisSend()
@@ -61,20 +60,19 @@ func (a *assessment) checkedForThisSend() Permission {
 		return allowed(a.whySafe())
 	}
 	if a.Occasion == Browsing || len(a.recentChecks()) == 0 {
-		return blocked(NotChecked, a.provider()+" has not been checked for this send.", "A retry checks first.")
+		return blocked(NotChecked, CheckMissing)
 	}
 	check := a.Checks[len(a.Checks)-1]
 	if check.Succeeded() {
-		return allowed(a.whySafe() + " A check just before the send found nothing.")
+		return allowed(append(a.whySafe(), CheckFoundNothing))
 	}
 	if check.NothingToSeek && a.outcome == NotSent {
 		return allowed(a.whySafe())
 	}
 	if a.findingStandsInForCheck() {
-		return allowed(a.whySafe() + " The lookup is failing, and the approved finding allows this one send.")
+		return allowed(append(a.whySafe(), FindingStandsIn))
 	}
-	return blocked(NotChecked, fmt.Sprintf("The check at %s failed: %s.", a.provider(), check.Failure),
-		"Try again once it can be checked, or record what you see there for an approver to sign.")
+	return blocked(NotChecked, CheckFailed{check.Failure})
 }
 
 // checksFirst reports whether the next send or claim starts with a check.
@@ -98,45 +96,43 @@ func (a *assessment) findingStandsInForCheck() bool {
 }
 
 // changedPayloadSince tells a repair, which may name another payment, from a fresh key for the same bytes.
-func (h History) changedPayloadSince(seq Seq) bool {
+func (h *History) changedPayloadSince(seq Seq) bool {
 	earlier, _ := last(h.Revisions, func(r Revision) bool { return r.Seq < seq })
 	return earlier.Wire != h.Revision().Wire
 }
 
-func (a *assessment) whySafe() string {
-	return strings.TrimSpace(a.whyNoRepeat() + " " + a.doubt())
-}
+// whySafe adds the doubts, since a person's send releases them.
+func (a *assessment) whySafe() Reasons { return append(Reasons{a.whyNoRepeat()}, a.doubtReasons()...) }
 
-func (a *assessment) whyNoRepeat() string {
+func (a *assessment) whyNoRepeat() Reason {
 	switch {
 	case a.outcome == NotSent:
-		return "No earlier call has reached " + a.provider() + "."
+		return NothingReached
 	case len(a.open) == 0:
-		return "Every earlier call is known to have had no effect."
+		return NoEarlierEffect
 	case a.contract.Repeatable:
-		return "This call cannot take effect twice."
+		return CannotRepeat
 	default:
-		return fmt.Sprintf("It repeats the same request under the same key, so %s will not make a second %s.",
-			a.provider(), a.noun())
+		return KeyProtects
 	}
 }
 
 func (a *assessment) isOpen() Permission {
 	if a.undone() || a.cleanedUp() {
-		return blocked(IsClosed, "Its "+a.noun()+" was undone on purpose.", "A new request needs a new key.")
+		return blocked(IsClosed, WasUndone)
 	}
 	if _, replaced := a.replacement(); replaced {
-		return blocked(IsClosed, "A replacement was approved in its place.", "Follow that one up instead.")
+		return blocked(IsClosed, WasReplaced)
 	}
 	if a.setAside() && !a.ineligible() {
-		return blocked(IsClosed, "It was excluded.", "Reopen it first.")
+		return blocked(IsClosed, WasExcluded)
 	}
 	return Permission{}
 }
 
 func (a *assessment) isEligible() Permission {
 	if a.ineligible() {
-		return blocked(Ineligible, "The request was declined as not eligible.", "An approver can agree to reopen it.")
+		return blocked(Ineligible, WasDeclined)
 	}
 	return Permission{}
 }
@@ -144,13 +140,11 @@ func (a *assessment) isEligible() Permission {
 func (a *assessment) hasDestination() Permission {
 	switch {
 	case a.contract.Former && !a.contract.Configured:
-		return blocked(NoDestination, "Its destination is no longer configured, so nothing is sent or claimed under that name.",
-			"If it is still to be made, have the workflow ask again under a new key, at a destination that is.")
+		return blocked(NoDestination, FormerDestination)
 	case !a.contract.Configured:
-		return blocked(NoDestination, "The inbox has no connection to this provider.",
-			"Settle it at the provider, then record what you found or exclude it.")
+		return blocked(NoDestination, NotConnected)
 	case a.contract.Manual:
-		return blocked(Irrelevant, "This is a task for a person; nothing is sent.", "")
+		return blocked(Irrelevant, IsTask)
 	}
 	return Permission{}
 }
@@ -162,8 +156,7 @@ func (a *assessment) workflowCalls() bool {
 
 func (a *assessment) hasCredentials() Permission {
 	if a.workflowCalls() {
-		return blocked(WorkflowCalls, "The inbox has no credentials for "+a.provider()+", so only the workflow makes this call.",
-			"Rerun the workflow: its claim is granted if that is safe.")
+		return blocked(WorkflowCalls, WorkflowHasCredentials)
 	}
 	return Permission{}
 }
@@ -171,25 +164,24 @@ func (a *assessment) hasCredentials() Permission {
 // noProposalWaits keeps a send from overtaking a person who has asked for something else.
 func (a *assessment) noProposalWaits() Permission {
 	if a.isAsked(func(Ask) bool { return true }) {
-		return blocked(Proposed, "A proposal is waiting for an approver.", "It must be decided or withdrawn first.")
+		return blocked(Proposed, ProposalWaits)
 	}
 	return Permission{}
 }
 
 func (a *assessment) noAttemptOut() Permission {
 	if out, ok := a.attemptOut(); ok {
-		return Permission{Obstacle: AttemptOut, Because: "A call is under way.", Unblock: "Wait for its answer.", From: out.Deadline}
+		return blocked(AttemptOut, CallUnderWay).until(out.Deadline)
 	}
 	return Permission{}
 }
 
 func (a *assessment) noLiveEffect() Permission {
 	if len(a.standing) > 0 {
-		return blocked(HasEffect, fmt.Sprintf("%s already has this %s.", a.provider(), a.noun()), "")
+		return blocked(HasEffect, AlreadyThere)
 	}
 	if a.unconfirmed() {
-		return blocked(HasEffect, "A success is on record that has not been confirmed.",
-			"Check the provider. If it is not there, record a finding for an approver to sign.")
+		return blocked(HasEffect, SuccessUnconfirmed)
 	}
 	return Permission{}
 }
@@ -197,8 +189,7 @@ func (a *assessment) noLiveEffect() Permission {
 // notAlreadyMade holds whatever a check finds: a row may add up several effects, none of which resembles it.
 func (a *assessment) notAlreadyMade() Permission {
 	if a.AlreadyMade {
-		return blocked(WasExported, "It came from "+a.provider()+"'s own export, which shows it as already made, so it is never sent.",
-			"Check the provider to close it, or exclude it. If more is owed, that is a new request.")
+		return blocked(WasExported, ListedInExport)
 	}
 	return Permission{}
 }
@@ -207,18 +198,11 @@ func (a *assessment) isSettledOrProtected() Permission {
 	if len(a.open) == 0 {
 		return Permission{}
 	}
-	holds, reason := a.keyHolds()
-	if a.keySpent() {
-		holds, reason = false, a.provider()+" would only repeat its stored answer"
-	}
-	if holds {
+	gap := a.keyGap()
+	if gap == nil {
 		return Permission{}
 	}
-	answer := blocked(Unsettled, "An earlier call may have gone through, and "+reason+".",
-		"Look at "+a.provider()+" yourself and record a finding for an approver to sign.")
-	if a.provable() {
-		answer.Unblock = "A check can prove that it did not."
-	}
+	answer := blocked(Unsettled, Unprotected{Gap: gap, Provable: a.provable()})
 	if at := a.allSettledAt(); a.now.Before(at) {
 		answer.From = at
 	}
@@ -227,20 +211,18 @@ func (a *assessment) isSettledOrProtected() Permission {
 
 func (a *assessment) isWellFormed() Permission {
 	if problem := a.revision.Problem; problem != "" {
-		return blocked(NeedsRepair, "The saved request cannot be sent: "+problem+".",
-			"Repair the payload, for an approver to sign.")
+		return blocked(NeedsRepair, Malformed{problem})
 	}
 	return Permission{}
 }
 
 // suitsPayment holds the request against what the provider has said of its payment.
 func (a *assessment) suitsPayment() Permission {
-	const repair = "Repair the request, for an approver to sign."
 	if a.otherCurrency() {
-		return blocked(NeedsRepair, "The request says "+a.revision.Amount.Currency+", but the payment is in "+a.Currency+".", repair)
+		return blocked(NeedsRepair, WrongCurrency{Asked: a.revision.Amount.Currency, Payment: a.Currency})
 	}
 	if checks := a.checksAfter(a.revision.Seq); len(checks) > 0 && checks[len(checks)-1].UnknownPayment && len(a.open) == 0 {
-		return blocked(NeedsRepair, upperFirst(a.provider())+" does not know this payment.", repair+" If the payment is right, check again.")
+		return blocked(NeedsRepair, PaymentUnknown)
 	}
 	return Permission{}
 }
@@ -252,8 +234,7 @@ func (a *assessment) otherCurrency() bool {
 
 func (a *assessment) hasUsableKey() Permission {
 	if a.keySpent() {
-		return blocked(SpentKey, a.provider()+" would only repeat the earlier failure under the saved key.",
-			"Ask an approver for a fresh key.")
+		return blocked(SpentKey, FailureStored)
 	}
 	return Permission{}
 }
@@ -263,18 +244,16 @@ func (a *assessment) stepsApplied() Permission {
 	if ended, ok := last(waiting, func(s Step) bool {
 		return s.State.Closed() && (s.Outcome != Applied || s.State == Compensated)
 	}); ok {
-		return blocked(StepFailed, "The earlier step "+ended.Key+" ended without being applied.",
-			"Reopen and finish that step, or exclude this one.")
+		return blocked(StepFailed, StepEnded{ended.Key})
 	}
 	if reopened, ok := last(waiting, func(s Step) bool { return s.Outcome == Applied && !s.State.Closed() }); ok {
-		return blocked(StepFailed, "The earlier step "+reopened.Key+" was reopened.", "Settle that step, or exclude this one.")
+		return blocked(StepFailed, StepReopened{reopened.Key})
 	}
 	if missing, ok := last(waiting, Step.missing); ok && !a.DueAt.IsZero() && !a.now.Before(a.DueAt) {
-		return blocked(StepFailed, "The earlier step "+missing.Key+" has not arrived by this one's deadline.",
-			"Have the workflow send or report it, or exclude this one.")
+		return blocked(StepFailed, StepMissing{missing.Key})
 	}
 	if step, ok := last(waiting, func(s Step) bool { return s.Outcome != Applied }); ok {
-		return blocked(StepWaiting, "The earlier step "+step.Key+" is not applied yet.", "It goes on when that step is.")
+		return blocked(StepWaiting, StepUnapplied{step.Key})
 	}
 	return Permission{}
 }
@@ -282,12 +261,8 @@ func (a *assessment) stepsApplied() Permission {
 func (s Step) missing() bool { return s.State == "" }
 
 func (a *assessment) notPaused() Permission {
-	if a.Paused != "" {
-		return blocked(IsPaused, a.Paused, "An approver, a manager or an admin can resume it.")
+	if len(a.Paused) > 0 {
+		return blocked(IsPaused, Reasons{a.Paused, CanBeResumed})
 	}
 	return Permission{}
 }
-
-func (a *assessment) provider() string { return cmp.Or(a.contract.Provider, "the provider") }
-
-func (a *assessment) noun() string { return cmp.Or(a.contract.Noun, DefaultNoun) }

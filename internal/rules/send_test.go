@@ -14,8 +14,8 @@ func (all stories) maySend(t *testing.T) {
 	t.Helper()
 	all.each(t, func(t *testing.T, s *story) {
 		send := s.checkedIfPossible().send(support)
-		assert.Equal(t, rules.Allowed, send.Mode, send.Because)
-		assert.NotEmpty(t, send.Because)
+		assert.Equal(t, rules.Allowed, send.Mode, send.Reason)
+		assert.NotEmpty(t, send.Reason)
 	})
 }
 
@@ -25,7 +25,7 @@ func (all stories) mayNotSend(t *testing.T, want rules.Obstacle) {
 		send := s.checkedIfPossible().send(support)
 		assert.Equal(t, rules.Blocked, send.Mode)
 		assert.Equal(t, want, send.Obstacle)
-		assert.NotEmpty(t, send.Because)
+		assert.NotEmpty(t, send.Reason)
 	})
 }
 
@@ -36,7 +36,9 @@ func (s *story) checkedIfPossible() *story {
 	return s.checked()
 }
 
-func policyDoubt(s *story) { s.PolicyDoubt, s.PolicyDoubtBecause = "2", "The policy has changed." }
+func policyDoubt(s *story) {
+	s.PolicyDoubt = &rules.PolicyDoubt{Edition: "2", Version: "2", Changed: true}
+}
 
 func neighbour(s *story) {
 	s.Relatives = []rules.Relative{{Provenance: rules.Provenance{ID: "op_2", Key: "request-1043:refund"}, Outcome: rules.Unknown, UnknownFrom: start}}

@@ -1,43 +1,36 @@
 package rules
 
-import (
-	"fmt"
-	"strings"
-)
-
 // state derives what the inbox is doing, and the question that is open, if any.
-func (a *assessment) state() (State, string) {
+func (a *assessment) state() (State, Reason) {
 	if _, out := a.attemptOut(); out {
-		return InFlight, ""
+		return InFlight, nil
 	}
 	switch {
 	case a.compensated() && !a.disputed():
-		return Compensated, ""
+		return Compensated, nil
 	case a.setAside() && a.closure().Kind == DecidedDecline:
-		return Declined, ""
+		return Declined, nil
 	case a.setAside():
-		return Excluded, ""
+		return Excluded, nil
 	case a.finished() && !a.disputed():
-		return Resolved, ""
+		return Resolved, nil
 	case a.awaitsApproval():
-		return AwaitingApproval, "Does an approver agree to what was proposed?"
+		return AwaitingApproval, AskApproval
+	case a.Erased:
+		return InReview, AskWhatIsOwed
 	case a.wrong():
-		return InReview, "Should it be corrected, apologised for, or accepted as it is?"
+		return InReview, AskStrategy
 	case a.finished():
-		return InReview, "It was reopened. Is this result right after all, or does it need correcting?"
+		return InReview, AskIfRight
 	case a.outcome == Pending:
 		return a.pendingState()
 	case a.lookalikeHolds():
-		return InReview, a.holdQuestion()
+		return InReview, AskSameOrSeparate
 	case a.outcome == Unknown:
 		return a.unknownState()
 	default:
 		return a.unappliedState()
 	}
-}
-
-func (a *assessment) holdQuestion() string {
-	return fmt.Sprintf("Is this the same %s as one that is already on the payment, or a separate one?", a.noun())
 }
 
 // handsOver reports whether a person has been asked whether to send. The inbox does not answer for them later,
@@ -49,18 +42,17 @@ func (a *assessment) handsOver(state State) bool {
 	return state == InReview && a.outcome != Unknown && !a.waitsOnHold(state)
 }
 
-func (a *assessment) pendingState() (State, string) {
-	question := fmt.Sprintf("Has %s finished this %s?", a.provider(), a.noun())
+func (a *assessment) pendingState() (State, Reason) {
 	if (a.contract.Lookup.Automatic || a.contract.Events) && a.now.Before(a.pendingDeadline()) {
-		return Checking, question
+		return Checking, AskFinished
 	}
-	return InReview, question
+	return InReview, AskFinished
 }
 
-func (a *assessment) unknownState() (State, string) {
-	question := fmt.Sprintf("Does %s have this %s?", a.provider(), a.noun())
+func (a *assessment) unknownState() (State, Reason) {
+	question := AskIfThere
 	if a.undone() {
-		question = fmt.Sprintf("Does %s have a second %s, beside the one that was undone?", a.provider(), a.noun())
+		question = AskIfSecond
 	}
 	scheduled, limit := a.sendScheduled()
 	watching := a.contract.Lookup.Automatic && a.now.Before(a.checkDeadline())
@@ -70,51 +62,51 @@ func (a *assessment) unknownState() (State, string) {
 	case scheduled:
 		return Queued, question
 	case a.workflowCalls() && len(a.obstaclesToClaim()) == 0 && !a.isStopped():
-		return InReview, question + " Rerun the workflow: it is safe to repeat the call, and the inbox has no credentials to do so."
+		return InReview, Reasons{question, AskRerun}
 	case len(a.obstaclesBut(IsPaused)) > 0:
 		return InReview, question
 	case a.contract.Lookup.Available && len(a.recentChecks()) == 0:
 		return InReview, question
-	case limit != "":
-		return InReview, question + " " + limit
+	case limit != nil:
+		return InReview, Reasons{question, limit}
 	default:
 		return ReadyToRetry, question
 	}
 }
 
-func (a *assessment) unappliedState() (State, string) {
+func (a *assessment) unappliedState() (State, Reason) {
 	if needless, ok := a.obstacle(NothingToUndo); ok {
-		return InReview, needless.Because + " " + needless.Unblock
+		return InReview, needless.Reason
 	}
 	if a.contract.Manual {
-		return InReview, "Has this task been done? Do it, then record the evidence."
+		return InReview, AskTaskDone
 	}
 	if moved, ok := a.obstacle(Moved); ok {
-		return InReview, moved.Because + " " + moved.Unblock
+		return InReview, moved.Reason
 	}
 	if repair, ok := a.obstacle(NeedsRepair); ok && a.contract.Configured {
-		return AwaitingRepair, repair.Because
+		return AwaitingRepair, repair.Reason
 	}
 	if refusal, ok := a.blocker(); ok {
 		if refusal.Cause == CauseAccess {
-			return AwaitingRepair, "Has the inbox's access to " + a.provider() + " been fixed?"
+			return AwaitingRepair, AskAccessFixed
 		}
-		return AwaitingRepair, "Has what " + a.provider() + " objected to been put right?"
+		return AwaitingRepair, AskRefusalMended
 	}
 	if grave := a.obstaclesBut(IsPaused, StepWaiting); len(grave) > 0 {
 		if grave[0].Obstacle == HasRelative {
-			return InReview, a.holdQuestion()
+			return InReview, AskSameOrSeparate
 		}
-		return InReview, strings.TrimSpace(grave[0].Because + " " + grave[0].Unblock)
+		return InReview, grave[0].Reason
 	}
 	scheduled, limit := a.sendScheduled()
 	if _, waiting := a.obstacle(StepWaiting); scheduled || waiting {
-		return Queued, ""
+		return Queued, nil
 	}
-	if limit != "" {
-		return InReview, limit + " Should it be sent again?"
+	if limit != nil {
+		return InReview, Reasons{limit, AskSendAgain}
 	}
-	return ReadyToRetry, ""
+	return ReadyToRetry, nil
 }
 
 // blocker returns the last reply if it is a refusal that waiting does not mend.
@@ -138,6 +130,10 @@ func (a *assessment) suggest(state State) Action {
 	_, undoing := a.undoUnderWay()
 	var candidates []Action
 	switch {
+	case a.Erased && a.wrong():
+		return ActionAccept
+	case a.Erased && (a.outcome == Unknown || a.outcome == Pending):
+		return ActionFinding
 	case a.wrong() && a.canUndo():
 		return ActionCompensate
 	case a.wrong() && undoing:
@@ -148,6 +144,8 @@ func (a *assessment) suggest(state State) Action {
 		return ActionResolve
 	case a.outcome.WithoutEffect() && a.stillNeeded().Obstacle != "":
 		return ActionExclude
+	case a.Erased:
+		candidates = []Action{ActionComplete}
 	case a.needsDescription():
 		return ActionDescribe
 	case a.outcome == Pending:

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 func manualTask(s *story) { s.contract = rules.Contract{Configured: true, Manual: true} }
@@ -17,7 +18,7 @@ func (all stories) haveState(t *testing.T, want rules.State) {
 		verdict := s.verdict()
 		assert.Equal(t, want, verdict.State)
 		if want == rules.InReview {
-			assert.NotEmpty(t, verdict.Explanation.Question)
+			assert.NotEmpty(t, wording.Explain(verdict).Question)
 		}
 	})
 }

@@ -1,10 +1,8 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -20,62 +18,64 @@ func (a *assessment) stoppedByPerson() bool {
 }
 
 func (a *assessment) stop() Permission {
-	return blocked(IsStopped, cmp.Or(a.doubt(), "A proposal about it was not approved, so only a person releases it."), "Its owner can release it, by Retry on its page.")
+	if len(a.doubts) > 0 {
+		return blocked(IsStopped, append(a.doubtReasons(), OwnerReleases))
+	}
+	return blocked(IsStopped, Reasons{NotApproved, OwnerReleases})
 }
 
 // doubt holds nothing, but a person has yet to weigh it before a send. A later one of its kind has a later place in the history.
 type doubt struct {
-	text  string
-	since Seq
+	reason Reason
+	since  Seq
 }
 
 func (a *assessment) findDoubts() (doubts []doubt) {
 	release, _ := a.lastDecision(DecidedRelease)
-	raise := func(since Seq, text string) { doubts = append(doubts, doubt{text, since}) }
+	raise := func(since Seq, reason Reason) { doubts = append(doubts, doubt{reason, since}) }
 	if overtaken := a.overtakenStop(); overtaken != 0 {
-		raise(overtaken, "Someone tried to exclude it, repair it or record a finding just as it changed.")
+		raise(overtaken, StopCameLate)
 	}
 	if outlived, _ := a.lastDecision(DecidedOutlived); outlived.Seq > release.Seq || len(a.outlivedTwins()) > 0 {
-		raise(0, "An equal operation on this payment was stopped, undone or reopened.")
+		raise(0, TwinEnded)
 	}
 	if a.paidOtherwise() && !a.setAside() && a.closure().Seq > release.Seq {
-		raise(0, "It was recorded as settled another way before it reopened.")
+		raise(0, WasPaidOtherwise)
 	}
 	if warning, warned := a.newest(func(c Check) []Ended { return c.Warned }, time.Time{}); warned > release.Seq {
-		raise(warned, "Another "+a.noun()+" on this payment has failed. "+warning.Warning)
+		raise(warned, OtherFailed{warning.Warning})
 	}
 	if hint, _ := last(a.Sightings, func(s Sighting) bool { return s.Source == FromHint }); hint.Seq > release.Seq && !a.contract.Lookup.Available {
-		raise(hint.Seq, a.provider()+" has told of another "+a.noun()+" on this payment, and there is no lookup to compare the two.")
+		raise(hint.Seq, EventUncompared)
 	}
 	// What was cancelled before this one was asked for is no word against it.
 	allowed, _ := last(a.Attempts, Attempt.allowedByInbox)
 	_, cancelled := a.newest(func(c Check) []Ended { return c.Cancelled }, a.askedSince())
 	if cancelled > max(release.Seq, allowed.Seq) && a.Occasion != AtIntake && !a.isCompensation() {
-		raise(cancelled, "An equal "+a.noun()+" on this payment was cancelled, perhaps so that none would be made.")
+		raise(cancelled, EqualCancelled)
 	}
 	return doubts
 }
 
-// doubt words them all, since one release covers them all.
-func (a *assessment) doubt() string {
-	var texts []string
+// doubtReasons gives them all, since one release covers them all.
+func (a *assessment) doubtReasons() (reasons Reasons) {
 	for _, doubt := range a.doubts {
-		texts = append(texts, doubt.text)
+		reasons = append(reasons, doubt.reason)
 	}
-	return strings.Join(texts, " ")
+	return reasons
 }
 
-// doubtsPrint binds a form or a proposal to the doubts that its author was shown.
-func (a *assessment) doubtsPrint() string {
+// printOfDoubts binds a form or a proposal to the doubts that its author was shown.
+func (a *assessment) printOfDoubts() string {
 	if len(a.doubts) > 0 && len(a.standing) == 0 {
-		return fingerprint(fmt.Sprint(a.doubts))
+		return fingerprint(fmt.Sprintf("%#v", a.doubts))
 	}
 	return ""
 }
 
 // releasesUnseen reports whether approving the ask would end a doubt that came after it.
 func (a *assessment) releasesUnseen(ask Ask) bool {
-	return ask.Releases() && !slices.Contains([]string{"", ask.Doubts}, a.doubtsPrint())
+	return ask.Releases() && !slices.Contains([]string{"", ask.Doubts}, a.doubtsPrint)
 }
 
 // Releases reports whether its approval ends the operation's doubts.
@@ -110,9 +110,9 @@ func (a *assessment) newest(shown func(Check) []Ended, oldBefore time.Time) (new
 }
 
 // openDoubt leaves it out where there is no send left to weigh.
-func (a *assessment) openDoubt(state State) string {
-	if state.Closed() || state == InFlight || len(a.standing) > 0 || a.undone() {
-		return ""
+func (a *assessment) openDoubt(state State) Reason {
+	if len(a.doubts) == 0 || state.Closed() || state == InFlight || len(a.standing) > 0 || a.undone() {
+		return nil
 	}
-	return a.doubt()
+	return a.doubtReasons()
 }

@@ -27,9 +27,9 @@ func TestADoubtStopsEverySendAndClaimUntilAPersonReleasesIt(t *testing.T) {
 		assert.NotEmpty(t, doubt)
 		for _, answer := range []rules.Permission{s.send(worker), s.send(support), s.verdict().Claim} {
 			assert.Equal(t, rules.IsStopped, answer.Obstacle)
-			assert.Contains(t, answer.Because, doubt)
+			assert.Contains(t, said(answer.Reason), said(doubt))
 		}
-		assert.Contains(t, s.as(support).Actions[rules.ActionRetry].Because, doubt)
+		assert.Contains(t, said(s.as(support).Actions[rules.ActionRetry].Reason), said(doubt))
 
 		s.decided(rules.DecidedRelease)
 
@@ -87,7 +87,7 @@ func TestACancelFromLongAgoIsADoubtOnlyIfTheRefundWasSeenAlive(t *testing.T) {
 	}
 
 	assert.Empty(t, refund().checkedSo(longAgo).checkedSo(longAgo).verdict().Doubt)
-	assert.Contains(t, refund().checked().checkedSo(longAgo).verdict().Doubt, "was cancelled")
+	assert.Contains(t, said(refund().checked().checkedSo(longAgo).verdict().Doubt), "was cancelled")
 }
 
 func TestEveryDoubtIsWordedAndANewOneOutdatesTheForm(t *testing.T) {
@@ -98,8 +98,8 @@ func TestEveryDoubtIsWordedAndANewOneOutdatesTheForm(t *testing.T) {
 	assert.Equal(t, before.Version, s.checkedSo(cancelledBeside).verdict().Version)
 	after := s.checkedSo(disputedBeside).verdict()
 	assert.NotEqual(t, before.Version, after.Version)
-	assert.Contains(t, after.Doubt, before.Doubt)
-	assert.Contains(t, after.Doubt, "It is disputed.")
+	assert.Contains(t, said(after.Doubt), said(before.Doubt))
+	assert.Contains(t, said(after.Doubt), "It is disputed.")
 }
 
 func TestAProposalToSendLapsesAtADoubtThatItsAuthorDidNotSee(t *testing.T) {
@@ -109,7 +109,7 @@ func TestAProposalToSendLapsesAtADoubtThatItsAuthorDidNotSee(t *testing.T) {
 	s.Proposals = []rules.Proposal{{ID: "p", Author: support.ID, CreatedAt: s.now, Basis: s.verdict().Basis, Ask: asked}}
 
 	assert.Empty(t, s.checkedSo(cancelledBeside).verdict().Proposals["p"].Lapsed)
-	assert.Contains(t, s.checkedSo(disputedBeside).verdict().Proposals["p"].Lapsed, "speaks against the send")
+	assert.Contains(t, said(s.checkedSo(disputedBeside).verdict().Proposals["p"].Lapsed), "speaks against the send")
 }
 
 func TestARerunThatArrivesBesideAStoppedRunIsLeftToAPerson(t *testing.T) {
@@ -126,7 +126,7 @@ func TestADuplicateThatReopensAfterAnUndoIsInDoubt(t *testing.T) {
 	s := refund(beside(smaller, standing(rules.Compensated, rules.Applied))).checked()
 	s.DuplicateOf = "op_2"
 
-	assert.Contains(t, s.verdict().Doubt, "stopped, undone or reopened")
+	assert.Contains(t, said(s.verdict().Doubt), "stopped, undone or reopened")
 }
 
 func TestAnExclusionThatCameTooLateStopsTheSend(t *testing.T) {

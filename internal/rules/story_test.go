@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 const (
@@ -89,7 +90,7 @@ func automatic(s *story)        { s.contract.Retry.Automatic = true }
 func personOnly(s *story)       { s.PersonOnly = true }
 func stopped(s *story)          { s.Stopped = true }
 func byPerson(s *story)         { s.ByPerson = true }
-func paused(s *story)           { s.Paused = "Ada paused Stripe." }
+func paused(s *story)           { s.Paused = rules.Reasons{rules.PausedBy{Person: "Ada"}} }
 func malformed(s *story)        { s.Revisions[0].Problem = "amount is missing" }
 func atIntake(s *story)         { s.Occasion = rules.AtIntake }
 
@@ -246,3 +247,8 @@ func (s *story) send(actor rules.Actor) rules.Permission {
 	history.Occasion = rules.JustChecked
 	return rules.Evaluate(history, s.contract, actor, s.now).Send
 }
+
+// said is a reason as a page would word it for a refund.
+func said(reason rules.Reason) string { return wording.For(refund().contract).Because(reason) }
+
+func (s *story) explanation() wording.Explanation { return wording.Explain(s.verdict()) }

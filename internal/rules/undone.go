@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func (a *assessment) stillNeeded() Permission {
 	}
 	effects := filter(p.Effects, func(e KnownEffect) bool { return e.knownAs(p.Asked.EffectID) })
 	if p.Asked.OnlyCancellable && a.outcome == NotApplied && len(effects) > 0 && !effects[0].Cancellable {
-		return blocked(NothingToUndo, "What it was to cancel can no longer be cancelled.", "Exclude this.")
+		return blocked(NothingToUndo, TooLateToCancel)
 	}
 	if !p.Asked.takesBack() {
 		return Permission{}
@@ -41,8 +40,7 @@ func (a *assessment) stillNeeded() Permission {
 	if !ended || len(a.open) > 0 && effects[0].Cancelled() {
 		return Permission{}
 	}
-	return blocked(NothingToUndo, "What it was to undo has failed or ended at the provider, so there is nothing left to take back.",
-		"Exclude this, unless it has been done already.")
+	return blocked(NothingToUndo, NothingToTakeBack)
 }
 
 // failedAfterAll is where an effect that was taken back by other means was seen to fail, unless a person has closed it since.
@@ -79,23 +77,6 @@ func (a *assessment) checkAfterRemoval() time.Time {
 func (a *assessment) calledOff() bool {
 	closure := a.closure()
 	return a.overtakenStop() != 0 || closure.Kind == DecidedReopen && !closure.ByEvidence ||
-		slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Undoes && !f.abandoned() }) ||
+		slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Undoes && !f.Abandoned() }) ||
 		slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Gone })
-}
-
-// explainAfterUndo says what has gone wrong since an undo, in place of the words for the effects alone.
-func (a *assessment) explainAfterUndo(e *Explanation, state State) {
-	problem := a.problemFound()
-	switch {
-	case state.Closed():
-	case a.failedAfterAll() != 0:
-		e.Headline = fmt.Sprintf("Undone and failed: a %s was taken back, and it has also failed at %s.", a.noun(), a.provider())
-		e.Detail, e.ForCustomer = "The customer may have given back something that they never got.", problem
-		e.Question = "Has that been put right? Then close this."
-	case state == InReview && a.outcome == Applied && a.cameAfterUndo():
-		e.Headline = fmt.Sprintf("A second %s has turned up at %s since the first was undone.", a.noun(), a.provider())
-		e.Question, e.ForCustomer = "Should this one be undone too, or may it stand?", problem
-	case len(a.standing) == 1 && a.standing[0].undoSeq != 0:
-		e.Headline = fmt.Sprintf("Not undone: %s said that it had removed the %s, and still has it.", a.provider(), a.noun())
-	}
 }

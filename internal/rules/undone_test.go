@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 func TestAnUndoClosesOnlyWhenNoCallCanHaveMadeASecondEffect(t *testing.T) {
@@ -32,7 +33,7 @@ func TestAnUndoClosesOnlyWhenNoCallCanHaveMadeASecondEffect(t *testing.T) {
 		verdict := s.verdict()
 		assert.False(t, verdict.State.Closed())
 		assert.Equal(t, rules.Unknown, verdict.Outcome)
-		assert.Contains(t, verdict.Explanation.Headline, "may have made a second")
+		assert.Contains(t, wording.Explain(verdict).Headline, "may have made a second")
 		assert.False(t, s.as(support).Actions[rules.ActionRetry].Possible())
 
 		assert.Equal(t, rules.Compensated, s.settled().foundAbsent().verdict().State)
@@ -46,7 +47,7 @@ func TestAnEffectThatTurnsUpAfterAnUndoIsForAPersonToJudge(t *testing.T) {
 	s.settled().checked(failed("re_1"), applied("re_2"))
 
 	assert.Equal(t, rules.InReview, s.verdict().State)
-	assert.Contains(t, s.verdict().Explanation.Headline, "A second refund has turned up")
+	assert.Contains(t, s.explanation().Headline, "A second refund has turned up")
 	assert.Equal(t, rules.Resolved, s.decided(rules.DecidedResolve).verdict().State)
 }
 

@@ -107,7 +107,9 @@ type Verdict struct {
 	// UnknownFrom is when the operation counts as left unknown for others on its payment. Zero is never.
 	UnknownFrom time.Time
 
-	Explanation Explanation
+	// Question is what is still to be found out or decided, if anything.
+	Question Reason
+	Evidence Evidence
 	// Suggested is the one action to recommend, whoever is looking. It is empty when there is none.
 	Suggested Action
 	Actions   map[Action]Permission
@@ -125,8 +127,8 @@ type Verdict struct {
 	WorkflowCalls bool
 	// Stopped is set while only a person can release it: a proposal was not approved, or there is a Doubt to weigh.
 	Stopped bool
-	Doubt   string
-	// DoubtsPrint changes with each new doubt, also one in the same words.
+	Doubt   Reason
+	// DoubtsPrint changes with each new doubt, also one of the same kind.
 	DoubtsPrint string
 	// Outlived holds the ids of the twins whose end is a new Doubt. It must be recorded, since they no longer show it.
 	Outlived []string
@@ -154,20 +156,11 @@ type Verdict struct {
 
 // Evaluate applies every rule to an operation's history.
 func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
-	verdict := evaluate(h, c, actor, now)
-	if h.NeverStarted {
-		verdict.explainFailedTrigger()
-	}
-	if h.Erased {
-		verdict.afterErasure(h, c, actor, now)
-	}
-	return verdict
-}
-
-func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 	a := assess(h, c, now)
 	state, question := a.state()
-	verdict := Verdict{
+	_, undoing := a.undoUnderWay()
+	next := a.plan(state)
+	a.verdict = Verdict{
 		Outcome:           a.outcome,
 		State:             state,
 		Version:           a.version(state),
@@ -185,7 +178,7 @@ func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		WorkflowCalls:     a.workflowCalls(),
 		Stopped:           a.isStopped(),
 		Doubt:             a.openDoubt(state),
-		DoubtsPrint:       a.doubtsPrint(),
+		DoubtsPrint:       a.doubtsPrint,
 		Outlived:          a.outlivedTwins(),
 		CalledOff:         a.calledOff(),
 		HandsOver:         a.handsOver(state),
@@ -194,10 +187,12 @@ func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		Wrong:             a.wrong(),
 		Owed:              a.owed(),
 		Unfinished:        a.unfinishedFollowups(),
+		Undoing:           undoing,
 		Strategy:          a.strategy(state),
 		ProtectedUntil:    a.protectedUntil(),
 		UnknownFrom:       a.unknownFrom(),
-		Explanation:       a.explain(state, question),
+		Question:          question,
+		Evidence:          Evidence{assessed: a},
 		Suggested:         a.suggest(state),
 		Actions:           a.permissions(state, actor),
 		Wait:              a.mayWait(state, actor),
@@ -209,12 +204,11 @@ func evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		Waivers:           a.waivers(),
 		KeySpent:          a.keySpent(),
 		NeedsProviderWord: a.mayFinishLater(),
-		Next:              a.plan(state),
+		Next:              next,
 		StoppedAtLimit:    a.stoppedAtLimit(state),
+		WakeAt:            a.wakeAt(state, next),
 	}
-	verdict.Undoing = verdict.Explanation.undoing
-	verdict.WakeAt = a.wakeAt(state, verdict.Next)
-	return verdict
+	return a.verdict
 }
 
 // assessment holds what follows from a history, worked out once for all the rules.
@@ -228,18 +222,26 @@ type assessment struct {
 	standing   []KnownEffect
 	lookalikes []Effect
 	// open holds the attempts that nothing has settled, including one that is still out.
-	open      []Attempt
-	outcome   Outcome
-	basis     string
-	holds     []Hold
-	doubts    []doubt
-	obstacles []Permission
-	offers    []Offer
+	open        []Attempt
+	outcome     Outcome
+	basis       string
+	holds       []Hold
+	doubts      []doubt
+	doubtsPrint string
+	// amountDoubt says why the amount needs an approver, if it does.
+	amountDoubt Reason
+	obstacles   []Permission
+	offers      []Offer
+	verdict     Verdict
 }
 
 // assess works in order: each step may use those before it.
 func assess(h History, c Contract, now time.Time) *assessment {
-	a := &assessment{History: h, contract: c.forOperation(h), now: now, revision: h.Revision()}
+	a := &assessment{History: h, contract: c, now: now, revision: h.Revision()}
+	if h.Apology {
+		// It needs no connection, so it is a task even where its destination is not configured.
+		a.contract.Configured, a.contract.Manual = true, true
+	}
 	a.effects = a.knownEffects()
 	a.standing = filter(a.effects, KnownEffect.Standing)
 	a.lookalikes = a.knownLookalikes()
@@ -248,6 +250,12 @@ func assess(h History, c Contract, now time.Time) *assessment {
 	a.basis = a.basisAt(a.outcome)
 	a.holds = a.findHolds()
 	a.doubts = a.findDoubts()
+	a.doubtsPrint = a.printOfDoubts()
+	a.amountDoubt = a.doubtAmount()
+	if h.Erased {
+		// Only from here on, so that what was known stays as the evidence has it.
+		a.contract = a.contract.withoutPayload()
+	}
 	a.obstacles = a.findObstacles()
 	a.offers = a.offersOnTheirMerits()
 	return a

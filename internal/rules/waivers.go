@@ -4,8 +4,8 @@ import "slices"
 
 // Waivers are the obstacles to a send that an approver can set aside.
 type Waivers struct {
-	// Amount says why the amount needs approval.
-	Amount string `json:"amount,omitempty"`
+	// Amount says why the amount needs approval. Up to schema 19 a proposal stored a sentence here.
+	Amount Code `json:"amount,omitempty"`
 	// Separate holds the operations from which this one must be agreed to be separate.
 	Separate []Neighbour `json:"separate,omitempty"`
 	// Policy is the version of the policy that would be overridden.
@@ -15,44 +15,45 @@ type Waivers struct {
 var waivable = []Obstacle{PolicyChanged, AboveLimit, HasRelative}
 
 func (a *assessment) waivers() Waivers {
-	waivers := Waivers{Amount: a.amountDoubt(), Separate: a.separation().Waivers.Separate}
+	waivers := a.separation().Waivers
+	waivers.Amount, _ = a.amountDoubt.(Code)
 	if _, ok := a.obstacle(PolicyChanged); ok {
-		waivers.Policy = a.PolicyDoubt
+		waivers.Policy = a.PolicyDoubt.Edition
 	}
 	return waivers
 }
 
 func (a *assessment) policyAgrees() Permission {
-	if a.PolicyDoubt != "" && !a.waivedFor(DecidedPolicy, a.PolicyDoubt) {
-		return blocked(PolicyChanged, a.PolicyDoubtBecause, "An approver can let it go.")
+	if a.PolicyDoubt != nil && !a.waivedFor(DecidedPolicy, a.PolicyDoubt.Edition) {
+		return blocked(PolicyChanged, *a.PolicyDoubt)
 	}
 	return Permission{}
 }
 
 func (a *assessment) withinLimit() Permission {
-	if doubt := a.amountDoubt(); doubt != "" {
-		return blocked(AboveLimit, doubt, "An approver must sign it.")
+	if a.amountDoubt != nil {
+		return blocked(AboveLimit, Reasons{a.amountDoubt, ApproverSigns})
 	}
 	return Permission{}
 }
 
-// amountDoubt says why the amount needs an approver, or nothing if it does not.
-func (a *assessment) amountDoubt() string {
+// doubtAmount gives only a Code, since a proposal stores it.
+func (a *assessment) doubtAmount() Reason {
 	revision, limits := a.revision, a.contract.ApprovalAbove
 	approved := a.waived(func(d Decision) bool {
 		return d.Kind == DecidedAmount && d.Revision == revision.Number
 	})
 	switch {
 	case approved:
-		return ""
+		return nil
 	case revision.Unbounded:
-		return "It names no amount, so " + a.provider() + " would take all that is left on the payment."
+		return AmountUnbounded
 	case len(limits) == 0 && a.ByPerson && revision.Amount != nil:
-		return "A person brought this amount in, and no workflow asked for it, so it needs a second person."
+		return AmountByPerson
 	case len(limits) == 0:
-		return ""
+		return nil
 	case revision.Amount == nil:
-		return "It names no amount to hold against the approval limit."
+		return AmountMissing
 	}
 	currency := revision.Amount.Currency
 	switch {
@@ -60,19 +61,19 @@ func (a *assessment) amountDoubt() string {
 	case a.Currency != "":
 		currency = a.Currency
 	case a.Occasion != Browsing || !a.mayYetReadPayment():
-		return a.provider() + " has not confirmed the currency, so the approval limit cannot be applied."
+		return CurrencyUnconfirmed
 	case currency == "":
 		// The check before the send may yet learn it, and this rule then runs again.
-		return ""
+		return nil
 	}
 	limit, listed := limits[currency]
 	switch {
 	case !listed:
-		return "No approval limit is set for its currency."
+		return CurrencyWithoutLimit
 	case revision.Amount.Minor > limit:
-		return "The amount is above the approval limit."
+		return AmountAboveLimit
 	}
-	return ""
+	return nil
 }
 
 // mayYetReadPayment reports whether the next send is sure to follow the first check that works.

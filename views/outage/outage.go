@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -48,7 +49,7 @@ func outageTitle(provider string, cause rules.Cause) string {
 	if cause == models.CauseUnchecked {
 		return provider + ": could not check before sending"
 	}
-	return provider + ": " + cause.Words()
+	return provider + ": " + wording.Cause(cause)
 }
 
 func (o Outage) ownedBy(viewer rules.Actor) bool { return o.OwnerID != nil && *o.OwnerID == viewer.ID }

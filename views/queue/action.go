@@ -7,6 +7,7 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -57,7 +58,7 @@ func actionPath(operation models.Operation, action rules.Action) string {
 
 // offeredAction is an action with the rules' answer for the viewer.
 type offeredAction struct {
-	rules.Permission
+	wording.Answer
 	action rules.Action
 	label  string
 }
@@ -81,7 +82,7 @@ func menuOf(subject *inbox.Case) menu {
 	wrong := verdict.Wrong && !verdict.State.Closed()
 	for _, action := range rules.Actions() {
 		permission := verdict.Actions[action]
-		offered := offeredAction{permission, action, actionLabel(subject, action)}
+		offered := offeredAction{subject.Answer(permission), action, actionLabel(subject, action)}
 		switch {
 		case action == rules.ActionTake || action == rules.ActionHandOver || offered.label == "":
 			// These have places of their own on the page.
@@ -94,7 +95,7 @@ func menuOf(subject *inbox.Case) menu {
 			// Accepting is its exclusion.
 		case wrong && (action == rules.ActionCompensate || action == rules.ActionApologise || action == rules.ActionAccept):
 			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
-			m.strategies = append(m.strategies, asStrategy(offered, verdict))
+			m.strategies = append(m.strategies, asStrategy(offered, subject))
 		case permission.Obstacle == rules.NotOwner:
 			m.suggestsTakeOver = true
 			m.blocked = append(m.blocked, offered)
@@ -110,22 +111,22 @@ func menuOf(subject *inbox.Case) menu {
 	}
 	for _, offer := range verdict.Offers {
 		if obstacle := offer.Permission.Obstacle; obstacle != "" && obstacle != rules.WrongRole && obstacle != rules.NotOwner {
-			m.blocked = append(m.blocked, offeredAction{offer.Permission, rules.ActionCompensate, offer.Title})
+			m.blocked = append(m.blocked, offeredAction{subject.Answer(offer.Permission), rules.ActionCompensate, subject.TitleOf(offer.Compensation)})
 		}
 	}
 	return m
 }
 
 // asStrategy offers a compensation as a correction only where one would undo something.
-func asStrategy(offered offeredAction, verdict rules.Verdict) offeredAction {
+func asStrategy(offered offeredAction, subject *inbox.Case) offeredAction {
 	if offered.action != rules.ActionCompensate {
 		return offered
 	}
 	offered.label = "Correct it"
-	offered.Permission = rules.Permission{Because: "No compensation that undoes it is set up."}
-	for _, offer := range verdict.Offers {
+	offered.Answer = wording.Answer{Because: "No compensation that undoes it is set up."}
+	for _, offer := range subject.Verdict.Offers {
 		if offer.Undoes && !offered.Possible() {
-			offered.Permission = offer.Permission
+			offered.Answer = subject.Answer(offer.Permission)
 		}
 	}
 	if offered.Possible() {
@@ -136,22 +137,22 @@ func asStrategy(offered offeredAction, verdict rules.Verdict) offeredAction {
 
 // blockedGroup is the actions that one reason blocks.
 type blockedGroup struct {
-	rules.Permission
+	wording.Answer
 	labels []string
 }
 
 func blockedGroups(offers []offeredAction) []*blockedGroup {
 	var groups []*blockedGroup
-	byReason := map[rules.Permission]*blockedGroup{}
+	byReason := map[wording.Answer]*blockedGroup{}
 	for _, offered := range offers {
 		if offered.Possible() {
 			continue
 		}
-		if byReason[offered.Permission] == nil {
-			byReason[offered.Permission] = &blockedGroup{Permission: offered.Permission}
-			groups = append(groups, byReason[offered.Permission])
+		if byReason[offered.Answer] == nil {
+			byReason[offered.Answer] = &blockedGroup{Answer: offered.Answer}
+			groups = append(groups, byReason[offered.Answer])
 		}
-		group := byReason[offered.Permission]
+		group := byReason[offered.Answer]
 		group.labels = append(group.labels, offered.label)
 	}
 	return groups

@@ -7,6 +7,7 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -32,7 +33,7 @@ func (c *Confirmation) ChooseSoleMatch() {
 	}
 }
 
-func (c Confirmation) permission() rules.Permission { return c.Verdict.Actions[c.Action] }
+func (c Confirmation) permission() wording.Answer { return c.Answer(c.Verdict.Actions[c.Action]) }
 
 func (c Confirmation) proposes() bool { return c.permission().Mode == rules.Proposes }
 
@@ -58,7 +59,7 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 		if !offer.Permission.Possible() {
 			continue
 		}
-		choice := ui.Choice{Value: offer.Name, Label: offer.Title, Hint: "It leaves the " + c.Noun() + " as it is."}
+		choice := ui.Choice{Value: offer.Name, Label: c.TitleOf(offer.Compensation), Hint: "It leaves the " + c.Noun() + " as it is."}
 		if offer.Undoes {
 			choice.Hint = strings.TrimSpace("It undoes "+c.Noun()+" "+offer.EffectID) + "."
 		}

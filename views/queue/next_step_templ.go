@@ -244,7 +244,7 @@ func blockedList(offers []offeredAction) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.WhyBlocked(group.Permission).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.WhyBlocked(group.Answer).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

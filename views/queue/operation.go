@@ -53,7 +53,7 @@ func headlineTone(subject *inbox.Case) ui.Tone {
 	if subject.Verdict.Undoing || subject.Verdict.Owed || subject.Verdict.Held && subject.Verdict.Outcome.WithoutEffect() {
 		return ui.ToneWarning
 	}
-	if subject.Verdict.State == rules.Compensated || subject.Verdict.Explanation.OnlyReported {
+	if subject.Verdict.State == rules.Compensated || subject.Explanation().OnlyReported {
 		return ui.ToneInfo
 	}
 	if subject.Verdict.Wrong {

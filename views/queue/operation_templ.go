@@ -315,7 +315,7 @@ func headline(subject *inbox.Case) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if question := subject.Verdict.Explanation.Question; question != "" && !(subject.Verdict.Held && subject.Verdict.Outcome.WithoutEffect()) {
+			if question := subject.Explanation().Question; question != "" && !(subject.Verdict.Held && subject.Verdict.Outcome.WithoutEffect()) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p id=\"question\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -368,7 +368,7 @@ func whatIsKnown(subject *inbox.Case) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var13 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		explanation := subject.Verdict.Explanation
+		explanation := subject.Explanation()
 		{
 			templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 			templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -470,7 +470,7 @@ func forCustomer(subject *inbox.Case) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if sentence := subject.Verdict.Explanation.ForCustomer; sentence != "" && subject.ParentID == nil {
+		if sentence := subject.Explanation().ForCustomer; sentence != "" && subject.ParentID == nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<section class=\"card for-customer\"><h2>Tell the customer</h2><blockquote id=\"for-customer\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -220,7 +220,7 @@ func separateHint(subject *inbox.Case) string {
 
 // stoppingProposal is the one that was not approved, while the operation waits to be released.
 func stoppingProposal(subject *inbox.Case) *models.Proposal {
-	if !subject.Verdict.Stopped || subject.Verdict.Doubt != "" && !subject.Stopped || subject.Verdict.State.Closed() || subject.Verdict.State == rules.AwaitingApproval {
+	if !subject.Verdict.Stopped || subject.Verdict.Doubt != nil && !subject.Stopped || subject.Verdict.State.Closed() || subject.Verdict.State == rules.AwaitingApproval {
 		return nil
 	}
 	for _, proposal := range slices.Backward(subject.Proposals) {

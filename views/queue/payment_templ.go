@@ -424,7 +424,7 @@ func holdAnswers(subject *inbox.Case) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.WhyBlocked(separate).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.WhyBlocked(subject.Answer(separate)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -740,7 +740,7 @@ func standingNotes(dossier *inbox.Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = doubtNote(dossier.Verdict.Doubt).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = doubtNote(dossier.Because(dossier.Verdict.Doubt)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -43,7 +43,7 @@ func consequences(page *inbox.ProposalDossier) []string {
 		add(true, "It settles no earlier call, and does not make a send safe.")
 	}
 	add(ask.FreshKey, "The saved payload gets a fresh key, so "+provider+" treats it as a new "+noun+".")
-	add(ask.Waivers.Amount != "", "You approve the amount. "+ask.Waivers.Amount)
+	add(ask.Waivers.Amount != "", "You approve the amount. "+page.Because(ask.Waivers.Amount))
 	add(ask.Waivers.Policy != "", "It counts as eligible, although policy "+ask.Waivers.Policy+" does not find it so.")
 	for _, other := range ask.Waivers.Separate {
 		add(true, "You agree that this is not the same request as "+other.Key+".")

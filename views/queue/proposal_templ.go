@@ -84,7 +84,7 @@ func ProposalPage(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = doubtNote(page.Verdict.Doubt).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = doubtNote(page.Because(page.Verdict.Doubt)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -713,7 +713,7 @@ func decisionForms(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.WhyBlocked(permission).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.WhyBlocked(page.Answer(permission)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -139,7 +140,7 @@ func rowStep(ctx context.Context, row models.Row) string {
 	switch {
 	case row.WaitingUntil != nil:
 		return "Waiting, back " + ui.RelativeText(ctx, *row.WaitingUntil)
-	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == rules.CauseAccess.Words()):
+	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == wording.Cause(rules.CauseAccess)):
 		return "Fix the access"
 	case row.State == rules.AwaitingRepair:
 		return "Fix the input"

@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -99,7 +100,7 @@ func (r Scope) label(facet stats.Facet, value string) string {
 	case stats.ByOwner:
 		return cmp.Or(r.Owners[value], value)
 	case stats.ByCause:
-		return ui.SentenceCase(cmp.Or(rules.Cause(value).Words(), value))
+		return ui.SentenceCase(cmp.Or(wording.Cause(rules.Cause(value)), value))
 	case stats.ByOutcome:
 		return cmp.Or(ui.OutcomeLabel(rules.Outcome(value)), value)
 	case stats.ByDestination:

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 
-	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -21,7 +21,7 @@ type Refusal struct {
 	Title       string
 	Explanation string
 	// Blocked is the rules' reason, and Headline what is known of the operation now, where one was acted on.
-	Blocked  rules.Permission
+	Blocked  wording.Answer
 	Headline string
 	// Meanwhile is what happened after a stale form was shown, newest first.
 	Meanwhile []models.Event

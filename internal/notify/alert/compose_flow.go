@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -22,7 +23,7 @@ func (d *draft) tellOfOutage(id int64, notices []models.Notice) error {
 	if err != nil {
 		return err
 	}
-	cause := cmp.Or(tally.Cause.Words(), "checks failing")
+	cause := cmp.Or(wording.Cause(tally.Cause), "checks failing")
 	d.Subject += " at " + field(tally.Destination) + ": " + cause + ", " + operations(tally.Total)
 	d.Count, d.URL = tally.Total, d.service.link(tally.Path())
 	d.say("Failures came from %s to %s.", tally.FirstAt.UTC().Format(models.TimeLayout), tally.LastAt.UTC().Format(models.TimeLayout))

@@ -102,6 +102,6 @@ func (o Operation) Is(state rules.State, outcome rules.Outcome) {
 	o.app.t.Helper()
 	if row := o.Row(); row.State != state || row.Outcome != outcome {
 		require.Failf(o.app.t, "wrong state or outcome", "%s is %s and %s, not %s and %s: %+v",
-			o.Key, row.State, row.Outcome, state, outcome, o.SeenBy(o.app.Support).Verdict.Explanation)
+			o.Key, row.State, row.Outcome, state, outcome, o.SeenBy(o.app.Support).Explanation())
 	}
 }

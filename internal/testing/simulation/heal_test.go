@@ -115,7 +115,7 @@ func (w *world) judgeNextStep(op *operation) {
 	case slices.ContainsFunc(verdict.Unfinished, func(f rules.Followup) bool { return f.Undoes && verdict.Suggested == "" }):
 		// The next step is on the undo's own page.
 	case !offered(verdict.Actions[verdict.Suggested]) && !verdict.Actions[verdict.Suggested].From.After(w.now()):
-		fail("stuck: %s is %s, and Support cannot %q: %s", op.key, verdict.State, verdict.Suggested, verdict.Actions[verdict.Suggested].Because)
+		fail("stuck: %s is %s, and Support cannot %q: %v", op.key, verdict.State, verdict.Suggested, verdict.Actions[verdict.Suggested].Reason)
 	}
 }
 
@@ -145,7 +145,7 @@ func (w *world) finish(op *operation) {
 	for range mostRounds {
 		for _, p := range op.page.history.Proposals {
 			signed := w.decide(op, p, approver, approve)
-			if w.judge(); op.page.verdict.Proposals[p.ID].Decide.Because != "" && !w.decide(op, p, second, approve) && !signed {
+			if w.judge(); op.page.verdict.Proposals[p.ID].Decide.Reason != nil && !w.decide(op, p, second, approve) && !signed {
 				w.decide(op, p, w.ownerOf(op), withdraw)
 			}
 			w.drain()

@@ -49,7 +49,7 @@ func (w *world) judgeSend(op *operation, attempt rules.Attempt, before []page, i
 	waits := func(matches func(rules.Ask) bool) bool {
 		return undisturbed && slices.ContainsFunc(was.history.Proposals, func(p rules.Proposal) bool {
 			signed := op.proposals[p.ID] == nil || op.proposals[p.ID].triedBy != 0
-			return !p.Ask.Question && !signed && matches(p.Ask) && was.verdict.Proposals[p.ID].Lapsed == "" && attempt.RecordedAt.Before(p.ExpiresAt())
+			return !p.Ask.Question && !signed && matches(p.Ask) && was.verdict.Proposals[p.ID].Lapsed == nil && attempt.RecordedAt.Before(p.ExpiresAt())
 		})
 	}
 	forbidIf(waits(func(rules.Ask) bool { return true }), "while a proposal waited for an approver")
@@ -201,7 +201,7 @@ func (w *world) noteProposals(op *operation) {
 		}
 		if op.proposals[p.ID] == nil {
 			// A request to exclude outlasts a proof of absence, so nothing shows whether one came first.
-			raced := op.page.verdict.Proposals[p.ID].Lapsed != "" || w.raced && p.Ask.Kind == rules.ActionExclude
+			raced := op.page.verdict.Proposals[p.ID].Lapsed != nil || w.raced && p.Ask.Kind == rules.ActionExclude
 			op.proposals[p.ID] = &proposalSeen{ask: p.Ask, page: op.page, raced: raced}
 			// A restore brings back signatures too.
 			for _, signer := range p.SignedBy {

@@ -120,7 +120,7 @@ func (w *world) judgeDuplicate(op *operation) {
 // noteStops sees for itself when a proposal has ended without an approval.
 func (w *world) noteStops(op *operation) {
 	for id, seen := range op.proposals {
-		if standing, listed := op.page.verdict.Proposals[id]; seen.ended || listed && standing.Lapsed == "" {
+		if standing, listed := op.page.verdict.Proposals[id]; seen.ended || listed && standing.Lapsed == nil {
 			continue
 		}
 		seen.ended = true

@@ -184,7 +184,7 @@ func (m *memory) endProposal(r *record, id string, stops bool) {
 func (m *memory) lapseProposals(r *record) {
 	standings := m.verdict(r).Proposals
 	for _, p := range r.Proposals {
-		if standings[p.ID].Lapsed != "" {
+		if standings[p.ID].Lapsed != nil {
 			m.endProposal(r, p.ID, !p.Ask.Question)
 		}
 	}
@@ -252,7 +252,7 @@ func (m *memory) compensate(r *record, proposal rules.Proposal, by rules.Actor) 
 
 func (m *memory) carryOut(r *record, proposal rules.Proposal) {
 	ask := proposal.Ask
-	if m.verdict(r).Doubt != "" && ask.Releases() {
+	if m.verdict(r).Doubt != nil && ask.Releases() {
 		m.noteOutlived(r)
 		m.decided(r, rules.Decision{Kind: rules.DecidedRelease})
 	}

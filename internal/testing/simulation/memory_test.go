@@ -75,10 +75,10 @@ func (m *memory) evaluate(r *record, by rules.Actor, occasion rules.Occasion, cl
 	h, now := r.History, m.w.now()
 	h.Surroundings = rules.Surroundings{Route: m.w.route, Occasion: occasion, ClaimWire: claimWire, Flow: rules.Flow{Pauses: m.pauses}}
 	if m.w.paused {
-		h.Paused = "It is paused."
+		h.Paused = rules.Reasons{rules.PausedBy{}}
 	}
 	if m.w.policyRefuses && r.parent == nil {
-		h.PolicyDoubt, h.PolicyDoubtBecause = "2", "The policy has changed."
+		h.PolicyDoubt = &rules.PolicyDoubt{Edition: "2", Version: "2", Changed: true}
 	}
 	if r.after != nil {
 		h.Steps = []rules.Step{{Key: r.after.key}}

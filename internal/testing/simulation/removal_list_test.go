@@ -92,7 +92,7 @@ var removals = []removal{
 	{"a stop stands against a claim", "claim.go", "case «a.isStopped()»:\n\t\treturn a.stop()", "false"},
 	{"no claim of work that only a person sends", "claim.go", "a.PersonOnly && !a.Claimed", "false"},
 	{"a claim keeps to Retry-After", "claim.go", "a.now.Before(busy)", "false"},
-	{"a claim follows a check", "claim.go", "a.checkedForThisSend()", `allowed("")`},
+	{"a claim follows a check", "claim.go", "a.checkedForThisSend()", `allowed(nil)`},
 	{"a repair needs no attempt open", "repair.go", "if «len(a.open) > 0» {", "false"},
 
 	// What holds a send.
@@ -221,7 +221,7 @@ var removalsByExample = []removal{
 	{"a new doubt lapses a proposal to send", "proposal.go", "a.releasesUnseen(p.Ask)", "false"},
 	{"a finding is not about what had ended before the last send", "effects_nameless.go", "e.lastSeq > «resent.Seq»", "resent.Seq*0"},
 	{"what the provider's export lists is not sent", "send.go", "if «a.AlreadyMade» {", "false"},
-	{"a new doubt outdates a form", "proposal.go", "a.isStopped(), «a.doubtsPrint()»", `""`},
+	{"a new doubt outdates a form", "proposal.go", "a.isStopped(), «a.doubtsPrint»", `""`},
 	{"a word that came too late stops a rerun too", "undone.go", "a.overtakenStop() != 0", "false"},
 	{"a duplicate of what was undone is in doubt", "relative.go", "tied := «a.DuplicateOf == r.ID»", "false"},
 	{"a doubt stops a send or a claim", "stop.go", "|| «len(a.doubts) > 0»)", "false"},
@@ -265,7 +265,7 @@ var removalsByExample = []removal{
 	{"a cleanup does not reach what a person named", "cleanup.go", "!a.namedBefore(effect.firstSeq+1, effect)", "true"},
 	{"a removal is read back", "plan_checks.go", "a.checkAfterRemoval()", "time.Time{}"},
 	{"a reopening calls an operation off", "undone.go", "closure.Kind == DecidedReopen", "false"},
-	{"an approved undo calls an operation off", "undone.go", "f.Undoes && !f.abandoned()", "false"},
+	{"an approved undo calls an operation off", "undone.go", "f.Undoes && !f.Abandoned()", "false"},
 	{"an effect that is gone calls an operation off", "undone.go", "{ return «e.Gone» }", "false"},
 	{"a twin that was called off leaves the other to a person", "relative.go", "ended := «r.CalledOff»", "false"},
 	{"a twin's end stays a doubt", "stop.go", "outlived.Seq > «release.Seq»", "release.Seq + 100"},

@@ -55,7 +55,7 @@ func finish(t *testing.T, app *apptest.App) {
 		}
 	}
 	for _, key := range keys {
-		t.Errorf("%s is unfinished: %+v", key, app.Operation(key).SeenBy(app.Support).Verdict.Explanation)
+		t.Errorf("%s is unfinished: %+v", key, app.Operation(key).SeenBy(app.Support).Explanation())
 	}
 }
 

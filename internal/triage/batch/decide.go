@@ -65,7 +65,7 @@ func (t *turn) pressDecision(ctx context.Context) (*inbox.Case, error) {
 
 // judgeDecision keeps an approval and what came of its send apart.
 func (t *turn) judgeDecision(after *inbox.Case, proposal *models.Proposal) {
-	detail := cmp.Or(proposal.Result, after.Verdict.Explanation.Headline)
+	detail := cmp.Or(proposal.Result, after.Explanation().Headline)
 	switch {
 	case proposal.Status != models.ProposalApproved:
 		t.conclude(models.ItemDone, "The proposal is "+string(proposal.Status), "")

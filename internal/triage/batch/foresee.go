@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -55,7 +55,7 @@ func (t *turn) foresee(seen *inbox.Case) {
 		return
 	}
 	item.Proposes, item.TakesOver = permission.Mode == rules.Proposes, takesOver
-	t.conclude(models.ItemWaiting, t.intention(seen), permission.Because)
+	t.conclude(models.ItemWaiting, t.intention(seen), seen.Because(permission.Reason))
 }
 
 func (t *turn) permission(seen *inbox.Case) (permission rules.Permission, takesOver bool) {
@@ -75,21 +75,20 @@ func (t *turn) skips(seen *inbox.Case, permission rules.Permission) bool {
 	case t.batch.Action == models.BatchAssign && sameUser(seen.OwnerID, t.batch.AssigneeID):
 		t.conclude(models.ItemSkipped, "It is theirs already", "")
 	case !permission.Possible():
-		t.refused(permission)
+		t.refused(seen.Answer(permission))
 	case t.batch.Action == models.BatchRetry && len(seen.Verdict.Holds) > 0:
 		// "Separate" covers only what a person was shown.
-		t.refused(rules.Permission{Obstacle: rules.HasRelative, Because: permission.Because, Unblock: "Say on its page whether it is the same or separate."})
-	case t.batch.Action == models.BatchRetry && (seen.Verdict.Doubt != "" || seen.Verdict.Stopped && permission.Mode == rules.Allowed):
-		t.refused(rules.Permission{Obstacle: rules.IsStopped, Because: "Only a person releases it, on its page."})
+		t.conclude(models.ItemSkipped, obstacleWords[rules.HasRelative], seen.Because(permission.Reason)+" Say on its page whether it is the same or separate.")
+	case t.batch.Action == models.BatchRetry && (seen.Verdict.Doubt != nil || seen.Verdict.Stopped && permission.Mode == rules.Allowed):
+		t.conclude(models.ItemSkipped, obstacleWords[rules.IsStopped], "Only a person releases it, on its page.")
 	default:
 		return false
 	}
 	return true
 }
 
-func (t *turn) refused(permission rules.Permission) {
-	t.conclude(models.ItemSkipped, cmp.Or(obstacleWords[permission.Obstacle], "The rules do not allow it"),
-		strings.TrimSpace(permission.Because+" "+permission.Unblock))
+func (t *turn) refused(answer wording.Answer) {
+	t.conclude(models.ItemSkipped, cmp.Or(obstacleWords[answer.Obstacle], "The rules do not allow it"), answer.String())
 }
 
 func (t *turn) intention(seen *inbox.Case) string {
@@ -141,9 +140,9 @@ func (t *turn) change(seen *inbox.Case, permission rules.Permission) string {
 	case newOwner:
 		return seen.OwnerName + " has become its owner."
 	case t.basis(seen) != t.item.Basis:
-		return "It has a new call, decision or piece of evidence. " + seen.Verdict.Explanation.Headline
+		return "It has a new call, decision or piece of evidence. " + seen.Explanation().Headline
 	case permission.Possible() && t.item.Proposes != (permission.Mode == rules.Proposes):
-		return "Whether it needs an approver has changed. " + permission.Because
+		return "Whether it needs an approver has changed. " + seen.Because(permission.Reason)
 	}
 	return ""
 }

@@ -20,7 +20,7 @@ func hasEffect(seen *inbox.Case) bool {
 
 // judge gives the item its result, from the operation as the action left it.
 func (t *turn) judge(after *inbox.Case) {
-	headline := after.Verdict.Explanation.Headline
+	headline := after.Explanation().Headline
 	switch action := t.batch.Action; {
 	case t.item.Proposes:
 		t.proposed(after)
@@ -47,7 +47,7 @@ func (t *turn) proposed(after *inbox.Case) {
 			return
 		}
 	}
-	t.conclude(models.ItemSkipped, whyChanged, whyChanged+". "+after.Verdict.Explanation.Headline)
+	t.conclude(models.ItemSkipped, whyChanged, whyChanged+". "+after.Explanation().Headline)
 }
 
 // askWords groups proposals by all that a signature would agree to.
@@ -71,7 +71,7 @@ func askWords(seen *inbox.Case, ask rules.Ask) string {
 }
 
 func (t *turn) judgeSend(after *inbox.Case) {
-	headline := after.Verdict.Explanation.Headline
+	headline := after.Explanation().Headline
 	switch after.Verdict.Outcome {
 	case rules.Applied:
 		t.conclude(models.ItemDone, "Sent, and applied", headline)
@@ -83,10 +83,10 @@ func (t *turn) judgeSend(after *inbox.Case) {
 }
 
 func (t *turn) judgeRefusal(refused *inbox.RefusedError) {
-	switch permission := refused.Permission; {
+	switch permission := refused.Case.Answer(refused.Permission); {
 	case t.waits(permission):
 	case refused.Checked && permission.Obstacle == rules.HasEffect && hasEffect(refused.Case):
-		t.conclude(models.ItemFound, whyFound, refused.Case.Verdict.Explanation.Headline)
+		t.conclude(models.ItemFound, whyFound, refused.Case.Explanation().Headline)
 	case refused.Checked && checkFailedSince(refused.Case, t.item.Seq):
 		t.conclude(models.ItemFailed, whyUnchecked, permission.Because)
 	case t.batch.SourceID != nil && permission.Obstacle == rules.IsClosed:

@@ -12,6 +12,7 @@ import (
 
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -99,7 +100,7 @@ func startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {
 func (s *Service) record(tx *gorm.DB, batch *models.Batch, round int, turns []*turn) error {
 	var items []models.BatchItem
 	var halt string
-	var held rules.Permission
+	var held wording.Answer
 	for _, turn := range turns {
 		// An item that a replaced round hands back may already be in the hands of its successor.
 		if batch.Round == round || turn.item.Result != models.ItemWaiting {

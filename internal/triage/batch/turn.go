@@ -6,6 +6,7 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -21,7 +22,7 @@ type turn struct {
 	// interrupted is set when an earlier round began this turn and recorded no result.
 	interrupted bool
 	// held is why the item went back to wait: a pause, or a limit that time lifts.
-	held rules.Permission
+	held wording.Answer
 }
 
 func (t *turn) conclude(result models.ItemResult, why, detail string) {
@@ -77,7 +78,7 @@ func (t *turn) act(ctx context.Context) error {
 		t.conclude(models.ItemSkipped, whyChanged, change)
 		return nil
 	}
-	if t.waits(permission) || t.skips(seen, permission) {
+	if t.waits(seen.Answer(permission)) || t.skips(seen, permission) {
 		return nil
 	}
 	if takesOver {
@@ -106,7 +107,7 @@ func (t *turn) press(ctx context.Context, command inbox.Command) (*inbox.Case, e
 }
 
 // waits puts the item back if what blocks it is about the destination, not about the operation.
-func (t *turn) waits(permission rules.Permission) bool {
+func (t *turn) waits(permission wording.Answer) bool {
 	if permission.Obstacle != rules.Throttled && permission.Obstacle != rules.IsPaused {
 		return false
 	}
@@ -142,7 +143,7 @@ func (t *turn) readBack(ctx context.Context) error {
 				t.judge(seen)
 			}
 		case action == models.BatchRetry && event.Kind == models.EventCheck && hasEffect(seen):
-			t.conclude(models.ItemFound, whyFound, seen.Verdict.Explanation.Headline)
+			t.conclude(models.ItemFound, whyFound, seen.Explanation().Headline)
 		case action == models.BatchRetry && event.Kind == models.EventAttempt,
 			action == models.BatchExclude && event.Kind == models.EventDecision,
 			action == models.BatchAssign && sameUser(seen.OwnerID, t.batch.AssigneeID):

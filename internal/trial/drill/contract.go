@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
+
+	"recovery-inbox/internal/wording"
 )
 
 // lookupFindsEffects starts with a send that meets no fault. Unless that works, no scenario could show anything.
@@ -14,7 +16,7 @@ func lookupFindsEffects(s *scene) {
 	s.awaitEffects()
 	found := o.records()
 	if found.effects() == 0 {
-		why := cmp.Or(found.refusal, explain(o.verdict())+" "+o.verdict().Explanation.Detail)
+		why := cmp.Or(found.refusal, explain(o.verdict())+" "+wording.Explain(o.verdict()).Detail)
 		if calls := o.calls(); len(calls) > 0 && calls[0].answer.Status == 0 {
 			why = calls[0].answer.Failure
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 // judge holds each operation of the scene against the destination's records.
@@ -75,5 +76,5 @@ func (s *scene) judgeInbox(verdict rules.Verdict, found records) {
 }
 
 func explain(verdict rules.Verdict) string {
-	return strings.TrimSpace("It is " + string(verdict.State) + ". " + verdict.Explanation.Headline)
+	return strings.TrimSpace("It is " + string(verdict.State) + ". " + wording.Explain(verdict).Headline)
 }

@@ -1,0 +1,147 @@
+package wording
+
+import (
+	"fmt"
+
+	"recovery-inbox/internal/rules"
+)
+
+// Explanation puts the verdict into words that claim no more than the evidence.
+type Explanation struct {
+	// Headline says what is known, in one sentence.
+	Headline string
+	// Detail says how it is known.
+	Detail string
+	// Question is what is still to be found out or decided, if anything.
+	Question string
+	// ForCustomer can be passed on as it is.
+	ForCustomer string
+	// ForCaller tells a workflow what is known and what it should and should not do.
+	ForCaller string
+	// OnlyReported is set when nothing but the caller's word shows the effect.
+	OnlyReported bool
+}
+
+// explainer builds an explanation up. Each step may replace what an earlier one said.
+type explainer struct {
+	Words
+	rules.Facts
+}
+
+// Explain says what is known of an operation.
+func Explain(verdict rules.Verdict) Explanation {
+	if verdict.Evidence.Withheld != nil {
+		return explainWithheld(verdict.Evidence.Withheld)
+	}
+	facts, ok := verdict.Evidence.Facts()
+	if !ok {
+		return Explanation{}
+	}
+	x := &explainer{For(facts.Contract), facts}
+	if x.History.Apology {
+		x.noun = "task"
+	}
+	e := x.explainOutcome()
+	reason := x.explainReason(&e)
+	x.explainWrong(&e)
+	x.explainHold(&e)
+	x.explainExported(&e)
+	x.explainOwed(&e)
+	x.explainAfterUndo(&e)
+	if x.Undoing {
+		x.explainUndo(&e)
+	}
+	followups := x.followups()
+	e.Detail = upperFirst(join(e.Detail, followups))
+	if x.State == rules.Declined {
+		e.ForCustomer = "This request was found not to be eligible."
+	}
+	if x.History.NeverStarted {
+		x.explainFailedTrigger(&e)
+		reason = ""
+	}
+	if x.History.Erased && x.State == rules.InReview {
+		e.Detail, e.Question = x.Because(rules.PayloadErased), x.Because(x.Question)
+	}
+	e.ForCaller = join(e.Headline, reason, followups, x.advice())
+	return e
+}
+
+func explainWithheld(reason rules.Reason) Explanation {
+	e := Explanation{Headline: Words{}.Because(reason), ForCustomer: "We are looking into this."}
+	e.ForCaller = e.Headline + " It is kept: do not do it another way. Repeat the request to learn how it stands."
+	if reason == rules.CallMayBeLost || reason == rules.CallMayBeUnread {
+		e.Detail = "Nothing is sent until that is settled."
+		e.ForCaller = e.Headline + " It is kept: do not make the call yourself or tell the customer that it is done."
+	}
+	return e
+}
+
+// explainExported never says "not refunded": a check looks only under the key, which the listed effect need not carry.
+func (x *explainer) explainExported(e *Explanation) {
+	if x.History.AlreadyMade && len(x.Effects) == 0 {
+		e.Headline = fmt.Sprintf("Listed as made: %s's own export shows this %s, and no check has matched it.", x.provider, x.noun)
+		e.Detail = "It is never sent from here, and should not be made by hand."
+		e.ForCustomer = fmt.Sprintf("Our records show your %s as made. Please tell us if you do not see it.", x.noun)
+	}
+}
+
+func (x *explainer) advice() string {
+	unapplied, next := x.Outcome.WithoutEffect(), "The inbox is following it up."
+	if x.State.NeedsPerson() {
+		next = "It waits in the inbox for a person."
+	} else if unapplied {
+		next = "The inbox has kept it."
+	}
+	switch {
+	case x.Undoing:
+		return "Do not send it again, undo it yourself, or count on it to stand."
+	case x.State == rules.Resolved:
+		return "Do not send it again; carry on with the next step."
+	case x.State.Closed():
+		return fmt.Sprintf("The operation is closed as %s and the inbox will not send it. Do not make the call yourself.", x.State)
+	case unapplied:
+		return next + " Do not make the call yourself or tell the customer that it is done."
+	default:
+		return next + " Do not make the call again, under this key or another, or tell the customer that it is done."
+	}
+}
+
+// explainFailedTrigger replaces the words for a call that is still to be made, since no run got as far as one.
+func (x *explainer) explainFailedTrigger(e *Explanation) {
+	e.Headline = "A problem of the workflow, with nothing to retry."
+	e.Detail = "Its trigger failed, so no run started and no call was made."
+	e.ForCustomer = ""
+	if !x.State.Closed() {
+		e.Question = "Has the workflow been repaired in n8n? Then exclude this."
+	}
+}
+
+func (x *explainer) problemFound() string {
+	return "We have found a problem with your " + x.noun + " and are looking into it."
+}
+
+// explainReason returns why nothing is sent, where the headline does not say. Pages show that in other places,
+// but a caller needs it beside the headline. It names no other operation.
+func (x *explainer) explainReason(e *Explanation) string {
+	const settled = "Your request is on our records as settled another way."
+	switch {
+	case x.State == rules.Excluded && x.History.LastCategory() == rules.SettledAnotherWay:
+		if !x.Contract.Manual && x.Outcome.WithoutEffect() {
+			e.ForCustomer = settled
+		} else if !x.Contract.Manual && x.Outcome == rules.Unknown {
+			e.ForCustomer += " " + settled
+		}
+		return "It is on our records as settled another way."
+	case x.State == rules.Compensated && x.PaidOtherwise:
+		const reason = "The request is on our records as settled another way."
+		e.Detail, e.ForCustomer = join(e.Detail, reason), e.ForCustomer+" "+settled
+		return reason
+	case x.PaidOtherwise && len(x.Standing) > 0 && !x.State.Closed():
+		e.Headline = fmt.Sprintf("Perhaps done twice: %s has the %s, and it was also recorded as settled another way.", x.provider, x.noun)
+		return ""
+	case x.Stuck != nil && !x.State.Closed() && x.Outcome.WithoutEffect():
+		return x.Because(x.Stuck)
+	}
+	return x.Because(x.Doubt)
+}
