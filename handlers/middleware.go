@@ -1,25 +1,37 @@
 package handlers
 
 import (
+	"compress/gzip"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/static"
 )
 
-const (
-	// retryAfterSeconds is about as long as a database takes to restart.
-	retryAfterSeconds = "10"
+// retryAfterSeconds is about as long as a database takes to restart.
+const retryAfterSeconds = "10"
 
-	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+var secure = middleware.SecureConfig{
+	ContentSecurityPolicy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+	ContentTypeNosniff: "nosniff",
+	XFrameOptions:      "DENY",
+	// With no-referrer, browsers would post our own forms with "Origin: null".
+	ReferrerPolicy: "same-origin",
+}
+
+// compression leaves out exports: it would hold back the writes by which they show that they are alive.
+var compression = middleware.GzipConfig{
+	Level:   gzip.BestSpeed,
+	Skipper: func(c echo.Context) bool { return !isPage(c) || strings.HasSuffix(c.Path(), ".csv") },
+}
 
 func isPage(c echo.Context) bool {
 	path := echo.GetPath(c.Request())
@@ -27,9 +39,9 @@ func isPage(c echo.Context) bool {
 }
 
 // forPages applies a middleware to every page, so that no new form can forget it.
-func forPages(middleware echo.MiddlewareFunc) echo.MiddlewareFunc {
+func forPages(wrap echo.MiddlewareFunc) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		wrapped := middleware(next)
+		wrapped := wrap(next)
 		return func(c echo.Context) error {
 			if isPage(c) {
 				return wrapped(c)
@@ -81,32 +93,20 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// adviseRetry puts Retry-After on every 503, whichever package answers.
-func adviseRetry(next echo.HandlerFunc) echo.HandlerFunc {
+// setHeaders adds what Echo's Secure lacks. That would send HSTS only behind a proxy that sets X-Forwarded-Proto.
+func (s *server) setHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		response := c.Response()
+		response.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		response.Header().Set(echo.HeaderCacheControl, "no-store")
+		if isHTTPS(s.BaseURL) {
+			response.Header().Set(echo.HeaderStrictTransportSecurity, "max-age=31536000")
+		}
 		response.Before(func() {
 			if response.Status == http.StatusServiceUnavailable {
 				response.Header().Set(echo.HeaderRetryAfter, retryAfterSeconds)
 			}
 		})
-		return next(c)
-	}
-}
-
-func (s *server) setSecurityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Response().Header()
-		header.Set("Content-Security-Policy", contentSecurityPolicy)
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("X-Frame-Options", "DENY")
-		// With no-referrer, browsers would post our own forms with "Origin: null".
-		header.Set("Referrer-Policy", "same-origin")
-		header.Set("Cross-Origin-Opener-Policy", "same-origin")
-		header.Set("Cache-Control", "no-store")
-		if isHTTPS(s.BaseURL) {
-			header.Set("Strict-Transport-Security", "max-age=31536000")
-		}
 		return next(c)
 	}
 }

@@ -12,9 +12,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
 	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
@@ -30,6 +32,7 @@ import (
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/triage/outage"
+	"recovery-inbox/static"
 )
 
 // healthTimeout answers a probe before the prober gives up.
@@ -74,7 +77,8 @@ func New(options Options) *echo.Echo {
 	s, e := &server{options, site}, echo.New()
 	e.IPExtractor = clientAddress(options.TrustedProxies)
 	e.HTTPErrorHandler = site.HandleError
-	e.Use(requestTimeouts.enforce, s.logRequest, adviseRetry, web.RecoverPanic, s.setSecurityHeaders, web.LimitBody)
+	e.Use(requestTimeouts.enforce, middleware.GzipWithConfig(compression), s.logRequest, web.RecoverPanic)
+	e.Use(middleware.SecureWithConfig(secure), s.setHeaders, web.LimitBody)
 	e.Use(forPages(site.LoadUser), forPages(s.refuseCrossOrigin()), forPages(web.ParseForm), forPages(site.PostOnce))
 	s.routes(e)
 	return e
@@ -89,4 +93,17 @@ func (s *server) health(c echo.Context) error {
 		return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
 	}
 	return c.String(http.StatusOK, "ok\n")
+}
+
+func serveAsset(asset static.Asset) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header, content := c.Response().Header(), asset.Content
+		header.Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
+		header.Add(echo.HeaderVary, echo.HeaderAcceptEncoding)
+		if strings.Contains(c.Request().Header.Get(echo.HeaderAcceptEncoding), "gzip") {
+			header.Set(echo.HeaderContentEncoding, "gzip")
+			content = asset.Gzipped()
+		}
+		return c.Blob(http.StatusOK, asset.ContentType, content)
+	}
 }

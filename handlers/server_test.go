@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"compress/gzip"
 	"io"
 	"net/http"
 	"strings"
@@ -83,6 +84,7 @@ func TestAPanicIsLoggedButNotShown(t *testing.T) {
 	require.Equal(t, page.header.Get("X-Request-Id"), page.text("main code"))
 	require.Contains(t, site.log.String(), page.text("main code"))
 	require.Contains(t, site.log.String(), "inner detail")
+	require.Contains(t, site.log.String(), "server_test.go")
 	require.NotContains(t, site.log.String(), "customer-name")
 }
 
@@ -93,6 +95,11 @@ func TestPagesAreNeverCachedAndAssetsAlways(t *testing.T) {
 	page := admin.get("/admin/users")
 	require.Equal(t, "no-store", page.header.Get("Cache-Control"))
 	require.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
+	for name, value := range map[string]string{
+		"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
+	} {
+		require.Equal(t, value, page.header.Get(name))
+	}
 	require.Zero(t, page.Find("[style], style, script:not([src])").Length())
 
 	for _, asset := range static.Assets() {
@@ -102,7 +109,18 @@ func TestPagesAreNeverCachedAndAssetsAlways(t *testing.T) {
 		require.Contains(t, served.header.Get("Cache-Control"), "immutable")
 	}
 	admin.header.Set("Accept-Encoding", "gzip")
-	require.Equal(t, "gzip", admin.get("/admin/users").header.Get("Content-Encoding"))
+	for path, part := range map[string]string{
+		"/admin/users": "<h1>Users</h1>", "/nowhere": "Nothing is at this address", static.Script.URL: string(static.Script.Content),
+	} {
+		packed := admin.get(path)
+		require.Equal(t, "gzip", packed.header.Get("Content-Encoding"), path)
+		require.Equal(t, []string{"Accept-Encoding"}, packed.header.Values("Vary"), path)
+		reader, err := gzip.NewReader(strings.NewReader(packed.body))
+		require.NoError(t, err)
+		content, err := io.ReadAll(reader)
+		require.NoError(t, err)
+		require.Contains(t, string(content), part)
+	}
 }
 
 func TestHealthFollowsTheDatabase(t *testing.T) {

@@ -3,10 +3,13 @@
 package static
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
+	"sync"
 )
 
 // Prefix starts the address of every asset.
@@ -20,6 +23,8 @@ type Asset struct {
 	URL         string
 	ContentType string
 	Content     []byte
+	// Gzipped compresses the content at its first call.
+	Gzipped func() []byte
 }
 
 // The assets. The stylesheet is the files of css/, joined in the order of their names.
@@ -47,5 +52,11 @@ func bundle(pattern, nameFormat, contentType string) Asset {
 		content = append(content, part...)
 	}
 	sum := sha256.Sum256(content)
-	return Asset{URL: Prefix + fmt.Sprintf(nameFormat, sum[:6]), ContentType: contentType, Content: content}
+	return Asset{URL: Prefix + fmt.Sprintf(nameFormat, sum[:6]), ContentType: contentType, Content: content, Gzipped: sync.OnceValue(func() []byte {
+		var packed bytes.Buffer
+		writer := gzip.NewWriter(&packed)
+		_, _ = writer.Write(content) // A buffer takes every write.
+		_ = writer.Close()
+		return packed.Bytes()
+	})}
 }

@@ -89,7 +89,7 @@ func (h *Operations) Content(c echo.Context) error {
 	if err := h.Audit(c, models.AuditContentDownloaded, found.Key, "Saved text "+id.String()+", masked."); err != nil {
 		return err
 	}
-	return web.WriteCompressed(c, http.StatusOK, echo.MIMETextPlainCharsetUTF8, masked)
+	return c.Blob(http.StatusOK, echo.MIMETextPlainCharsetUTF8, masked)
 }
 
 // nextInList returns the row after the one that the person opened, or nil at the end of the list.

@@ -96,5 +96,5 @@ func (h *Records) download(c echo.Context, found *record.Record, extension, cont
 	// The name holds nothing of a caller's.
 	name := fmt.Sprintf("recovery-record-%s-%s.%s", found.Kind, found.MadeAt.Format("20060102-150405"), extension)
 	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="`+name+`"`)
-	return web.WriteCompressed(c, http.StatusOK, contentType, content)
+	return c.Blob(http.StatusOK, contentType, content)
 }

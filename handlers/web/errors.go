@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
@@ -154,17 +155,10 @@ func (s *Site) writeRefusal(c echo.Context, refusal *RefusalError) error {
 	return s.writePage(c, refusal.Status, ui.Page{Title: shown.Title}, ui.RefusalPage(shown))
 }
 
-func RecoverPanic(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) (err error) {
-		defer func() {
-			cause := recover()
-			if abort, ok := cause.(error); ok && errors.Is(abort, http.ErrAbortHandler) {
-				panic(cause)
-			}
-			if cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return next(c)
-	}
-}
+// RecoverPanic turns a panic into an unexpected error, whatever its value was.
+var RecoverPanic = middleware.RecoverWithConfig(middleware.RecoverConfig{
+	DisableErrorHandler: true, DisablePrintStack: true,
+	LogErrorFunc: func(_ echo.Context, cause error, _ []byte) error {
+		return fmt.Errorf("panic: %s\n%s", cause.Error(), debug.Stack())
+	},
+})

@@ -38,24 +38,19 @@ func (a answer) write(c echo.Context) error {
 	if len(a.Body) == 0 {
 		return c.NoContent(a.Status)
 	}
-	return WriteCompressed(c, a.Status, a.Header.Get(echo.HeaderContentType), stampForms(a.Body))
+	return c.Blob(a.Status, a.Header.Get(echo.HeaderContentType), stampForms(a.Body))
 }
 
-// answerTo runs a handler and returns its answer, or the page for its error, unsent and uncompressed.
+// answerTo runs a handler and returns its answer, or the page for its error, unsent.
 func answerTo(c echo.Context, handler echo.HandlerFunc) (answer, error) {
-	response, encodings := c.Response(), c.Request().Header.Get(echo.HeaderAcceptEncoding)
+	response := c.Response()
 	written := &recorder{ResponseWriter: response.Writer, header: http.Header{}}
 	c.SetResponse(echo.NewResponse(written, c.Echo()))
-	c.Request().Header.Del(echo.HeaderAcceptEncoding)
-	defer func() {
-		c.SetResponse(response)
-		c.Request().Header.Set(echo.HeaderAcceptEncoding, encodings)
-	}()
+	defer c.SetResponse(response)
 	err := RecoverPanic(handler)(c)
 	if err != nil && !errors.Is(err, errRepeat) {
 		c.Error(err)
 	}
-	written.header.Del(echo.HeaderVary)
 	return answer{Status: c.Response().Status, Header: written.header, Body: written.body.Bytes()}, err
 }
 

@@ -74,7 +74,7 @@ func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Co
 	if err := ui.Layout(page, body).Render(c.Request().Context(), &html); err != nil {
 		return err
 	}
-	return WriteCompressed(c, status, echo.MIMETextHTMLCharsetUTF8, stampForms(html.Bytes()))
+	return c.Blob(status, echo.MIMETextHTMLCharsetUTF8, stampForms(html.Bytes()))
 }
 
 // Redirect sends a signed-in user to a page, which shows the message once.
