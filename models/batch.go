@@ -62,9 +62,8 @@ type Batch struct {
 	// Notice says why it waits or ended early.
 	Notice string
 	Trial  Trial `gorm:"serializer:json"`
-	Round  int
-	// LostAt is when the present round's job is taken to have died. It is nil while none is due.
-	LostAt *time.Time
+	// Round is carried by the one job that may work on it.
+	Round int
 }
 
 // Trial counts how a batch's sends to one destination have gone.
@@ -105,18 +104,11 @@ func ListBatches(db *gorm.DB, viewer rules.UserID, after uuid.UUID, limit int) (
 	return batches, err
 }
 
-// LostBatches returns the batches whose job should have finished by now.
-func LostBatches(db *gorm.DB, now time.Time) ([]uuid.UUID, error) {
-	var ids []uuid.UUID
-	err := db.Model(&Batch{}).Where("lost_at <= ?", now).Pluck("id", &ids).Error
-	return ids, err
-}
-
 // ExpirePreviews ends the previews made by then, and deletes the items of every preview that ended so.
 func ExpirePreviews(db *gorm.DB, madeBy time.Time) error {
 	return db.Exec(`
 		WITH expired AS (
-			UPDATE batches SET status = 'expired', lost_at = NULL
+			UPDATE batches SET status = 'expired'
 			WHERE status IN ('preparing', 'preview') AND created_at <= ? RETURNING id
 		) DELETE FROM batch_items WHERE batch_id IN (SELECT id FROM expired)`, madeBy).Error
 }

@@ -143,13 +143,6 @@ func IdleImports(db *gorm.DB, since time.Time) (imports []Import, err error) {
 	return imports, err
 }
 
-// SaveImport writes the next version, unless somebody else already has.
-func SaveImport(tx *gorm.DB, changed *Import) (saved bool, err error) {
-	changed.Version++
-	result := tx.Model(changed).Where("version = ?", changed.Version-1).Select("*").Updates(changed)
-	return result.RowsAffected == 1, result.Error
-}
-
 // ImportProblems returns the next problems of a kind below a line.
 func ImportProblems(db *gorm.DB, id uuid.UUID, kind ProblemKind, afterLine, limit int) (problems []ImportProblem, err error) {
 	err = db.Where("import_id = ? AND kind = ? AND line > ?", id, kind, afterLine).Order("line").Limit(limit).Find(&problems).Error

@@ -80,7 +80,7 @@ func DueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
 					WHERE m.operation_id = notices.operation_id AND m.outage_id IN (SELECT id FROM ongoing))
 			END AS outage,
 			EXISTS (SELECT FROM batches b JOIN batch_items i ON i.batch_id = b.id
-				WHERE b.lost_at IS NOT NULL AND b.status = 'running' AND i.operation_id = notices.operation_id) AS in_batch
+				WHERE b.status = 'running' AND i.operation_id = notices.operation_id) AS in_batch
 		FROM notices WHERE NOT gathered AND at <= @now AND `+stillTrue+` ORDER BY at, id`, at).Scan(&notices).Error
 	if err != nil {
 		return nil, err

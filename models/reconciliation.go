@@ -166,13 +166,6 @@ func Reconciliations(db *gorm.DB, viewer rules.UserID, skip, limit int) (found [
 	return found, err
 }
 
-// SaveReconciliation saves nothing, and says so, if it has changed since it was read.
-func SaveReconciliation(tx *gorm.DB, r *Reconciliation) (saved bool, err error) {
-	r.Version++
-	result := tx.Select("*").Where("version = ?", r.Version-1).Updates(r)
-	return result.RowsAffected == 1, result.Error
-}
-
 // DeleteReconciliations deletes, with their files, those that the condition selects and that have no result.
 func DeleteReconciliations(db *gorm.DB, condition string, values ...any) error {
 	return db.Exec(`WITH gone AS (DELETE FROM reconciliations WHERE finished_at IS NULL AND `+condition+` RETURNING id)

@@ -98,7 +98,7 @@ func CancelBatchesForRestore(tx *gorm.DB, now time.Time) error {
 		return err
 	}
 	return tx.Exec(`
-		UPDATE batches SET status = 'cancelled', ended_at = ?, lost_at = NULL, round = round + 1,
+		UPDATE batches SET status = 'cancelled', ended_at = ?, round = round + 1,
 			notice = 'A restore from backup cancelled it. It may have got further than this page shows.'
 		WHERE status IN ('preparing', 'preview', 'running', 'stopped')`, now).Error
 }

@@ -12,6 +12,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
@@ -45,7 +46,7 @@ func (h *Imports) With(handle func(echo.Context, models.Import) error) echo.Hand
 		if upload.AuthorID != web.Actor(c).ID {
 			return web.Refuse(http.StatusForbidden, "This import is someone else's", "Only the person who uploaded a file can see it. What it added is in the queue.")
 		}
-		if err = handle(c, upload); errors.Is(err, importer.ErrChanged) {
+		if err = handle(c, upload); errors.Is(err, jobs.ErrChanged) {
 			return h.Redirect(c, upload.Path(), "The import had moved on, so that changed nothing. This is how it stands.")
 		}
 		return err
@@ -91,7 +92,7 @@ func (h *Imports) Page(c echo.Context, upload models.Import) error {
 func (h *Imports) Start(c echo.Context, upload models.Import) error {
 	version, err := strconv.Atoi(c.FormValue("version"))
 	if err != nil {
-		return importer.ErrChanged
+		return jobs.ErrChanged
 	}
 	if err := h.Importer.Start(c.Request().Context(), upload, web.Actor(c), version); err != nil {
 		return err

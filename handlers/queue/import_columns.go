@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
@@ -17,7 +18,7 @@ import (
 
 func (h *Imports) ColumnsPage(c echo.Context, upload models.Import) error {
 	if upload.Status == models.ImportRunning {
-		return importer.ErrChanged
+		return jobs.ErrChanged
 	}
 	table, err := h.Importer.Table(c.Request().Context(), upload, web.AskedChoice(c, upload.Choice()))
 	if err != nil {

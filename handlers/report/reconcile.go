@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/report"
@@ -39,7 +40,7 @@ func (h *Reconciliations) With(handle func(echo.Context, models.Reconciliation) 
 		if found.Stage == models.StageUploaded && found.AuthorID != web.Actor(c).ID {
 			return web.Refuse(http.StatusForbidden, "This list is someone else's", "Only the person who uploaded a file can see it. Its result will be listed.")
 		}
-		if err = handle(c, found); errors.Is(err, reconcile.ErrChanged) {
+		if err = handle(c, found); errors.Is(err, jobs.ErrChanged) {
 			return h.Redirect(c, found.Path(), "The reconciliation had moved on, so that changed nothing. This is how it stands.")
 		}
 		return err

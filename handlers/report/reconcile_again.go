@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
-	"recovery-inbox/internal/report/reconcile"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/report"
 	"recovery-inbox/views/ui"
@@ -26,7 +26,7 @@ func (h *Reconciliations) ReplacementPage(c echo.Context, found models.Reconcili
 
 func (h *Reconciliations) renderReplacement(c echo.Context, found models.Reconciliation, form ui.Form) error {
 	if found.FinishedAt == nil {
-		return reconcile.ErrChanged
+		return jobs.ErrChanged
 	}
 	return h.Render(c, web.FormStatus(form), reconciliationFrame("Upload a corrected list"), views.ReconciliationReplace(found, h.Providers(), form))
 }

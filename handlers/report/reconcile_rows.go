@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -33,7 +34,7 @@ func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliat
 		return page, echo.ErrNotFound
 	}
 	if page.Reconciliation, err = h.Reconciler.Current(c.Request().Context(), found); err == nil && page.Stage != models.StageFinished {
-		err = reconcile.ErrChanged
+		err = jobs.ErrChanged
 	}
 	return page, err
 }

@@ -31,7 +31,7 @@ type Service struct {
 // New returns a service that works through the queue.
 func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
 	s := &Service{db: db, config: config, inbox: inbox, queue: queue, now: now}
-	jobs.Handle(queue, s.round)
+	jobs.HandleRounds(queue, s.round)
 	jobs.Handle(queue, s.expire)
 	queue.Every(time.Hour, jobs.ExpireImports{})
 	return s

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// roundLength is long beside reading the file again, and short enough for a graceful stop to wait.
-	roundLength = time.Minute
 	// checkedAtOnce is how many rows a person would rather wait for than watch.
 	checkedAtOnce = 2000
 	mostExamples  = 10
@@ -24,7 +22,7 @@ const (
 var errRoundOver = errors.New("the round is over")
 
 // round goes on from the last chunk that was saved, so a job that is cut off or runs twice does no harm.
-func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
+func (s *Service) round(ctx context.Context, job jobs.ImportRound, ends time.Time) error {
 	db := s.db.WithContext(ctx)
 	upload, err := models.ImportByID(db, job.Import)
 	if err != nil || !upload.Status.Working() {
@@ -41,7 +39,6 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 		Import:   inbox.Import{ID: upload.ID, By: author.Actor(), DryRun: upload.Status == models.ImportChecking},
 		Settings: *upload.Settings, Tally: upload.ImportTally, Summary: upload.Summary,
 	}
-	ends := s.now().Add(roundLength)
 	pass.Table, err = s.Table(ctx, upload, upload.Choice())
 	if sheet.IsRefusal(err) || err == nil && pass.Table.Count != upload.Size {
 		// An earlier release began it, and its preview showed other rows than would now be added.
@@ -61,7 +58,7 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound) error {
 		// The default destination has left the configuration.
 		return s.Cancel(ctx, upload, models.TheInbox)
 	}
-	if errors.Is(err, errRoundOver) || errors.Is(err, ErrChanged) {
+	if errors.Is(err, errRoundOver) {
 		return nil
 	}
 	return err
@@ -103,5 +100,5 @@ func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, pass *Pass, rows
 	if err := tx.CreateInBatches(problems, rowsPerChunk).Error; err != nil || !last || !upload.Status.Working() {
 		return err
 	}
-	return s.queue.Add(tx, jobs.ImportRound{Import: upload.ID}, jobs.BatchLane, s.now())
+	return s.queue.AddRound(tx, jobs.ImportRound{Import: upload.ID}, s.now())
 }

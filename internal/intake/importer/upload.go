@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"time"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/jobs"
@@ -16,9 +18,6 @@ import (
 
 // idleLife is how long a file is kept with nothing happening to it.
 const idleLife = 24 * time.Hour
-
-// ErrChanged says that an import has moved on since it was read. Nothing was saved.
-var ErrChanged = errors.New("the import has changed meanwhile")
 
 // Roles may import.
 var Roles = []rules.Role{rules.Support, rules.Approver}
@@ -43,23 +42,30 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 	})
 }
 
-// Table opens an upload's file, or returns ErrChanged if that is gone.
+// Table opens an upload's file, or returns jobs.ErrChanged if that is gone.
 func (s *Service) Table(ctx context.Context, upload models.Import, choice sheet.Choice) (*sheet.Sheet, error) {
+	return OpenUpload(ctx, s.db, upload.ID, choice, Open)
+}
+
+// OpenUpload reads a kept file in its turn, by Open or OpenList. It returns jobs.ErrChanged if the file is gone.
+func OpenUpload(
+	ctx context.Context, db *gorm.DB, id uuid.UUID, choice sheet.Choice, open func(io.ReaderAt, int64, sheet.Choice) (*sheet.Sheet, error),
+) (*sheet.Sheet, error) {
 	return InTurn(ctx, func() (*sheet.Sheet, error) {
-		content, err := models.UploadBytes(s.db.WithContext(ctx), upload.ID)
+		content, err := models.UploadBytes(db.WithContext(ctx), id)
 		if errors.Is(err, models.ErrNotFound) {
-			return nil, ErrChanged
+			return nil, jobs.ErrChanged
 		} else if err != nil {
 			return nil, err
 		}
-		return Open(bytes.NewReader(content), int64(len(content)), choice)
+		return open(bytes.NewReader(content), int64(len(content)), choice)
 	})
 }
 
 // Preview starts a dry pass with these settings. That of a short file is over when it returns.
 func (s *Service) Preview(ctx context.Context, upload models.Import, settings models.ImportSettings) error {
 	if upload.Status == models.ImportRunning {
-		return ErrChanged
+		return jobs.ErrChanged
 	}
 	table, err := s.Table(ctx, upload, settings.Choice)
 	if err != nil {
@@ -73,13 +79,13 @@ func (s *Service) Preview(ctx context.Context, upload models.Import, settings mo
 	if err := s.begin(s.db.WithContext(ctx), upload, models.ImportChecking); err != nil || upload.Size > checkedAtOnce {
 		return err
 	}
-	return s.round(ctx, jobs.ImportRound{Import: upload.ID})
+	return s.queue.RunNow(ctx, jobs.ImportRound{Import: upload.ID})
 }
 
 // Start imports what the preview of that version showed.
 func (s *Service) Start(ctx context.Context, upload models.Import, by rules.Actor, version int) error {
 	if upload.Status != models.ImportPreview || upload.Version != version {
-		return ErrChanged
+		return jobs.ErrChanged
 	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := s.begin(tx, upload, models.ImportRunning); err != nil {
@@ -117,7 +123,7 @@ func (s *Service) begin(db *gorm.DB, upload models.Import, status models.ImportS
 		if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
 			return err
 		}
-		return s.queue.Add(tx, jobs.ImportRound{Import: upload.ID}, jobs.BatchLane, s.now())
+		return s.queue.AddRound(tx, jobs.ImportRound{Import: upload.ID}, s.now())
 	})
 }
 
@@ -128,16 +134,10 @@ func (s *Service) save(tx *gorm.DB, upload *models.Import) error {
 			upload.Summary.Totals[index].Largest = nil
 		}
 	}
-	saved, err := models.SaveImport(tx, upload)
-	switch {
-	case err != nil:
+	if err := jobs.SaveNext(tx, upload, &upload.Version); err != nil || !upload.Status.Ended() {
 		return err
-	case !saved:
-		return ErrChanged
-	case upload.Status.Ended():
-		return models.DeleteUpload(tx, upload.ID)
 	}
-	return nil
+	return models.DeleteUpload(tx, upload.ID)
 }
 
 // expire spares a running import for much longer, since it is idle only while the inbox is down.

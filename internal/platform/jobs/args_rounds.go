@@ -14,11 +14,11 @@ type BatchRound struct {
 // Kind names the job in River's table.
 func (BatchRound) Kind() string { return "batch_round" }
 
-// WatchBatches replaces the rounds that died with their replica, and expires previews.
-type WatchBatches struct{}
+// ExpirePreviews ends the previews of batches that nobody confirmed.
+type ExpirePreviews struct{}
 
 // Kind names the job in River's table.
-func (WatchBatches) Kind() string { return "watch_batches" }
+func (ExpirePreviews) Kind() string { return "watch_batches" }
 
 // ImportRound goes on through an import's rows for a while, and adds the job for the round after.
 type ImportRound struct {

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -56,11 +55,7 @@ func (q *Queue) RunPeriodic(ctx context.Context) error {
 			continue
 		}
 		job.ranAt = q.now()
-		args, err := json.Marshal(job.args)
-		if err == nil {
-			err = q.runners[job.args.Kind()](ctx, args)
-		}
-		if err != nil {
+		if err := q.RunNow(ctx, job.args); err != nil {
 			return fmt.Errorf("%s job: %w", job.args.Kind(), err)
 		}
 	}

@@ -146,3 +146,12 @@ func (q *Queue) Stop(ctx context.Context) error {
 	defer q.stopPulse()
 	return q.client.Stop(ctx)
 }
+
+// RunNow does a job in this goroutine, without enqueuing it.
+func (q *Queue) RunNow(ctx context.Context, job river.JobArgs) error {
+	args, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	return q.runners[job.Kind()](ctx, args)
+}

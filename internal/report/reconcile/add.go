@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -30,7 +31,7 @@ func (s *Service) Add(ctx context.Context, r models.Reconciliation, by rules.Act
 		return err
 	}
 	if !row.Addable() || len(row.Lookalikes) > 0 && seen != Shown(row) {
-		return ErrChanged
+		return jobs.ErrChanged
 	}
 	if err := s.audit(r, by, models.AuditUnexplainedAdded, row.NewKey)(db); err != nil {
 		return err
@@ -51,7 +52,7 @@ func (s *Service) AddAll(ctx context.Context, r models.Reconciliation, by rules.
 			return err
 		}
 		r.Stage, r.Bookmark = models.StageAdding, models.Bookmark{By: by.ID}
-		if _, err := models.SaveReconciliation(tx, r); err != nil {
+		if err := jobs.SaveNext(tx, r, &r.Version); err != nil {
 			return err
 		}
 		if err := s.audit(*r, by, models.AuditUnexplainedAdded, "all")(tx); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -39,7 +40,7 @@ func (s *Service) RunAgain(ctx context.Context, r models.Reconciliation, by rule
 			return err
 		}
 		if r.Stage != models.StageFinished || r.Balance == nil {
-			return ErrChanged
+			return jobs.ErrChanged
 		}
 		next = models.Reconciliation{Name: r.Name, Size: r.Size, Scope: s.untilNow(r.Scope), ListID: r.ListID, PreviousID: &r.ID}
 		return s.launch(tx, &next, by)
@@ -50,7 +51,7 @@ func (s *Service) RunAgain(ctx context.Context, r models.Reconciliation, by rule
 // Replace takes a corrected list for a result's choices. It starts at once if they fit the file, and else waits as an upload does.
 func (s *Service) Replace(ctx context.Context, earlier models.Reconciliation, by rules.Actor, name string, content []byte) (models.Reconciliation, error) {
 	if earlier.FinishedAt == nil {
-		return earlier, ErrChanged
+		return earlier, jobs.ErrChanged
 	}
 	r := models.Reconciliation{Scope: s.untilNow(earlier.Scope), PreviousID: &earlier.ID}
 	r.Scope.Choice, r.Scope.Columns = sheet.Choice{}, nil

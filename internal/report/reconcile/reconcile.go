@@ -32,9 +32,6 @@ const (
 	garbagePercent = 25
 )
 
-// ErrChanged says that a reconciliation has moved on since it was read. Nothing was saved.
-var ErrChanged = errors.New("the reconciliation has changed meanwhile")
-
 // Roles may reconcile.
 var Roles = []rules.Role{rules.Approver, rules.Manager}
 
@@ -53,7 +50,7 @@ type Service struct {
 // New returns a service that works through the queue.
 func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
 	s := &Service{db: db, config: config, inbox: inbox, queue: queue, now: now}
-	jobs.Handle(queue, s.round)
+	jobs.HandleRounds(queue, s.round)
 	jobs.Handle(queue, s.expire)
 	queue.Every(time.Hour, jobs.ExpireLists{})
 	return s
@@ -82,23 +79,15 @@ func (s *Service) upload(ctx context.Context, author rules.Actor, name string, c
 	})
 }
 
-// Table opens the list, or returns ErrChanged if that is gone.
+// Table opens the list, or returns jobs.ErrChanged if that is gone.
 func (s *Service) Table(ctx context.Context, r models.Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
-	return importer.InTurn(ctx, func() (*sheet.Sheet, error) {
-		content, err := models.UploadBytes(s.db.WithContext(ctx), r.ID)
-		if errors.Is(err, models.ErrNotFound) {
-			return nil, ErrChanged
-		} else if err != nil {
-			return nil, err
-		}
-		return importer.OpenList(bytes.NewReader(content), int64(len(content)), choice)
-	})
+	return importer.OpenUpload(ctx, s.db, r.ID, choice, importer.OpenList)
 }
 
 // Discard deletes a reconciliation, unless it has a result.
 func (s *Service) Discard(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
 	if r.FinishedAt != nil {
-		return ErrChanged
+		return jobs.ErrChanged
 	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		return errors.Join(models.DeleteReconciliations(tx, "id = ?", r.ID), s.audit(r, by, models.AuditReconciliationDiscarded, r.Name)(tx))
@@ -121,13 +110,11 @@ func (s *Service) Money(r models.Reconciliation, minor *int64, currency string) 
 	return money.Format(*minor, currency, s.amounts(r).Decimals(currency))
 }
 
-// save commits the reconciliation together with what a step has found, or returns ErrChanged.
+// save commits the reconciliation together with what a step has found, or returns jobs.ErrChanged.
 func (s *Service) save(ctx context.Context, r *models.Reconciliation, writes ...func(*gorm.DB) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if saved, err := models.SaveReconciliation(tx, r); err != nil {
+		if err := jobs.SaveNext(tx, r, &r.Version); err != nil {
 			return err
-		} else if !saved {
-			return ErrChanged
 		}
 		for _, write := range writes {
 			if err := write(tx); err != nil {
@@ -156,7 +143,7 @@ func (w *work) saveInTurn(ctx context.Context, write func(*gorm.DB) error) error
 
 func (s *Service) roundAt(r *models.Reconciliation, at time.Time) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error {
-		return s.queue.Add(tx, jobs.ReconcileRound{Reconciliation: r.ID}, jobs.BatchLane, at)
+		return s.queue.AddRound(tx, jobs.ReconcileRound{Reconciliation: r.ID}, at)
 	}
 }
 

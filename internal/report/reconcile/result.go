@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -162,7 +163,7 @@ func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation,
 	return r, err
 }
 
-// amend runs a change to a result. One that is at work, has been run again or is an earlier release's gives ErrChanged.
+// amend runs a change to a result. One that is at work, has been run again or is an earlier release's gives jobs.ErrChanged.
 func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.DB, r *models.Reconciliation) error) error {
 	amend := func(tx *gorm.DB) error {
 		r, err := s.lockCurrent(tx, id)
@@ -170,7 +171,7 @@ func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.
 			return err
 		}
 		if _, err := models.RunAfter(tx, id); err == nil || r.Stage != models.StageFinished || r.Balance == nil {
-			return ErrChanged
+			return jobs.ErrChanged
 		} else if !errors.Is(err, models.ErrNotFound) {
 			return err
 		}

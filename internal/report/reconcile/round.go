@@ -11,12 +11,8 @@ import (
 	"recovery-inbox/models"
 )
 
-const (
-	// roundLength is long beside reading the file again, and short enough for a graceful stop to wait.
-	roundLength = time.Minute
-	// rowsPerChunk bounds a statement.
-	rowsPerChunk = 500
-)
+// rowsPerChunk bounds a statement.
+const rowsPerChunk = 500
 
 // work is one round's hold on a reconciliation.
 type work struct {
@@ -32,9 +28,9 @@ func (w *work) timeIsUp() bool { return w.now().After(w.ends) }
 func (w *work) enter(stage models.Stage) { w.r.Stage, w.r.Bookmark = stage, models.Bookmark{} }
 
 // round goes on from the bookmark, which is saved with each step's rows, so a job that is cut off or runs twice does no harm.
-func (s *Service) round(ctx context.Context, job jobs.ReconcileRound) error {
+func (s *Service) round(ctx context.Context, job jobs.ReconcileRound, ends time.Time) error {
 	r, err := models.ReconciliationByID(s.db.WithContext(ctx), job.Reconciliation)
-	w := &work{Service: s, r: r, ends: s.now().Add(roundLength), paymentsRead: map[destination.EffectQuery]failure{}}
+	w := &work{Service: s, r: r, ends: ends, paymentsRead: map[destination.EffectQuery]failure{}}
 	for err == nil && w.r.Stage.Working() && !w.timeIsUp() {
 		err = w.step(ctx)
 	}
@@ -45,7 +41,7 @@ func (s *Service) round(ctx context.Context, job jobs.ReconcileRound) error {
 	if err == nil && w.r.Stage.Working() {
 		err = s.save(ctx, &w.r, s.roundAt(&w.r, next))
 	}
-	if errors.Is(err, ErrChanged) || errors.Is(err, models.ErrNotFound) {
+	if errors.Is(err, models.ErrNotFound) {
 		return nil
 	}
 	return err

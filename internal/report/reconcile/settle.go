@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -29,7 +30,7 @@ func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Wor
 		lookalike := lookalikes[row.ID]
 		index := slices.IndexFunc(row.Lookalikes, func(l models.RowLookalike) bool { return l.ID == lookalike })
 		if index < 0 && lookalike != "" {
-			return ErrChanged
+			return jobs.ErrChanged
 		} else if index < 0 {
 			return invalid("lookalike", "must be one of those shown")
 		}
@@ -69,7 +70,7 @@ func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, chosen model
 func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Word, id int64, seen string) error {
 	return s.decide(ctx, r, word, []int64{id}, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
 		if row.Standing != models.StandsUnexplained || row.Proof.Basis == "" || row.Proof.Basis != seen {
-			return ErrChanged
+			return jobs.ErrChanged
 		}
 		d.Kind, d.Basis = models.Explanation, row.Proof.Basis
 		if d.Target = explanationTarget(r, &row); d.Target != "" {
@@ -111,11 +112,11 @@ func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word
 	})
 }
 
-// rowOfResult returns ErrChanged for a finding that a decision has since taken away.
+// rowOfResult returns jobs.ErrChanged for a finding that a decision has since taken away.
 func rowOfResult(tx *gorm.DB, r models.Reconciliation, id int64) (models.ReconciliationRow, error) {
 	row, err := models.RowByID(tx, r.ID, id)
 	if errors.Is(err, models.ErrNotFound) {
-		return row, ErrChanged
+		return row, jobs.ErrChanged
 	}
 	return row, err
 }

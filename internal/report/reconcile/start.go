@@ -9,6 +9,7 @@ import (
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -34,7 +35,7 @@ func invalid(field, format string, args ...any) error {
 // Start begins the work. A bad choice is an *inbox.FieldError, and a list of no use a sheet.Error.
 func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.Actor, choice Choice) (err error) {
 	if r.Stage != models.StageUploaded {
-		return ErrChanged
+		return jobs.ErrChanged
 	}
 	if r.Scope, err = s.scopeOf(ctx, choice); err != nil {
 		return err

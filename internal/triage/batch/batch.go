@@ -5,7 +5,6 @@ package batch
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,9 +21,7 @@ const (
 	// PreviewLife is how long a preview can be confirmed.
 	PreviewLife = time.Hour
 
-	watchInterval = 10 * time.Second
-	// roundLostAfter outlasts a check and a send at the default timeout. Replacing a round that is only slow is harmless.
-	roundLostAfter = 2 * time.Minute
+	expiryInterval = 10 * time.Second
 )
 
 // RefusedError says why a batch cannot be made or changed. Nothing was changed.
@@ -51,9 +48,9 @@ type Service struct {
 // New returns a service that works through the queue.
 func New(db *gorm.DB, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Time) *Service {
 	service := &Service{db: db, inbox: inbox, queue: queue, now: now}
-	jobs.Handle(queue, service.round)
-	jobs.Handle(queue, service.watch)
-	queue.Every(watchInterval, jobs.WatchBatches{})
+	jobs.HandleRounds(queue, service.round)
+	jobs.Handle(queue, service.expire)
+	queue.Every(expiryInterval, jobs.ExpirePreviews{})
 	return service
 }
 
@@ -74,25 +71,13 @@ func (s *Service) edit(ctx context.Context, id uuid.UUID, change func(*gorm.DB, 
 // schedule adds the next round, which makes every earlier job of the batch void.
 func (s *Service) schedule(tx *gorm.DB, batch *models.Batch, at time.Time) error {
 	batch.Round++
-	batch.LostAt = new(at.Add(roundLostAfter))
-	return s.queue.Add(tx, jobs.BatchRound{Batch: batch.ID, Round: batch.Round}, jobs.BatchLane, at)
+	return s.queue.AddRound(tx, jobs.BatchRound{Batch: batch.ID, Round: batch.Round}, at)
 }
 
 func (s *Service) end(batch *models.Batch, status models.BatchStatus, notice string) {
 	batch.Status, batch.Notice, batch.EndedAt = status, notice, new(s.now())
 }
 
-func (s *Service) watch(ctx context.Context, _ jobs.WatchBatches) error {
-	db, now := s.db.WithContext(ctx), s.now()
-	lost, err := models.LostBatches(db, now)
-	failures := []error{err}
-	for _, id := range lost {
-		failures = append(failures, s.edit(ctx, id, func(tx *gorm.DB, batch *models.Batch) error {
-			if batch.LostAt == nil || batch.LostAt.After(now) {
-				return nil
-			}
-			return s.schedule(tx, batch, now)
-		}))
-	}
-	return errors.Join(append(failures, models.ExpirePreviews(db, now.Add(-PreviewLife)))...)
+func (s *Service) expire(ctx context.Context, _ jobs.ExpirePreviews) error {
+	return models.ExpirePreviews(s.db.WithContext(ctx), s.now().Add(-PreviewLife))
 }

@@ -49,7 +49,6 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID, actor rules.Actor) e
 			return forbidden("Only its author can discard a preview, and only those who work the queue can cancel a batch.")
 		case batch.Unconfirmed():
 			s.end(batch, models.BatchCancelled, actor.Name+" discarded the preview.")
-			batch.LostAt = nil
 			return models.DeleteItems(tx, id)
 		case batch.Status == models.BatchRunning || batch.Status == models.BatchStopped:
 			s.end(batch, models.BatchCancelled, actor.Name+" cancelled it.")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -49,6 +50,10 @@ func (s *Service) Preview(ctx context.Context, actor rules.Actor, request Reques
 		case batch.Size > MostOperations:
 			return conflict("A batch holds at most 100,000 operations. Narrow the filter.")
 		}
+		// The first round runs at once, below. Its job is for a crash.
+		if err := s.schedule(tx, &batch, s.now().Add(time.Minute)); err != nil {
+			return err
+		}
 		return tx.Save(&batch).Error
 	})
 	if err != nil {
@@ -62,7 +67,7 @@ func (s *Service) draft(ctx context.Context, actor rules.Actor, request Request)
 	batch := models.Batch{
 		ID: models.NewID(), Action: request.Action, AuthorID: actor.ID, Author: actor.Name, List: request.List,
 		Reason: strings.TrimSpace(request.Reason), TakeOver: request.TakeOver && NeedsOwner(request.Action),
-		CreatedAt: now, Status: models.BatchPreparing, LostAt: new(now.Add(roundLostAfter)),
+		CreatedAt: now, Status: models.BatchPreparing,
 	}
 	switch {
 	case !slices.Contains(Actions(), request.Action):
@@ -112,7 +117,7 @@ func (s *Service) prepare(ctx context.Context, batch models.Batch) error {
 		if len(items) > 0 && items[len(items)-1].Position < locked.Size {
 			return s.schedule(tx, locked, s.now())
 		}
-		locked.Status, locked.LostAt = models.BatchPreview, nil
+		locked.Status = models.BatchPreview
 		return nil
 	})
 }

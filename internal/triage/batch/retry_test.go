@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/triage/batch"
@@ -168,6 +169,8 @@ func TestARoundKilledAfterItsSendIsNotRepeated(t *testing.T) {
 
 	failSends(app, sandbox.Fault{})
 	app.Restart()
+	// A started queue would find the dead job and run it again.
+	require.NoError(t, app.Queue.RunNow(t.Context(), jobs.BatchRound{Batch: retry.row().ID, Round: retry.row().Round}))
 	app.Advance(3 * time.Minute)
 	retry.post("resume", nil)
 	app.Work()

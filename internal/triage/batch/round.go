@@ -20,9 +20,9 @@ import (
 const shortestWait = 20 * time.Millisecond
 
 // round marks a few items as started, handles them side by side with no transaction open, and records what came of them.
-func (s *Service) round(ctx context.Context, job jobs.BatchRound) error {
+func (s *Service) round(ctx context.Context, job jobs.BatchRound, _ time.Time) error {
 	batch, err := models.BatchByID(s.db.WithContext(ctx), job.Batch)
-	if err != nil || batch.Round != job.Round || batch.LostAt == nil {
+	if err != nil || batch.Round != job.Round {
 		return err
 	}
 	if batch.Status == models.BatchPreparing {
@@ -30,9 +30,10 @@ func (s *Service) round(ctx context.Context, job jobs.BatchRound) error {
 	}
 	var turns []*turn
 	err = s.edit(ctx, job.Batch, func(tx *gorm.DB, batch *models.Batch) (err error) {
-		if batch.Round == job.Round {
-			turns, err = s.nextTurns(tx, batch)
+		if batch.Round != job.Round {
+			return jobs.ErrChanged
 		}
+		turns, err = s.nextTurns(tx, batch)
 		return err
 	})
 	if err != nil {
@@ -62,7 +63,6 @@ func (s *Service) nextTurns(tx *gorm.DB, batch *models.Batch) ([]*turn, error) {
 	if batch.Status == models.BatchRunning && (author.Disabled() || !MayRun(author.Actor(), batch.Action)) {
 		s.end(batch, models.BatchStopped, author.Name+" was disabled or has lost the role that it needs.")
 	}
-	batch.LostAt = new(s.now().Add(roundLostAfter))
 	items, err := models.BatchItems(tx, batch.ID, models.ItemFilter{Result: models.ItemStarted}, itemsAtOnce)
 	interrupted := len(items) > 0
 	if err == nil && !interrupted && batch.Status == models.BatchRunning {
@@ -115,7 +115,6 @@ func (s *Service) record(tx *gorm.DB, batch *models.Batch, round int, turns []*t
 	if err := models.UpdateItems(tx, items, models.ItemStarted); err != nil || batch.Round != round {
 		return err
 	}
-	batch.LostAt = nil
 	if batch.Status != models.BatchRunning {
 		return nil
 	}
