@@ -1,7 +1,6 @@
 package models
 
 import (
-	"cmp"
 	"database/sql"
 	"slices"
 
@@ -39,13 +38,18 @@ var oneSnapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: t
 func ListOutages(db *gorm.DB, skip, size int) (outages []OutageSummary, more bool, err error) {
 	err = db.Transaction(func(tx *gorm.DB) error {
 		err := outageSummaries(tx).Order("cleared_at IS NOT NULL, last_at DESC, id DESC").Offset(skip).Limit(size + 1).Find(&outages).Error
+		if err != nil {
+			return err
+		}
 		if more = len(outages) > size; more {
 			outages = outages[:size]
 		}
 		for i := range outages {
-			err = cmp.Or(err, outages[i].readMoney(tx))
+			if err := outages[i].readMoney(tx); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}, oneSnapshot)
 	return outages, more, err
 }
@@ -57,14 +61,24 @@ func ReadOutage(db *gorm.DB, id int64) (OutageReport, error) {
 		if r.OutageSummary, err = one[OutageSummary](outageSummaries(tx).Where("id = ?", id)); err != nil {
 			return err
 		}
+		if err := r.readMoney(tx); err != nil {
+			return err
+		}
+		if err := r.readBreakdown(tx); err != nil {
+			return err
+		}
+		if err := r.Unknown.read(tx, Filter{Tab: TabAll, Outage: id, Outcome: rules.Unknown}); err != nil {
+			return err
+		}
 		r.AtDestination.Filter = Filter{Destination: r.Destination}
-		return cmp.Or(
-			r.readMoney(tx), r.readBreakdown(tx),
-			r.Unknown.read(tx, Filter{Tab: TabAll, Outage: id, Outcome: rules.Unknown}),
-			r.AtDestination.Filter.Apply(tx).Count(&r.AtDestination.Count).Error,
-			tx.Where("destination = ? AND cleared_at IS NULL AND id <> ?", r.Destination, id).Order("last_at DESC").Find(&r.Others).Error,
-			tx.Where("outage_id = ?", id).Order("id DESC").Find(&r.Notes).Error,
-		)
+		if err := r.AtDestination.Filter.Apply(tx).Count(&r.AtDestination.Count).Error; err != nil {
+			return err
+		}
+		err = tx.Where("destination = ? AND cleared_at IS NULL AND id <> ?", r.Destination, id).Order("last_at DESC").Find(&r.Others).Error
+		if err != nil {
+			return err
+		}
+		return tx.Where("outage_id = ?", id).Order("id DESC").Find(&r.Notes).Error
 	}, oneSnapshot)
 	return r, err
 }
@@ -74,7 +88,10 @@ func outageSummaries(tx *gorm.DB) *gorm.DB {
 }
 
 func (o *OutageSummary) readMoney(tx *gorm.DB) error {
-	return cmp.Or(o.Open.read(tx, Filter{Outage: o.ID}), o.All.read(tx, Filter{Tab: TabAll, Outage: o.ID}))
+	if err := o.Open.read(tx, Filter{Outage: o.ID}); err != nil {
+		return err
+	}
+	return o.All.read(tx, Filter{Tab: TabAll, Outage: o.ID})
 }
 
 func (r *OutageReport) readBreakdown(tx *gorm.DB) error {

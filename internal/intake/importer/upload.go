@@ -38,7 +38,10 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 		if err := tx.Create(&upload).Error; err != nil {
 			return err
 		}
-		return errors.Join(models.SaveUpload(tx, upload.ID, content), s.audit(tx, author, models.AuditImportUploaded, upload))
+		if err := models.SaveUpload(tx, upload.ID, content); err != nil {
+			return err
+		}
+		return s.audit(tx, author, models.AuditImportUploaded, upload)
 	})
 }
 
@@ -110,7 +113,10 @@ func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Act
 				return err
 			}
 		}
-		return errors.Join(s.save(tx, &upload), s.audit(tx, by, action, upload))
+		if err := s.save(tx, &upload); err != nil {
+			return err
+		}
+		return s.audit(tx, by, action, upload)
 	})
 }
 

@@ -85,10 +85,10 @@ func (s *Service) change(
 		if !changed {
 			return applyErr
 		}
-		return errors.Join(
-			models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: callback.Operation.Key}),
-			s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, s.now()),
-		)
+		if err := models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: callback.Operation.Key}); err != nil {
+			return err
+		}
+		return s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, s.now())
 	})
 	return callback, err
 }
@@ -98,7 +98,9 @@ func (s *Service) sweep(ctx context.Context, _ jobs.SweepCallbacks) error {
 		now := s.now()
 		operations, err := models.ReviveCallbacks(tx, now.Add(-lostAfter), now, sweepSize)
 		for _, operation := range operations {
-			err = errors.Join(err, s.queue.Add(tx, jobs.CallBack{Operation: operation}, jobs.MessageLane, now))
+			if err := s.queue.Add(tx, jobs.CallBack{Operation: operation}, jobs.MessageLane, now); err != nil {
+				return err
+			}
 		}
 		return err
 	})

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -75,7 +74,10 @@ func (s *Service) upload(ctx context.Context, author rules.Actor, name string, c
 		if err := tx.Create(&r).Error; err != nil {
 			return err
 		}
-		return errors.Join(models.SaveUpload(tx, r.ID, content), s.audit(r, author, models.AuditReconciliationUploaded, name)(tx))
+		if err := models.SaveUpload(tx, r.ID, content); err != nil {
+			return err
+		}
+		return s.audit(r, author, models.AuditReconciliationUploaded, name)(tx)
 	})
 }
 
@@ -90,7 +92,10 @@ func (s *Service) Discard(ctx context.Context, r models.Reconciliation, by rules
 		return jobs.ErrChanged
 	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		return errors.Join(models.DeleteReconciliations(tx, "id = ?", r.ID), s.audit(r, by, models.AuditReconciliationDiscarded, r.Name)(tx))
+		if err := models.DeleteReconciliations(tx, "id = ?", r.ID); err != nil {
+			return err
+		}
+		return s.audit(r, by, models.AuditReconciliationDiscarded, r.Name)(tx)
 	})
 }
 

@@ -26,7 +26,7 @@ func (s *Service) Confirm(ctx context.Context, id uuid.UUID, actor rules.Actor) 
 			return conflict("The preview was discarded or has expired. Make a new one from the queue.")
 		}
 		batch.StartedAt = new(s.now())
-		return errors.Join(s.run(tx, batch), s.audit(tx, actor, models.AuditBatchStarted, batch))
+		return s.run(tx, actor, models.AuditBatchStarted, batch)
 	})
 }
 
@@ -37,7 +37,7 @@ func (s *Service) Resume(ctx context.Context, id uuid.UUID, actor rules.Actor, d
 			return conflict("Only a batch that has stopped can go on, and this one is " + string(batch.Status) + ".")
 		}
 		batch.Trial = models.Trial{DespiteFailure: despiteFailure}
-		return errors.Join(s.run(tx, batch), s.audit(tx, actor, models.AuditBatchResumed, batch))
+		return s.run(tx, actor, models.AuditBatchResumed, batch)
 	})
 }
 
@@ -95,7 +95,10 @@ func (s *Service) Decide(ctx context.Context, actor rules.Actor, decision Decisi
 		if batch.Size == 0 {
 			return conflict("None of this batch's proposals waits any more.")
 		}
-		return errors.Join(s.run(tx, &batch), tx.Save(&batch).Error, s.audit(tx, actor, models.AuditBatchStarted, &batch))
+		if err := s.run(tx, actor, models.AuditBatchStarted, &batch); err != nil {
+			return err
+		}
+		return tx.Save(&batch).Error
 	})
 	return batch, err
 }
@@ -143,7 +146,10 @@ func (s *Service) audit(tx *gorm.DB, by rules.Actor, action models.AuditAction, 
 	return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: batch.Path(), Detail: detail})
 }
 
-func (s *Service) run(tx *gorm.DB, batch *models.Batch) error {
+func (s *Service) run(tx *gorm.DB, by rules.Actor, action models.AuditAction, batch *models.Batch) error {
+	if err := s.audit(tx, by, action, batch); err != nil {
+		return err
+	}
 	batch.Status, batch.Notice, batch.EndedAt = models.BatchRunning, "", nil
 	return s.schedule(tx, batch, s.now())
 }

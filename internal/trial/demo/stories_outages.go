@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"errors"
 	"time"
 
 	"recovery-inbox/internal/trial/sandbox"
@@ -65,8 +64,8 @@ func workflowPaused(s *stage) {
 func (s *stage) takeOutage(destination string, p person, note string) {
 	var outage models.Outage
 	s.must("finding the outage", s.database.Gorm.WithContext(s.ctx).Where("destination = ?", destination).Last(&outage).Error)
-	s.must("taking the outage", errors.Join(
-		s.app.Outages.Take(s.ctx, outage.ID, s.actors[p]), s.app.Outages.Note(s.ctx, outage.ID, s.actors[p], note)))
+	s.must("taking the outage", s.app.Outages.Take(s.ctx, outage.ID, s.actors[p]))
+	s.must("noting the outage", s.app.Outages.Note(s.ctx, outage.ID, s.actors[p], note))
 }
 
 // failAtTheBank fails a refund that had succeeded, and tells the inbox by a signed event.
