@@ -289,3 +289,11 @@ func Latest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+func (a *assessment) checkedSince(t time.Time) bool {
+	return slices.ContainsFunc(a.Checks, func(c Check) bool { return c.Succeeded() && !c.StartedAt.Before(t) })
+}
+
+// FromHint marks a provider's event that shows nothing of the operation's own effects, such as
+// one about another refund on its payment. It is no evidence, only a reason to read the provider.
+const FromHint Source = "hint"

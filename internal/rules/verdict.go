@@ -1,70 +1,9 @@
-// Package rules decides what is known about an operation and what may be done
-// next. It is pure: no database, no HTTP, no clock. Pages print its answer, and
-// every writer asks it again under the operation's lock.
 package rules
 
 import (
 	"slices"
 	"time"
 )
-
-// Outcome is what is true at the provider, as far as the evidence shows.
-type Outcome string
-
-// The outcomes.
-const (
-	NotSent    Outcome = "not_sent"
-	Unknown    Outcome = "unknown"
-	Pending    Outcome = "pending"
-	Applied    Outcome = "applied"
-	NotApplied Outcome = "not_applied"
-	Mismatch   Outcome = "mismatch"
-)
-
-// Outcomes lists every outcome, the most worrying first.
-func Outcomes() []Outcome { return []Outcome{Unknown, Mismatch, NotApplied, NotSent, Pending, Applied} }
-
-// OutcomesWithoutEffect lists those under which nothing has happened at the provider, and nothing is about to.
-func OutcomesWithoutEffect() []Outcome { return []Outcome{NotSent, NotApplied} }
-
-// WithoutEffect reports whether it is one of OutcomesWithoutEffect.
-func (o Outcome) WithoutEffect() bool { return slices.Contains(OutcomesWithoutEffect(), o) }
-
-// State is what the inbox is doing about an operation.
-type State string
-
-// The states. The last four are closed.
-const (
-	Queued           State = "queued"
-	InFlight         State = "in_flight"
-	Checking         State = "checking"
-	ReadyToRetry     State = "ready_to_retry"
-	AwaitingRepair   State = "awaiting_repair"
-	InReview         State = "in_review"
-	AwaitingApproval State = "awaiting_approval"
-	Resolved         State = "resolved"
-	Compensated      State = "compensated"
-	Excluded         State = "excluded"
-	Declined         State = "declined"
-)
-
-// States lists every state, the open ones first.
-func States() []State {
-	return []State{
-		Queued, InFlight, Checking, ReadyToRetry, AwaitingRepair, InReview, AwaitingApproval,
-		Resolved, Compensated, Excluded, Declined,
-	}
-}
-
-// Closed reports whether the inbox is done with the operation.
-func (s State) Closed() bool {
-	return s == Resolved || s == Compensated || s == Excluded || s == Declined
-}
-
-// NeedsPerson reports whether nothing moves until somebody acts.
-func (s State) NeedsPerson() bool {
-	return s == ReadyToRetry || s == AwaitingRepair || s == InReview || s == AwaitingApproval
-}
 
 // Verdict is the rules' whole answer for one operation, one actor and one moment.
 type Verdict struct {

@@ -98,22 +98,6 @@ type Standing struct {
 	Decide Permission
 }
 
-// MayDecide says whether the actor is one of those who may sign or reject the proposal.
-func (p Proposal) MayDecide(actor Actor) Permission {
-	named := p.Ask.Compensation.Approvers
-	switch {
-	case !actor.HasAny(Approver):
-		return blocked(WrongRole, NotAnApprover)
-	case actor.ID == p.Author:
-		return blocked(WrongRole, OwnProposal)
-	case len(named) > 0 && !slices.Contains(named, actor.Email):
-		return blocked(WrongRole, NamedApprovers{named})
-	case slices.Contains(p.SignedBy, actor.ID):
-		return blocked(Proposed, AlreadySigned)
-	}
-	return allowed(OtherApprover)
-}
-
 func (a *assessment) standings(actor Actor) map[string]Standing {
 	standings := make(map[string]Standing, len(a.Proposals))
 	for _, proposal := range a.Proposals {

@@ -95,12 +95,3 @@ func (a *assessment) missed() (KnownEffect, bool) {
 		return slices.ContainsFunc(a.checksSinceShown(e), func(c Check) bool { return a.wouldList(c, e) || slices.Contains(c.Gone, e.ID) })
 	})
 }
-
-// checkAfterMiss is when a read can tell a list that lags from an effect that is gone.
-func (a *assessment) checkAfterMiss() time.Time {
-	missed, ok := a.missed()
-	if !ok || !a.contract.Lookup.Available || !a.mayBeGone(missed) || a.checkedSince(a.listedBy(missed)) {
-		return time.Time{}
-	}
-	return a.retryCheck(a.listedBy(missed))
-}

@@ -43,9 +43,6 @@ type KnownEffect struct {
 	old bool
 }
 
-// Standing reports whether the effect is live, confirmed and not undone.
-func (e KnownEffect) Standing() bool { return e.Live() && !e.Unconfirmed && !e.Undone }
-
 // StandingIDs lists the provider ids of the standing effects, sorted.
 func StandingIDs(effects []KnownEffect) []string {
 	var ids []string
@@ -59,8 +56,6 @@ func StandingIDs(effects []KnownEffect) []string {
 func (e KnownEffect) tookEffect() bool { return e.Standing() || e.Undone }
 
 func (e KnownEffect) fromCall() bool { return e.Source == FromReply || e.Source == FromReport }
-
-func (e KnownEffect) secondHand() bool { return e.Source == FromReport || e.old }
 
 func (a *assessment) knownEffects() []KnownEffect {
 	var effects []KnownEffect
@@ -154,48 +149,6 @@ func (a *assessment) mayBeReplay(index int) bool {
 	})
 }
 
-// supersedes reports whether a sighting recorded later says more than what was known.
-func supersedes(seen, known KnownEffect) bool {
-	switch {
-	case known.secondHand():
-		return !seen.secondHand() || known.Live()
-	case seen.secondHand():
-		return false
-	case !known.Live():
-		// A failed effect stays failed. Without an id, though, this may be another one in its place.
-		return known.ID == ""
-	case !seen.Live():
-		// Without an id, the late answer to an earlier call may be about another one.
-		return seen.ID != "" || seen.askedSeq >= known.askedSeq
-	case seen.Source == FromEvent:
-		// Events come in any order, so they only ever move an effect forward.
-		return seen.Status == EffectApplied && (known.Status != EffectApplied || len(newDifferences(seen, known)) > 0)
-	case known.Source == FromEvent && (seen.askedSeq < known.lastSeq || seen.SeenAt.Before(known.SeenAt)):
-		// The event overtook this reply or this check, and either may be the older.
-		return seen.Status == EffectApplied
-	default:
-		return !seen.SeenAt.Before(known.SeenAt)
-	}
-}
-
-// qualify applies what was decided or done about an effect after it was last seen.
-func (a *assessment) qualify(e *KnownEffect) {
-	if e.Live() && a.contract.Lookup.Available {
-		// A read that shows it takes the place of that word. One that does not confirms nothing.
-		e.Unconfirmed = e.secondHand()
-	}
-	if finding, ok := a.lastDecision(DecidedAbsent); ok && finding.Seq > e.lastSeq &&
-		(e.Unconfirmed || e.Status == EffectPending) {
-		e.Status, e.Source, e.Unconfirmed = EffectFailed, FromFinding, false
-	}
-	if asked := a.revision.Amount; asked != nil && e.Amount != nil && asked.Currency != "" &&
-		e.Amount.Currency != "" && asked.Currency != e.Amount.Currency && !slices.Contains(e.Differs, "currency") {
-		e.Differs = append(slices.Clone(e.Differs), "currency")
-	}
-	a.applyAbsence(e)
-	a.applyUndos(e)
-}
-
 // knownLookalikes takes the last complete list, and whatever a broken-off check has met since.
 func (a *assessment) knownLookalikes() []Effect {
 	complete, _ := last(a.Checks, Check.Succeeded)
@@ -216,4 +169,22 @@ func (h *History) unexplained(check Check) []Effect {
 	return filter(check.Lookalikes, func(e Effect) bool {
 		return e.Live() && !h.decided(DecidedUnrelated, e.Name()) && !slices.Contains(h.Taken, e.ID)
 	})
+}
+
+// withKnownDifferences keeps an event that leaves a field out from clearing a mismatch in it.
+func withKnownDifferences(seen, known KnownEffect) []string {
+	if seen.Source != FromEvent || known.secondHand() {
+		return seen.Differs
+	}
+	return slices.Concat(known.Differs, newDifferences(seen, known))
+}
+
+func newDifferences(seen, known KnownEffect) []string {
+	return filter(seen.Differs, func(field string) bool { return !slices.Contains(known.Differs, field) })
+}
+
+// lagsBehindWord reports whether an event is an early one that came after a caller's or a replayed
+// word that the effect is finished. Where there is a lookup, the read that follows decides instead.
+func (a *assessment) lagsBehindWord(seen, known KnownEffect) bool {
+	return !a.contract.Lookup.Available && seen.Source == FromEvent && seen.Status == EffectPending && known.Status == EffectApplied
 }

@@ -5,40 +5,6 @@ import (
 	"time"
 )
 
-// keyGap says why the provider might not recognise a resend as a repeat, or nil if it is certain to.
-func (a *assessment) keyGap() Reason {
-	switch {
-	case a.keySpent():
-		return AnswerStored
-	case a.contract.Repeatable:
-		return nil
-	case slices.ContainsFunc(a.open, Attempt.Forgotten):
-		return CallsForgotten
-	case a.contract.Retention == 0:
-		return NoKeys
-	}
-	for _, attempt := range a.open {
-		switch {
-		case attempt.Maker == Unlisted && attempt.Key == "":
-			return UnlistedCalls
-		case attempt.Key != a.revision.Key || attempt.Retention == 0:
-			return OtherKey
-		case attempt.Wire != a.revision.Wire:
-			return OtherBytes
-		case attempt.Route != a.Route:
-			return OtherRoute
-		}
-	}
-	until, known := a.keySafeUntil()
-	if !known {
-		return KeyAgeUnknown
-	}
-	if !a.now.Before(until) {
-		return KeyExpired
-	}
-	return nil
-}
-
 // keySafeUntil is the last moment at which a send can start and still end before the provider
 // may forget the key. It counts from the key's first use, and is unknown if that is.
 func (a *assessment) keySafeUntil() (until time.Time, known bool) {

@@ -42,62 +42,6 @@ func Actions() []Action {
 	}
 }
 
-// Roles lists the roles that may take or propose the action.
-func (action Action) Roles() []Role {
-	if action == ActionTake || action == ActionHandOver || action == ActionNote || action == ActionWait {
-		return []Role{Support, Approver, Manager}
-	}
-	return []Role{Support, Approver}
-}
-
-// OwnerOnly reports whether the action is the owner's alone. Doing it to an unowned operation takes that.
-func (action Action) OwnerOnly() bool {
-	return !slices.Contains([]Action{ActionTake, ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionReopen, ActionFlag}, action)
-}
-
-func (a *assessment) permissions(state State, actor Actor) map[Action]Permission {
-	if !actor.IsPerson() {
-		return nil
-	}
-	actions := Actions()
-	permissions := make(map[Action]Permission, len(actions))
-	for _, action := range actions {
-		answer := a.onItsMerits(action, state)
-		if action == ActionExclude && answer.Mode == Proposes && actor.HasAny(Approver) {
-			answer = allowed(a.withPending(ApproverMayExclude))
-		}
-		if action == ActionAccept && answer.Mode == Proposes && actor.HasAny(Approver) {
-			answer.Mode = Allowed
-		}
-		if action == ActionTake && a.Owner == actor.ID {
-			answer = blocked(Irrelevant, AlreadyYours)
-		}
-		if answer.Mode == Proposes && action != ActionCompensate && a.hasOtherProposal() {
-			answer = blocked(Proposed, AlreadyProposed)
-		}
-		// A hold is the inbox's question, so any approver may answer it alone.
-		if (action == ActionLink || action == ActionUnrelated) && answer.Possible() && len(a.holds) > 0 && actor.HasAny(Approver) {
-			answer.Mode = Allowed
-			permissions[action] = answer
-			continue
-		}
-		permissions[action] = a.forActor(action, answer, actor)
-	}
-	return permissions
-}
-
-// forActor narrows what is safe to what is this person's to do.
-func (a *assessment) forActor(action Action, answer Permission, actor Actor) Permission {
-	if !actor.HasAny(action.Roles()...) {
-		return blocked(WrongRole, RoleForbids)
-	}
-	needsOwner := action.OwnerOnly() || answer.Mode == Proposes
-	if answer.Possible() && needsOwner && a.Owner != 0 && a.Owner != actor.ID {
-		return blocked(NotOwner, OwnedBy{a.OwnerName})
-	}
-	return answer
-}
-
 // onItsMerits answers for an action whoever asks.
 func (a *assessment) onItsMerits(action Action, state State) Permission {
 	answer := a.givenPayload(action, state)
@@ -256,4 +200,9 @@ func (a *assessment) mayReopen(state State) Permission {
 		return proposes(ReinstatingIsSigned)
 	}
 	return allowed(ReopensOnly)
+}
+
+func (a *assessment) mayWait(state State, actor Actor) Permission {
+	answer := onlyIf(!state.Closed(), allowed(WaitChangesNothing), AlreadyClosed)
+	return a.forActor(ActionWait, answer, actor)
 }

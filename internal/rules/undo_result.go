@@ -1,9 +1,9 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Cancelled reports whether the provider's word says that somebody ended it, as opposed to its having failed.
@@ -62,21 +62,61 @@ func (a *assessment) cameAfterUndo() bool {
 	})
 }
 
-// checkAfterRemoval is when a read can tell whether the provider has really dropped an effect.
-func (a *assessment) checkAfterRemoval() time.Time {
-	removal, ok := last(a.Followups, func(f Followup) bool { return f.Removes && f.State == Resolved })
-	due := removal.ClosedAt.Add(a.contract.Settle + time.Millisecond)
-	unseen := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Undone && e.undoSeq == removal.Seq && e.failedSeq == 0 })
-	if !ok || !unseen || !a.contract.Lookup.Automatic || a.checkedSince(due) {
-		return time.Time{}
-	}
-	return a.retryCheck(due)
-}
-
 // calledOff reports whether its not paying may be somebody's wish: they spoke against it, reopened it, approved an undo, or had its effect deleted.
 func (a *assessment) calledOff() bool {
 	closure := a.closure()
 	return a.overtakenStop() != 0 || closure.Kind == DecidedReopen && !closure.ByEvidence ||
 		slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Undoes && !f.Abandoned() }) ||
 		slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Gone })
+}
+
+// compensated waits for every open call and unconfirmed success, since an undo reaches only the effect that it was for.
+func (a *assessment) compensated() bool {
+	mayStand := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Unconfirmed && !e.Undone })
+	return a.undone() && !mayStand && len(a.open) == 0 || a.cleanedUp()
+}
+
+// undone reports whether an undo left nothing standing. Undoing a duplicate does not,
+// even if the effect that was kept fails afterwards.
+func (a *assessment) undone() bool {
+	var undone, failed Seq
+	for _, effect := range a.effects {
+		if effect.Undone {
+			undone = max(undone, effect.undoSeq)
+		} else if !effect.Live() {
+			failed = max(failed, cmp.Or(effect.failedSeq, effect.lastSeq))
+		}
+	}
+	return len(a.standing) == 0 && undone > failed
+}
+
+// accountsFor reports whether an effect that was undone is all that the call can have made:
+// it is no lookalike, and every call that may have made it is this one or a repeat of it.
+func (a *assessment) accountsFor(e KnownEffect, attempt Attempt) bool {
+	makers := filter(a.reached(), func(t Attempt) bool { return t.made(e) })
+	if len(makers) == 0 {
+		makers = filter(a.reached(), func(t Attempt) bool { return t.reply().Result == ResultOpen && t.Seq < e.knownSince() })
+	}
+	return attempt.Seq < e.knownSince() && !a.lookedAlike(e) && !slices.ContainsFunc(makers, func(t Attempt) bool { return !t.isOneWith(attempt) })
+}
+
+// isOneWith reports whether the two can have made only one effect between them.
+func (t Attempt) isOneWith(other Attempt) bool {
+	if t.Seq == other.Seq {
+		return t.Maker != Unlisted
+	}
+	timed := !t.StartedAt.IsZero() && !other.StartedAt.IsZero()
+	remembered := timed && t.StartedAt.Sub(other.StartedAt).Abs() < KeyWindow(min(t.Retention, other.Retention), max(t.Settle, other.Settle), 0)
+	return t.Key != "" && t.Key == other.Key && t.Route == other.Route && remembered
+}
+
+func (h *History) lookedAlike(e KnownEffect) bool {
+	return slices.ContainsFunc(h.Checks, func(c Check) bool {
+		return slices.ContainsFunc(c.Lookalikes, func(other Effect) bool { return e.knownAs(other.ID) })
+	})
+}
+
+// mayStand passes over an effect that has been undone, before or since it was seen.
+func (a *assessment) mayStand(seen Effect) bool {
+	return seen.Live() && !slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Undone && e.knownAs(seen.ID) })
 }

@@ -1,5 +1,41 @@
 package rules
 
+// State is what the inbox is doing about an operation.
+type State string
+
+// The states. The last four are closed.
+const (
+	Queued           State = "queued"
+	InFlight         State = "in_flight"
+	Checking         State = "checking"
+	ReadyToRetry     State = "ready_to_retry"
+	AwaitingRepair   State = "awaiting_repair"
+	InReview         State = "in_review"
+	AwaitingApproval State = "awaiting_approval"
+	Resolved         State = "resolved"
+	Compensated      State = "compensated"
+	Excluded         State = "excluded"
+	Declined         State = "declined"
+)
+
+// States lists every state, the open ones first.
+func States() []State {
+	return []State{
+		Queued, InFlight, Checking, ReadyToRetry, AwaitingRepair, InReview, AwaitingApproval,
+		Resolved, Compensated, Excluded, Declined,
+	}
+}
+
+// Closed reports whether the inbox is done with the operation.
+func (s State) Closed() bool {
+	return s == Resolved || s == Compensated || s == Excluded || s == Declined
+}
+
+// NeedsPerson reports whether nothing moves until somebody acts.
+func (s State) NeedsPerson() bool {
+	return s == ReadyToRetry || s == AwaitingRepair || s == InReview || s == AwaitingApproval
+}
+
 // state derives what the inbox is doing, and the question that is open, if any.
 func (a *assessment) state() (State, Reason) {
 	if _, out := a.attemptOut(); out {
@@ -119,59 +155,6 @@ func (a *assessment) blocker() (Reply, bool) {
 func (a *assessment) refusedAsInvalid() bool {
 	refusal, refused := a.blocker()
 	return refused && refusal.Cause == CauseInvalid
-}
-
-// suggest picks the one action that moves the operation forward most safely.
-func (a *assessment) suggest(state State) Action {
-	if state.Closed() || state == InFlight || state == Queued || state == AwaitingApproval {
-		return ""
-	}
-	unchecked := a.contract.Lookup.Available && !a.checkedAfter(a.lastAttemptSeq())
-	_, undoing := a.undoUnderWay()
-	var candidates []Action
-	switch {
-	case a.Erased && a.wrong():
-		return ActionAccept
-	case a.Erased && (a.outcome == Unknown || a.outcome == Pending):
-		return ActionFinding
-	case a.wrong() && a.canUndo():
-		return ActionCompensate
-	case a.wrong() && undoing:
-		return ""
-	case a.wrong():
-		candidates = []Action{ActionApologise, ActionAccept}
-	case a.finished():
-		return ActionResolve
-	case a.outcome.WithoutEffect() && a.stillNeeded().Obstacle != "":
-		return ActionExclude
-	case a.Erased:
-		candidates = []Action{ActionComplete}
-	case a.needsDescription():
-		return ActionDescribe
-	case a.outcome == Pending:
-		candidates = []Action{ActionCheck, ActionFinding}
-	case a.lookalikeHolds(), a.waitsOnHold(state):
-		return ActionLink
-	case a.outcome == Unknown && a.lookupFailing() && state != Checking:
-		candidates = []Action{ActionFinding, ActionCheck}
-	case a.outcome == Unknown && (unchecked || a.provable() && !a.now.Before(a.allSettledAt())):
-		return ActionCheck
-	case a.outcome == Unknown:
-		candidates = []Action{ActionRetry, ActionFinding, ActionCheck}
-	case a.refusedAsInvalid(), a.revision.Problem != "", a.suitsPayment().Obstacle != "":
-		candidates = []Action{ActionRepair, ActionRetry, ActionFreshKey}
-	default:
-		candidates = []Action{ActionComplete, ActionRetry, ActionFreshKey}
-	}
-	for _, action := range candidates {
-		if answer := a.onItsMerits(action, state); answer.Possible() || answer.Obstacle == IsPaused {
-			return action
-		}
-	}
-	if a.outcome == Unknown {
-		return ActionFinding
-	}
-	return ActionExclude
 }
 
 func (a *assessment) lookupFailing() bool {

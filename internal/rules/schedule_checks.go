@@ -109,3 +109,45 @@ func before(at, deadline time.Time) time.Time {
 	}
 	return time.Time{}
 }
+
+// checkAfterEvent is when the newest event has the provider read, or zero once that has worked.
+// Events come late and in any order, so only a read that began afterwards shows the present.
+func (a *assessment) checkAfterEvent() time.Time {
+	events := filter(a.Sightings, func(s Sighting) bool { return s.Source == FromEvent || s.Source == FromHint })
+	if len(events) == 0 || !a.contract.Lookup.Available {
+		return time.Time{}
+	}
+	var arrived time.Time
+	for _, event := range events {
+		arrived = Latest(arrived, event.At)
+	}
+	reads := filter(a.checksAfter(events[len(events)-1].Seq), func(c Check) bool { return !c.StartedAt.Before(arrived) })
+	switch {
+	case len(reads) == 0:
+		return arrived
+	case slices.ContainsFunc(reads, Check.Succeeded):
+		return time.Time{}
+	}
+	again := reads[len(reads)-1].StartedAt.Add(widen(a.firstGap(), 3, len(reads)-1, longestPendingGap))
+	return before(again, arrived.Add(pendingFor))
+}
+
+// checkAfterMiss is when a read can tell a list that lags from an effect that is gone.
+func (a *assessment) checkAfterMiss() time.Time {
+	missed, ok := a.missed()
+	if !ok || !a.contract.Lookup.Available || !a.mayBeGone(missed) || a.checkedSince(a.listedBy(missed)) {
+		return time.Time{}
+	}
+	return a.retryCheck(a.listedBy(missed))
+}
+
+// checkAfterRemoval is when a read can tell whether the provider has really dropped an effect.
+func (a *assessment) checkAfterRemoval() time.Time {
+	removal, ok := last(a.Followups, func(f Followup) bool { return f.Removes && f.State == Resolved })
+	due := removal.ClosedAt.Add(a.contract.Settle + time.Millisecond)
+	unseen := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Undone && e.undoSeq == removal.Seq && e.failedSeq == 0 })
+	if !ok || !unseen || !a.contract.Lookup.Automatic || a.checkedSince(due) {
+		return time.Time{}
+	}
+	return a.retryCheck(due)
+}

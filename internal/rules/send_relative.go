@@ -158,3 +158,15 @@ func (a *assessment) originalEndedUnpaid() bool {
 	original, isDuplicate := a.original()
 	return isDuplicate && original.EndedUnpaid()
 }
+
+// unknownFrom spares an operation that is merely in flight, until its deadline, and one of which an undo has left nothing.
+func (a *assessment) unknownFrom() time.Time {
+	if a.outcome != Unknown || a.compensated() && !a.disputed() {
+		return time.Time{}
+	}
+	if out, ok := a.attemptOut(); ok && len(a.open) == 1 {
+		return out.Deadline
+	}
+	// Any recent time could still lie ahead of a replica whose clock is behind.
+	return time.Unix(0, 0).UTC()
+}

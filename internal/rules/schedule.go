@@ -190,3 +190,11 @@ func (a *assessment) failedChecks() []Check {
 	worked, _ := last(a.Checks, func(c Check) bool { return c.Succeeded() || c.NothingToSeek && a.outcome == NotSent })
 	return a.checksAfter(max(worked.Seq, a.lastAttemptSeq()))
 }
+
+// EscalationTime is when 80 % of the time allowed has gone.
+func EscalationTime(due time.Time, allowed time.Duration) time.Time { return due.Add(-allowed / 5) }
+
+// ProtectionWarningTime leaves the owner a quarter of the key's life to act in: six hours of Stripe's 24.
+func ProtectionWarningTime(protectedUntil time.Time, contract Contract) time.Time {
+	return protectedUntil.Add(-contract.Retention / 4)
+}

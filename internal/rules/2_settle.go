@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"slices"
+	"time"
+)
+
+// What settles an attempt. A call with no clear answer may have taken effect, and time alone never says that it did not.
+
+// openAttempts lists the attempts that nothing has settled. Only three things do:
+// a live effect is found, it is proved absent, or a finding is approved.
+func (a *assessment) openAttempts() []Attempt {
+	finding, _ := a.lastDecision(DecidedAbsent)
+	return filter(a.Attempts, func(attempt Attempt) bool {
+		if attempt.out(a.now) {
+			return true
+		}
+		found := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Standing() || e.Undone && a.accountsFor(e, attempt) })
+		if attempt.reply().Result != ResultOpen || found || finding.Seq > attempt.Seq {
+			return false
+		}
+		return !slices.ContainsFunc(a.Checks, func(check Check) bool { return a.provesAbsent(check, attempt) })
+	})
+}
+
+// provesAbsent reports whether the check would have shown the attempt's effect, and did not.
+func (a *assessment) provesAbsent(check Check, attempt Attempt) bool {
+	if !check.Succeeded() || !check.Reliable || !a.contract.Lookup.Reliable || attempt.reply().MayFinishLater {
+		return false
+	}
+	if check.Seq < attempt.Seq || check.StartedAt.Before(a.settledAt(attempt)) {
+		return false
+	}
+	if slices.ContainsFunc(check.Effects, a.mayStand) || slices.ContainsFunc(a.unexplained(check), func(e Effect) bool { return e.Near }) {
+		return false
+	}
+	if description, ok := a.describedSince(attempt, check); ok {
+		// A call that was reported before its destination was set up has no address to compare.
+		reachable := attempt.Route.Address == "" || sameAccount(check, attempt.Route)
+		return slices.Contains(description.Provable, attempt.Seq) && reachable && check.ListedPayment && len(a.unexplained(check)) == 0
+	}
+	if !sameAccount(check, attempt.Route) {
+		return false
+	}
+	// After a key mismatch the call that counts is an earlier one, which may have carried no reference.
+	byReference := attempt.Reference != "" && attempt.Reference == check.Reference &&
+		attempt.reply().Cause != CauseKeyMismatch
+	return byReference || check.ListedPayment && len(a.unexplained(check)) == 0
+}
+
+// sameAccount accepts another credential only if the provider knew the payment under it.
+func sameAccount(check Check, route Route) bool {
+	return check.Route.Address == route.Address && check.Route.Account == route.Account &&
+		(check.Route.Credential == route.Credential || check.ListedPayment)
+}
+
+// settledAt is when the attempt can no longer land unseen.
+func (a *assessment) settledAt(attempt Attempt) time.Time {
+	return attempt.Deadline.Add(max(attempt.Settle, a.contract.Settle))
+}
+
+// allSettledAt is that moment for the last of the attempts that are open or unconfirmed.
+func (a *assessment) allSettledAt() time.Time {
+	var at time.Time
+	for _, attempt := range a.reached() {
+		at = Latest(at, a.settledAt(attempt))
+	}
+	return at
+}
+
+// provable reports whether a check made late enough could settle every open attempt by finding nothing.
+func (a *assessment) provable() bool {
+	if !a.contract.Lookup.Reliable || a.unconfirmed() || a.checkedSince(a.allSettledAt()) {
+		return false
+	}
+	description, _ := a.lastDecision(DecidedDescribed)
+	return !a.mayFinishLater() && !slices.ContainsFunc(a.open, func(attempt Attempt) bool {
+		return attempt.Seq < description.Seq && !slices.Contains(description.Provable, attempt.Seq)
+	})
+}
+
+// mayFinishLater counts a call that a pending effect has settled too, since a finding of absence overrules that effect.
+func (a *assessment) mayFinishLater() bool {
+	description, _ := a.lastDecision(DecidedDescribed)
+	finding, _ := a.lastDecision(DecidedAbsent)
+	return slices.ContainsFunc(a.Attempts, func(attempt Attempt) bool {
+		return attempt.Seq > finding.Seq && (attempt.reply().MayFinishLater || slices.Contains(description.Unfinished, attempt.Seq))
+	})
+}
+
+func (a *assessment) attemptOut() (Attempt, bool) {
+	return last(a.open, func(attempt Attempt) bool { return attempt.out(a.now) })
+}
