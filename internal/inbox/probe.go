@@ -31,7 +31,7 @@ func (i *Inbox) planProbe(tx *gorm.DB, gate *models.Gate) error {
 	if i.contractNamed(gate.Destination).Lookup.Available {
 		longest = longestProbeGap
 	}
-	at := i.now().Add(jobs.Backoff(firstProbeGap, longest, gate.Probes))
+	at := i.now().Add(rules.Backoff(firstProbeGap, 2, gate.Probes, longest))
 	if gate.Busy(at) {
 		at = *gate.BusyUntil
 	}

@@ -130,7 +130,7 @@ func (h *History) retryAfter() (at time.Time) {
 // backoff doubles each round. Its jitter comes from the key, so that the rules stay pure
 // and the operations of one outage still spread out.
 func (a *assessment) backoff(round int) time.Duration {
-	gap := widen(a.firstGap(), 2, round, longestRetryGap)
+	gap := Backoff(a.firstGap(), 2, round, longestRetryGap)
 	hash := fnv.New32a()
 	_, _ = fmt.Fprint(hash, round, a.Key)
 	return gap + gap/2000*time.Duration(hash.Sum32()%1000)
@@ -141,7 +141,8 @@ func (a *assessment) firstGap() time.Duration {
 	return max(a.contract.Retry.FirstDelay, time.Millisecond)
 }
 
-func widen(first time.Duration, factor, rounds int, longest time.Duration) time.Duration {
+// Backoff is the gap after that many rounds: the first, times the factor for each, up to the longest.
+func Backoff(first time.Duration, factor, rounds int, longest time.Duration) time.Duration {
 	gap := first
 	for ; rounds > 0 && gap < longest; rounds-- {
 		gap *= time.Duration(factor)

@@ -59,7 +59,7 @@ func (a *assessment) widenedCheck(longest time.Duration) time.Time {
 	checks := a.recentChecks()
 	switch {
 	case len(checks) > 0:
-		return checks[len(checks)-1].StartedAt.Add(widen(first, 3, len(checks), longest))
+		return checks[len(checks)-1].StartedAt.Add(Backoff(first, 3, len(checks), longest))
 	case len(a.Attempts) == 0:
 		return a.CreatedAt.Add(first)
 	case a.unconfirmed():
@@ -98,7 +98,7 @@ func (a *assessment) retryCheck(due time.Time) time.Time {
 	if len(failed) == 0 {
 		return due
 	}
-	again := failed[len(failed)-1].StartedAt.Add(widen(a.firstGap(), 3, len(failed), longestUnknownGap))
+	again := failed[len(failed)-1].StartedAt.Add(Backoff(a.firstGap(), 3, len(failed), longestUnknownGap))
 	return before(Latest(due, again), due.Add(a.contract.Retry.Window))
 }
 
@@ -128,7 +128,7 @@ func (a *assessment) checkAfterEvent() time.Time {
 	case slices.ContainsFunc(reads, Check.Succeeded):
 		return time.Time{}
 	}
-	again := reads[len(reads)-1].StartedAt.Add(widen(a.firstGap(), 3, len(reads)-1, longestPendingGap))
+	again := reads[len(reads)-1].StartedAt.Add(Backoff(a.firstGap(), 3, len(reads)-1, longestPendingGap))
 	return before(again, arrived.Add(pendingFor))
 }
 

@@ -117,17 +117,8 @@ func (r *round) look(ctx context.Context, effect models.WatchedEffect) error {
 	if look.Failure != "" {
 		r.row.Bookmark.FailedLooks++
 	} else if r.row.Bookmark.FailedLooks = 0; r.lister != nil {
-		effect.LookAfter = effect.LookAfter.Add(r.wait(effect.Looks))
+		effect.LookAfter = effect.LookAfter.Add(rules.Backoff(r.contract.Watch.Every, 2, effect.Looks+1, r.contract.Watch.For))
 		effect.Looks++
 	}
 	return r.save(ctx, func(tx *gorm.DB) error { return effect.NoteLook(tx, look.Effects) })
-}
-
-func (r *round) wait(looks int) time.Duration {
-	watch := r.contract.Watch
-	wait := watch.Every
-	for ; looks >= 0 && wait < watch.For; looks-- {
-		wait *= 2
-	}
-	return wait
 }

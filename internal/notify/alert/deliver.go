@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -88,7 +89,7 @@ func (r round) deliver(ctx context.Context, alert *models.Alert) error {
 		}
 		failures = append(failures, route.Name+": "+outcome.failure)
 	}
-	alert.Failure, alert.NextAt = strings.Join(failures, "; "), r.now().Add(jobs.Backoff(firstGap, longestGap, alert.Tries-1))
+	alert.Failure, alert.NextAt = strings.Join(failures, "; "), r.now().Add(rules.Backoff(firstGap, 2, alert.Tries-1, longestGap))
 	if len(routes) == 0 {
 		alert.Status = models.AlertCovered
 	} else if r.now().Sub(alert.CreatedAt) >= giveUpAfter {

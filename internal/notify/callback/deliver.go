@@ -11,6 +11,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -78,7 +79,7 @@ func (s *Service) record(db *gorm.DB, callback models.Callback, exchange destina
 		case exchange.Status == http.StatusGone:
 			callback.Status = models.CallbackStopped
 		default:
-			callback.NextAt = s.now().Add(jobs.Backoff(firstGap, longestGap, callback.Tries-1)).Truncate(time.Microsecond)
+			callback.NextAt = s.now().Add(rules.Backoff(firstGap, 2, callback.Tries-1, longestGap)).Truncate(time.Microsecond)
 			if err := s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, callback.NextAt); err != nil {
 				return err
 			}
