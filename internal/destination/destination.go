@@ -17,8 +17,8 @@ type Destination interface {
 	// Route says where a call for this connected account goes now. The account may be empty.
 	Route(account string) rules.Route
 	// Describe reads a request without calling anything. Its error is a *FieldError for
-	// something that can never be honoured; a payload that needs repair is a Description.Problem.
-	Describe(request Request) (Description, error)
+	// something that can never be honoured; a payload that needs repair is an Asked.Problem.
+	Describe(request Request) (Asked, error)
 	// Send makes exactly one request on the wire and gives up when ctx ends.
 	Send(ctx context.Context, request Request) Exchange
 	// Read says what an exchange shows, whether the inbox made it or a caller reported it.
@@ -94,8 +94,8 @@ type Request struct {
 	Attempted bool
 }
 
-// Description is what a payload asks for.
-type Description struct {
+// Asked is what a payload asks for.
+type Asked struct {
 	// Amount is nil when the payload names none. Its currency is set only if the payload holds it.
 	Amount  *rules.Amount
 	Payment string
@@ -139,7 +139,7 @@ var (
 	ErrNothingToSeek  = errors.New("the payload gives the lookup nothing to search by")
 )
 
-// Marked is an effect with the reference that it carries: an operation's key, or a Description.Reference.
+// Marked is an effect with the reference that it carries: an operation's key, or an Asked.Reference.
 type Marked struct {
 	Key    string
 	Effect rules.Effect

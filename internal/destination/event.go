@@ -22,7 +22,7 @@ type EventReader interface {
 	// ReadEvent says what an event's raw text shows of the request's effect. It shows
 	// nothing unless it has both the effect's id and its status.
 	ReadEvent(request Request, raw []byte) (effect rules.Effect, shown bool)
-	// MarksWithKey reports whether an event's reference is an operation's key, as opposed to its Description.Reference.
+	// MarksWithKey reports whether an event's reference is an operation's key, as opposed to its Asked.Reference.
 	MarksWithKey() bool
 }
 

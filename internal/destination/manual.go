@@ -40,7 +40,7 @@ func (manual) Route(account string) rules.Route {
 	return rules.Route{Address: "manual", Account: account}
 }
 
-func (manual) Describe(Request) (Description, error) { return Description{}, nil }
+func (manual) Describe(Request) (Asked, error) { return Asked{}, nil }
 
 func (manual) Send(context.Context, Request) Exchange { return Exchange{Failure: doneByHand} }
 

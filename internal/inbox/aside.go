@@ -105,9 +105,9 @@ func (c *change) keepUnjudged() error {
 func (c *change) mayKeepUnjudged() bool { return c.by.handsIn || c.by.finishing != 0 }
 
 // describe leaves a new payload unread while the replica stands aside, since the current settings may read it otherwise.
-func (c *Case) describe(request destination.Request) (destination.Description, error) {
+func (c *Case) describe(request destination.Request) (destination.Asked, error) {
 	if c.IsNew() && c.inbox.standsAsideFor(c.Destination) {
-		return destination.Description{Problem: unread}, nil
+		return destination.Asked{Problem: unread}, nil
 	}
 	return c.destination.Describe(request)
 }

@@ -82,7 +82,7 @@ func (c *Case) knowsAsApplied(id string) bool {
 }
 
 // Describe keeps a late report from bringing back a reference that was erased.
-func (d erasedDestination) Describe(request destination.Request) (destination.Description, error) {
+func (d erasedDestination) Describe(request destination.Request) (destination.Asked, error) {
 	description, err := d.Destination.Describe(request)
 	erased := models.ErasedReference(description.Reference)
 	if slices.ContainsFunc(d.subject.Revisions, func(r models.Revision) bool { return r.Reference == erased }) {

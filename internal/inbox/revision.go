@@ -20,7 +20,7 @@ func idempotencyKey(operationKey string, revision int) string {
 }
 
 // wireOf identifies the bytes that go out: the payload, and the reference if the inbox adds it.
-func wireOf(payload []byte, description destination.Description) string {
+func wireOf(payload []byte, description destination.Asked) string {
 	hash := sha256.New()
 	hash.Write(payload)
 	hash.Write([]byte(description.Reference))

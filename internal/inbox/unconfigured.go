@@ -31,8 +31,8 @@ func (u unconfigured) Contract() rules.Contract {
 
 func (unconfigured) Route(account string) rules.Route { return rules.Route{Account: account} }
 
-func (unconfigured) Describe(destination.Request) (destination.Description, error) {
-	return destination.Description{Problem: "it arrived before its provider was set up, and was never validated"}, nil
+func (unconfigured) Describe(destination.Request) (destination.Asked, error) {
+	return destination.Asked{Problem: "it arrived before its provider was set up, and was never validated"}, nil
 }
 
 func (unconfigured) Send(context.Context, destination.Request) destination.Exchange {

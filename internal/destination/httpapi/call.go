@@ -88,12 +88,12 @@ func (c call) Prepare(subject destination.Subject) (destination.Followup, error)
 	return destination.Followup{Payload: payload, Summary: summary}, err
 }
 
-func (c call) Describe(request destination.Request) (destination.Description, error) {
+func (c call) Describe(request destination.Request) (destination.Asked, error) {
 	payload, err := parseSavedCall(request)
 	if err != nil {
-		return destination.Description{}, err
+		return destination.Asked{}, err
 	}
-	var description destination.Description
+	var description destination.Asked
 	// The configured URL may have changed since the call was prepared.
 	if _, problem := c.address.fill(savedValues(payload)); problem != nil {
 		description.Problem = problem.Error()

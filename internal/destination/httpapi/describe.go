@@ -10,12 +10,12 @@ import (
 	"recovery-inbox/internal/destination/document"
 )
 
-func (a *api) Describe(request destination.Request) (destination.Description, error) {
+func (a *api) Describe(request destination.Request) (destination.Asked, error) {
 	payload, err := parsePayload(request)
 	if err != nil {
-		return destination.Description{}, err
+		return destination.Asked{}, err
 	}
-	var description destination.Description
+	var description destination.Asked
 	var paymentProblem, referenceProblem string
 	description.Payment, paymentProblem = readID(payload, a.shape.payment)
 	description.Reference, referenceProblem = readID(payload, a.shape.match)
@@ -51,7 +51,7 @@ func (s shape) missingField(payload gjson.Result) string {
 	return ""
 }
 
-func (s shape) describeAmount(description *destination.Description, payload gjson.Result, reported bool) (problem string) {
+func (s shape) describeAmount(description *destination.Asked, payload gjson.Result, reported bool) (problem string) {
 	if s.amount == "" {
 		return ""
 	}

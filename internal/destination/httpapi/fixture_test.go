@@ -64,7 +64,7 @@ func request(payload string) destination.Request {
 	return destination.Request{OperationKey: "op", IdempotencyKey: "key-1", Payload: []byte(payload)}
 }
 
-func (f fixture) describe(payload string) destination.Description {
+func (f fixture) describe(payload string) destination.Asked {
 	f.t.Helper()
 	description, err := f.Describe(request(payload))
 	require.NoError(f.t, err)

@@ -38,7 +38,7 @@ func TestDescribeReadsTheConfiguredFields(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, plain+`required: [site.id], amount: total, amount_units: major, currency: cur, payment: order,
   lookup: {url: "${URL}", match: ref}`, nil)
-	assert.Equal(t, destination.Description{Amount: &rules.Amount{Minor: 12340, Currency: "KWD"}, Payment: "9", Reference: "r"},
+	assert.Equal(t, destination.Asked{Amount: &rules.Amount{Minor: 12340, Currency: "KWD"}, Payment: "9", Reference: "r"},
 		f.describe(`{"site":{"id":0},"total":12.34,"cur":"kwd","order":9,"ref":"r"}`))
 	for payload, want := range map[string]string{
 		`{"site":{"id":" "}}`:                                    "site.id is required",
@@ -53,7 +53,7 @@ func TestDescribeReadsTheConfiguredFields(t *testing.T) {
 
 	description, err := f.Describe(destination.Request{Payload: []byte(`{"site":{"id":1}}`), Reported: true})
 	require.NoError(t, err)
-	assert.Equal(t, destination.Description{Unbounded: true}, description)
+	assert.Equal(t, destination.Asked{Unbounded: true}, description)
 	_, err = f.Describe(destination.Request{Payload: []byte(`{}`), Account: "acct_1"})
 	assert.ErrorAs(t, err, new(*destination.FieldError))
 }

@@ -43,9 +43,9 @@ func (canceller) Prepare(subject destination.Subject) (destination.Followup, err
 	return destination.Followup{Payload: payload, Summary: "POST " + cancelPath(subject.ProviderID)}, err
 }
 
-func (canceller) Describe(request destination.Request) (destination.Description, error) {
+func (canceller) Describe(request destination.Request) (destination.Asked, error) {
 	id, err := refundToCancel(request)
-	return destination.Description{Reference: id}, err
+	return destination.Asked{Reference: id}, err
 }
 
 func (c canceller) Send(ctx context.Context, request destination.Request) destination.Exchange {

@@ -46,7 +46,7 @@ func (f fixture) send(request destination.Request, faults ...sandbox.Fault) rule
 	return f.Read(request, f.Send(f.t.Context(), request), time.Now())
 }
 
-func (f fixture) describe(request destination.Request) destination.Description {
+func (f fixture) describe(request destination.Request) destination.Asked {
 	f.t.Helper()
 	description, err := f.Describe(request)
 	require.NoError(f.t, err)

@@ -32,13 +32,13 @@ var (
 
 // order is the refund that a request asks for.
 type order struct {
-	destination.Description
+	destination.Asked
 	form form
 }
 
-func (refunds) Describe(request destination.Request) (destination.Description, error) {
+func (refunds) Describe(request destination.Request) (destination.Asked, error) {
 	asked, err := readOrder(request)
-	return asked.Description, err
+	return asked.Asked, err
 }
 
 func (r refunds) Send(ctx context.Context, request destination.Request) destination.Exchange {

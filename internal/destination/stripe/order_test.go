@@ -59,8 +59,8 @@ func TestTheReferenceIsOnlyWhatIsOnTheWire(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "")
 	const marked = `{"payment_intent":"pi_1","metadata":{"operation_key":"op"}}`
-	assert.Equal(t, destination.Description{Amount: &rules.Amount{Minor: 3000}, Payment: "ch_1", Reference: "op"}, f.describe(toSend("op", partial)))
-	assert.Equal(t, destination.Description{Payment: "pi_1", Reference: "op", Unbounded: true}, f.describe(reported("op", marked)))
+	assert.Equal(t, destination.Asked{Amount: &rules.Amount{Minor: 3000}, Payment: "ch_1", Reference: "op"}, f.describe(toSend("op", partial)))
+	assert.Equal(t, destination.Asked{Payment: "pi_1", Reference: "op", Unbounded: true}, f.describe(reported("op", marked)))
 	assert.Empty(t, f.describe(reported("op", partial)).Reference)
 	assert.Empty(t, f.describe(reported("other", marked)).Reference)
 

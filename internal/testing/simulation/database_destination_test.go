@@ -43,12 +43,12 @@ func (c connection) sent(request destination.Request) order {
 	return c.w.onWire(request.OperationKey, decode[order](request.Payload), request.Reported)
 }
 
-func (c connection) Describe(request destination.Request) (destination.Description, error) {
+func (c connection) Describe(request destination.Request) (destination.Asked, error) {
 	if c.compensator != "" {
-		return destination.Description{}, nil
+		return destination.Asked{}, nil
 	}
 	sent := c.sent(request)
-	description := destination.Description{Payment: sent.Payment, Reference: sent.Reference, Problem: sent.problem()}
+	description := destination.Asked{Payment: sent.Payment, Reference: sent.Reference, Problem: sent.problem()}
 	if sent.Amount != 0 {
 		description.Amount = &rules.Amount{Minor: sent.Amount, Currency: sent.Currency}
 	}

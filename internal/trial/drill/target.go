@@ -41,7 +41,7 @@ type Target struct {
 	// reference is the path of the value by which the destination finds an effect. It may be empty.
 	reference string
 	// asks is what the destination reads in the sample.
-	asks  destination.Description
+	asks  destination.Asked
 	clock *clock
 	// sharesClock is set for a destination whose time moves with the scratch inbox's.
 	sharesClock bool
