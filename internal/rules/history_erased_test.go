@@ -29,3 +29,20 @@ func TestErasureKeepsTheOutcomeAndLeavesTheRestToAPerson(t *testing.T) {
 		assert.True(t, verdict.Actions[rules.ActionExclude].Possible())
 	})
 }
+
+func TestAnErasedOperationOffersAFindingOnlyWhileItsOutcomeIsInDoubt(t *testing.T) {
+	t.Parallel()
+	finding := func(s *story) rules.Permission { return s.with(erased).as(support).Actions[rules.ActionFinding] }
+
+	assert.Equal(t, rules.Proposes, finding(refund().sent(noAnswer).settled()).Mode)
+	assert.Equal(t, rules.Proposes, finding(refund().sent(success(pending("re_1"))).settled()).Mode)
+	assert.Equal(t, rules.NothingToFind, finding(refund().sent(noAnswer).settled().checked()).Reason)
+}
+
+func TestNobodyIsAskedWhetherToSendAnErasedOperation(t *testing.T) {
+	t.Parallel()
+	s := refund().metLookalike(applied("re_9"))
+	assert.True(t, s.verdict().AsksAboutHold)
+
+	assert.False(t, s.with(erased).verdict().AsksAboutHold)
+}

@@ -234,6 +234,7 @@ var removalsByExample = []removal{
 	// Another clause stands behind it in the world, or what it prevents does not show in the ledger.
 	{"a lookalike holds while an attempt is open", "send_hold.go", "len(a.open) > 0", "false"},
 	{"no send while an attempt is out", "3_send.go", "«a.noAttemptOut»,", noObstacle},
+	{"no send once erased", "3_send.go", "«a.notErased»,", noObstacle},
 	{"a near reference always holds", "send_hold.go", "if «effect.Near» {", "false"},
 	{"an operation that waits on a proposal is a twin", "send_relative.go", "r.State == AwaitingApproval", "false"},
 	{"two that were called the same hold each other", "send_hold.go", "case «other.Counts()» && (", "false"},
