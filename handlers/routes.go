@@ -49,7 +49,7 @@ func (s *server) queueRoutes(e *echo.Echo) {
 	list := &queue.List{Site: s.site}
 	e.GET("/", list.Page, anyUser)
 
-	operations := &queue.Operations{Site: s.site, Inbox: s.Inbox}
+	operations := &queue.Operations{Site: s.site, Inbox: s.Inbox, Audit: s.Audit}
 	e.GET("/operations/:id", operations.Page, anyUser)
 	e.GET("/operations/:id/contents/:content", operations.Content, anyUser)
 	for _, action := range rules.Actions() {
@@ -61,13 +61,13 @@ func (s *server) queueRoutes(e *echo.Echo) {
 	e.POST("/operations/:id/wait", operations.Wait, anyUser)
 	e.GET("/operations/:id/stop-waiting", queue.BackToOperation, anyUser)
 	e.POST("/operations/:id/stop-waiting", operations.StopWaiting, anyUser)
-	e.GET("/operations/:id/erase", operations.ErasePage, admins)
+	e.GET("/operations/:id/erase", web.Blank(operations.ErasePage), admins)
 	e.POST("/operations/:id/erase", operations.Erase, admins)
 	e.GET("/requests", operations.RequestPage, anyUser)
 
 	proposals := &queue.Proposals{Site: s.site, Inbox: s.Inbox}
 	e.GET("/approvals", proposals.List, anyUser)
-	e.GET("/proposals/:id", proposals.Page, anyUser)
+	e.GET("/proposals/:id", web.Blank(proposals.Page), anyUser)
 	e.POST("/proposals/:id/approve", proposals.Approve, anyUser)
 	e.POST("/proposals/:id/reject", proposals.Reject, anyUser)
 	e.POST("/proposals/:id/withdraw", proposals.Withdraw, anyUser)
@@ -80,13 +80,13 @@ func (s *server) queueRoutes(e *echo.Echo) {
 	e.POST("/batches/:id/confirm", batches.Confirm, takers)
 	e.POST("/batches/:id/resume", batches.Resume, takers)
 	e.POST("/batches/:id/cancel", batches.Cancel, takers)
-	e.GET("/batches/:id/proposals", batches.ProposalsPage, anyUser)
+	e.GET("/batches/:id/proposals", web.Blank(batches.ProposalsPage), anyUser)
 	e.POST("/batches/:id/approve", batches.Decide(models.BatchApprove), approvers)
 	e.POST("/batches/:id/reject", batches.Decide(models.BatchReject), approvers)
 	e.POST("/batches/:id/withdraw", batches.Decide(models.BatchWithdraw), web.RequireRole(rules.Support, rules.Approver))
 
-	imports, importers := &queue.Imports{Site: s.site, Importer: s.Importer}, web.RequireRole(importer.Roles...)
-	e.GET("/imports", imports.List, importers)
+	imports, importers := &queue.Imports{Site: s.site, Importer: s.Importer, Audit: s.Audit}, web.RequireRole(importer.Roles...)
+	e.GET("/imports", web.Blank(imports.List), importers)
 	e.POST("/imports/upload", imports.Upload, importers)
 	e.GET("/imports/:id", imports.With(imports.Page), importers)
 	e.GET("/imports/:id/columns", imports.With(imports.ColumnsPage), importers)
@@ -110,13 +110,13 @@ func (s *server) queueRoutes(e *echo.Echo) {
 func (s *server) outageRoutes(e *echo.Echo) {
 	outages := &outage.Outages{Site: s.site, Outages: s.Outages}
 	e.GET("/outages", outages.List, anyUser)
-	e.GET("/outages/:id", outages.Page, anyUser)
+	e.GET("/outages/:id", web.Blank(outages.Page), anyUser)
 	e.POST("/outages/:id/take", outages.Take, takers)
 	e.POST("/outages/:id/hand-over", outages.HandOver, web.RequireRole(rules.ActionHandOver.Roles()...))
 	e.POST("/outages/:id/note", outages.Note, web.RequireRole(rules.ActionNote.Roles()...))
 
 	pauses := &outage.Pauses{Site: s.site, Inbox: s.Inbox}
-	e.GET("/pauses", pauses.Page, anyUser)
+	e.GET("/pauses", web.Blank(pauses.Page), anyUser)
 	e.POST("/pauses", pauses.Pause, anyUser)
 	e.POST("/pauses/resume", pauses.Resume, web.RequireRole(rules.Resumers()...))
 
@@ -130,7 +130,7 @@ func (s *server) outageRoutes(e *echo.Echo) {
 	e.POST("/callbacks/:id/stop", callbacks.Stop, resenders)
 
 	restore := &outage.Restore{Site: s.site, Inbox: s.Inbox}
-	e.GET("/restore", restore.Page, anyUser)
+	e.GET("/restore", web.Blank(restore.Page), anyUser)
 	e.POST("/restore/end", restore.End, admins)
 	e.POST("/restore/lost", restore.ConfirmLoss, admins)
 	e.POST("/restore/nothing-lost", restore.ConfirmNothingLost, admins)
@@ -145,7 +145,7 @@ func (s *server) reportRoutes(e *echo.Echo) {
 
 	runs := &report.Reconciliations{Site: s.site, Reconciler: s.Reconciler, HasSample: s.Demo.Requests != nil}
 	reconcilers, settlers := web.RequireRole(reconcile.Roles...), web.RequireRole(reconcile.SettlingRole)
-	e.GET("/reconciliations", runs.List, reconcilers)
+	e.GET("/reconciliations", web.Blank(runs.List), reconcilers)
 	e.POST("/reconciliations/upload", runs.Upload, reconcilers)
 	e.GET("/reconciliations/compare", runs.ComparisonPage, reconcilers)
 	e.POST("/reconciliations/compare", runs.Compare, reconcilers)
@@ -164,7 +164,7 @@ func (s *server) reportRoutes(e *echo.Echo) {
 	e.POST("/reconciliations/:id/explain", runs.With(runs.Explain), settlers)
 	e.POST("/reconciliations/:id/undo", runs.With(runs.UndoInRows), settlers)
 
-	records := &report.Records{Site: s.site, Records: s.Records}
+	records := &report.Records{Site: s.site, Records: s.Records, Audit: s.Audit}
 	for path, find := range map[string]report.RecordFinder{
 		"/operations/:id/record": records.OfOperation, "/requests/record": records.OfRequest, "/outages/:id/record": records.OfOutage,
 	} {
@@ -185,9 +185,9 @@ func (s *server) reportRoutes(e *echo.Echo) {
 
 func (s *server) adminRoutes(e *echo.Echo) {
 	users, passwordsOn := &admin.Users{Site: s.site, Auth: s.Auth}, s.site.RequirePasswords
-	e.GET("/admin/users", users.List, admins)
+	e.GET("/admin/users", web.Blank(users.List), admins)
 	e.POST("/admin/users", users.Add, admins, passwordsOn)
-	e.GET("/admin/users/:id", users.Page, admins)
+	e.GET("/admin/users/:id", users.With(users.Page), admins)
 	e.POST("/admin/users/:id/roles", users.With(users.SetRoles), admins)
 	e.POST("/admin/users/:id/password", users.With(users.SetPassword), admins, passwordsOn)
 	e.POST("/admin/users/:id/link", users.With(users.MakePasswordLink), admins, passwordsOn)
@@ -201,12 +201,12 @@ func (s *server) adminRoutes(e *echo.Echo) {
 	e.GET("/admin/tokens/:id/revoke", tokens.RevokePage, admins)
 	e.POST("/admin/tokens/:id/revoke", tokens.Revoke, admins)
 
-	alerts := &admin.Alerts{Site: s.site, Alerts: s.Alerts, Auth: s.Auth}
+	alerts := &admin.Alerts{Site: s.site, Alerts: s.Alerts, Auth: s.Auth, Audit: s.Audit}
 	e.GET("/admin/alerts", alerts.Page, admins)
 	e.POST("/admin/alerts/test", alerts.TestRoute, admins)
 	e.GET(web.MetricsPath, alerts.Metrics)
 
-	audit := &admin.Audit{Site: s.site}
+	audit := &admin.Audit{Site: s.site, Log: s.Audit}
 	e.GET("/admin/audit", audit.With(audit.Page), admins)
 	e.GET("/admin/audit.csv", audit.With(audit.Export), admins)
 }
@@ -229,7 +229,7 @@ func (s *server) signInRoutes(e *echo.Echo) {
 	passwords := &signin.Passwords{Site: s.site, Auth: s.Auth}
 	e.GET("/setup", passwords.SetupPage, passwordsOn)
 	e.POST("/setup", passwords.SetUp, passwordsOn)
-	e.GET("/password", passwords.ChoosePage, passwordsOn)
+	e.GET("/password", web.Blank(passwords.ChoosePage), passwordsOn)
 	e.POST("/password", passwords.Choose, passwordsOn)
 	e.GET("/account/password", passwords.OwnPage, anyUser, passwordsOn, web.RequireOwnPassword)
 	e.POST("/account/password", passwords.ChangeOwn, anyUser, passwordsOn, web.RequireOwnPassword)

@@ -1,6 +1,7 @@
 // Package handlers is the server of the pages: its middleware, and in routes.go every address with its guard.
 // The handlers themselves are in five sections, whose views have the same names: queue, outage, report, admin
-// and signin. A handler parses, calls a service, and renders or redirects; one error handler turns refusals into pages.
+// and signin. A handler parses, calls a service or reads from the dossier, and renders or redirects.
+// It never queries the database. One error handler turns refusals into pages.
 //
 // Routes for programs (api, mcp, webhooks) are mounted on the same Echo. They get no session and no
 // cross-origin check, and their errors are RFC 9457 problems.
@@ -17,16 +18,17 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
-	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/notify/callback"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/report/record"
 	"recovery-inbox/internal/report/stats"
@@ -40,6 +42,8 @@ const healthTimeout = 2 * time.Second
 
 // Options are what the pages need. All but Demo and TrustedProxies are required.
 type Options struct {
+	Read       *dossier.Reader
+	Audit      audit.Log
 	Auth       *auth.Service
 	Inbox      *inbox.Inbox
 	Batches    *batch.Service
@@ -52,7 +56,6 @@ type Options struct {
 	Reconciler *reconcile.Service
 	Records    *record.Service
 	Config     *config.Config
-	DB         *gorm.DB
 	Now        func() time.Time
 	// BaseURL is where people reach the inbox. With https, cookies are Secure.
 	BaseURL *url.URL
@@ -70,9 +73,9 @@ type server struct {
 // New returns the site, on which more routes can be mounted before it serves.
 func New(options Options) *echo.Echo {
 	site := &web.Site{
-		Config: options.Config, BaseURL: options.BaseURL, Now: options.Now, Logger: options.Logger, Database: options.DB,
+		Config: options.Config, BaseURL: options.BaseURL, Now: options.Now, Logger: options.Logger, Read: options.Read,
 		Sessions: options.Auth.Sessions(isHTTPS(options.BaseURL)),
-		Header:   web.Header{Inbox: options.Inbox, Banner: options.Demo.Banner, ExtraNav: options.Demo.Nav},
+		Banner:   options.Demo.Banner, ExtraNav: options.Demo.Nav,
 	}
 	s, e := &server{options, site}, echo.New()
 	e.IPExtractor = clientAddress(options.TrustedProxies)
@@ -89,7 +92,7 @@ func isHTTPS(base *url.URL) bool { return base.Scheme == "https" }
 func (s *server) health(c echo.Context) error {
 	ctx, cancel := context.WithTimeout(c.Request().Context(), healthTimeout)
 	defer cancel()
-	if err := s.DB.WithContext(ctx).Exec("SELECT 1").Error; err != nil {
+	if err := s.Read.Ping(ctx); err != nil {
 		return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
 	}
 	return c.String(http.StatusOK, "ok\n")

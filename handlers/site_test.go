@@ -21,9 +21,11 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers"
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
@@ -51,7 +53,7 @@ func newSite(t *testing.T, adjust ...func(*handlers.Options)) *site {
 	s.auth = auth.New(s.db, s.now)
 	server := httptest.NewUnstartedServer(nil)
 	s.base = &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}
-	options := handlers.Options{Auth: s.auth, DB: s.db, Now: s.now, BaseURL: s.base, Logger: slog.New(slog.NewTextHandler(&s.log, nil))}
+	options := handlers.Options{Auth: s.auth, Audit: audit.Log{DB: s.db, Now: s.now}, Now: s.now, BaseURL: s.base, Logger: slog.New(slog.NewTextHandler(&s.log, nil))}
 	queue, err := jobs.New(database.SQL, database.Pool, nil, s.now, options.Logger)
 	require.NoError(t, err)
 	options.Config = &config.Config{}
@@ -69,7 +71,7 @@ func newSite(t *testing.T, adjust ...func(*handlers.Options)) *site {
 
 // restart serves the same database at the same address with another configuration.
 func (s *site) restart(configuration *config.Config) {
-	s.options.Config = configuration
+	s.options.Config, s.options.Read = configuration, dossier.New(s.db, configuration, s.options.Inbox)
 	s.echo = handlers.New(s.options)
 	s.serving.Store(s.echo)
 }

@@ -10,28 +10,26 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/admin"
 	"recovery-inbox/views/ui"
 )
-
-const mostAlertsListed = 50
 
 // Alerts serves the page of alerts, and the metrics.
 type Alerts struct {
 	*web.Site
 	Alerts *alert.Service
 	Auth   *auth.Service
+	Audit  audit.Log
 }
 
 func (h *Alerts) Page(c echo.Context) error {
-	routes, routesErr := alert.Routes(h.DB(c), h.Config.Alerts)
-	recent, recentErr := models.RecentAlerts(h.DB(c), mostAlertsListed)
-	watches, watchesErr := models.Watches(h.DB(c))
-	if err := errors.Join(routesErr, recentErr, watchesErr); err != nil {
+	watches, recent, err := h.Read.Alerts(c.Request().Context())
+	if err != nil {
 		return err
 	}
-	return h.Render(c, http.StatusOK, ui.Page{Title: "Alerts", Section: ui.SectionAlerts}, views.AlertsPage(routes, watches, recent))
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Alerts", Section: ui.SectionAlerts}, views.AlertsPage(watches, recent))
 }
 
 func (h *Alerts) TestRoute(c echo.Context) error {
@@ -40,7 +38,7 @@ func (h *Alerts) TestRoute(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := h.Audit(c, models.AuditAlertRouteTested, name, ""); err != nil {
+	if err := h.Audit.Note(c.Request().Context(), web.Actor(c), models.AuditAlertRouteTested, name, ""); err != nil {
 		return err
 	}
 	if failure != "" {

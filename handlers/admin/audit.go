@@ -9,7 +9,6 @@ import (
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/report/audit"
-	"recovery-inbox/models"
 	views "recovery-inbox/views/admin"
 	"recovery-inbox/views/ui"
 )
@@ -22,6 +21,7 @@ var auditParameters = map[string]string{
 // Audit serves the audit log.
 type Audit struct {
 	*web.Site
+	Log audit.Log
 }
 
 // With answers a filter that cannot be read with its form, and no entries.
@@ -40,7 +40,7 @@ func (h *Audit) With(handle func(echo.Context, audit.Filter) error) echo.Handler
 }
 
 func (h *Audit) Page(c echo.Context, filter audit.Filter) error {
-	page, err := audit.Search(h.DB(c), filter)
+	page, err := h.Log.Search(c.Request().Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -48,15 +48,12 @@ func (h *Audit) Page(c echo.Context, filter audit.Filter) error {
 }
 
 func (h *Audit) render(c echo.Context, log views.AuditLog) (err error) {
-	if log.People, err = models.Users(h.DB(c)); err != nil {
+	if log.People, err = h.Read.Users(c.Request().Context()); err != nil {
 		return err
 	}
 	return h.Render(c, web.FormStatus(log.Form), ui.Page{Title: "Audit log", Section: ui.SectionAudit}, views.AuditPage(log))
 }
 
 func (h *Audit) Export(c echo.Context, filter audit.Filter) error {
-	if err := audit.NoteExport(h.DB(c), web.Actor(c), filter, h.Now()); err != nil {
-		return err
-	}
-	return web.SendCSV(c, "audit-log", func(file io.Writer) error { return audit.Export(h.DB(c), filter, file) })
+	return web.SendCSV(c, "audit-log", func(file io.Writer) error { return h.Log.Export(c.Request().Context(), web.Actor(c), filter, file) })
 }

@@ -7,7 +7,6 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
-	"recovery-inbox/models"
 	views "recovery-inbox/views/admin"
 	"recovery-inbox/views/ui"
 )
@@ -22,11 +21,7 @@ func (h *Tokens) Page(c echo.Context) error { return h.render(c, ui.Form{}, "") 
 
 // Add answers with the page itself: a redirect would have to store the secret.
 func (h *Tokens) Add(c echo.Context) error {
-	values, err := c.FormParams()
-	if err != nil {
-		return err
-	}
-	secret, err := h.Auth.AddToken(c.Request().Context(), web.Actor(c), c.FormValue("name"), c.FormValue("report_only") != "", values["destination"]...)
+	secret, err := h.Auth.AddToken(c.Request().Context(), web.Actor(c), c.FormValue("name"), c.FormValue("report_only") != "", c.Request().Form["destination"]...)
 	if form, refused := web.RefusedForm(c, err); refused {
 		return h.render(c, form, "")
 	}
@@ -37,7 +32,7 @@ func (h *Tokens) Add(c echo.Context) error {
 }
 
 func (h *Tokens) render(c echo.Context, form ui.Form, secret string) error {
-	tokens, err := models.Tokens(h.DB(c))
+	tokens, err := h.Read.Tokens(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -46,7 +41,7 @@ func (h *Tokens) render(c echo.Context, form ui.Form, secret string) error {
 }
 
 func (h *Tokens) RevokePage(c echo.Context) error {
-	token, err := h.inPath(c)
+	token, err := h.Read.Token(c.Request().Context(), web.PathID(c))
 	if err != nil {
 		return err
 	}
@@ -58,7 +53,7 @@ func (h *Tokens) RevokePage(c echo.Context) error {
 }
 
 func (h *Tokens) Revoke(c echo.Context) error {
-	token, err := h.inPath(c)
+	token, err := h.Read.Token(c.Request().Context(), web.PathID(c))
 	if err != nil {
 		return err
 	}
@@ -66,12 +61,4 @@ func (h *Tokens) Revoke(c echo.Context) error {
 		return err
 	}
 	return h.Redirect(c, string(ui.SectionTokens), token.Name+" is revoked.")
-}
-
-func (h *Tokens) inPath(c echo.Context) (models.Token, error) {
-	id, err := web.PathID(c)
-	if err != nil {
-		return models.Token{}, err
-	}
-	return models.TokenByID(h.DB(c), id)
 }

@@ -2,7 +2,9 @@
 package admin
 
 import (
+	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -20,8 +22,6 @@ type Users struct {
 	Auth *auth.Service
 }
 
-func (h *Users) List(c echo.Context) error { return h.renderList(c, ui.Form{}) }
-
 func (h *Users) Add(c echo.Context) error {
 	if c.FormValue("password") == "" {
 		return h.invite(c)
@@ -32,39 +32,29 @@ func (h *Users) Add(c echo.Context) error {
 		Roles:    postedRoles(c),
 		Password: c.FormValue("password"),
 	})
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderList(c, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.List)
 	}
 	return h.Redirect(c, string(ui.SectionUsers), user.Name+" can now sign in. No email was sent: give them their password yourself.")
 }
 
 func (h *Users) invite(c echo.Context) error {
 	link, err := h.Auth.Invite(c.Request().Context(), web.Actor(c), c.FormValue("email"), c.FormValue("name"), postedRoles(c))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderList(c, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.List)
 	}
 	return h.renderPasswordLink(c, link)
 }
 
-func (h *Users) renderList(c echo.Context, form ui.Form) error {
-	users, err := models.Users(h.DB(c))
+func (h *Users) List(c echo.Context, form ui.Form) error {
+	users, err := h.Read.Users(c.Request().Context())
 	if err != nil {
 		return err
 	}
 	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Users", Section: ui.SectionUsers}, views.Users(users, h.SignInWays(), form))
 }
 
-func (h *Users) Page(c echo.Context) error {
-	user, err := h.inPath(c)
-	if err != nil {
-		return err
-	}
+func (h *Users) Page(c echo.Context, user models.User) error {
 	return h.render(c, user, ui.Form{Values: url.Values{}})
 }
 
@@ -77,18 +67,94 @@ func (h *Users) render(c echo.Context, user models.User, form ui.Form) error {
 	return h.Render(c, web.FormStatus(form), ui.Page{Title: user.Name, Section: ui.SectionUsers}, views.User(user, h.SignInWays(), form))
 }
 
-func (h *Users) inPath(c echo.Context) (models.User, error) {
-	id, err := web.PathID(c)
-	if err != nil {
-		return models.User{}, err
-	}
-	return models.UserByID(h.DB(c), rules.UserID(id))
-}
-
 func postedRoles(c echo.Context) []rules.Role {
 	var roles []rules.Role
 	for _, role := range c.Request().PostForm["roles"] {
 		roles = append(roles, rules.Role(role))
 	}
 	return roles
+}
+
+var errRolesFromGroups = web.Refuse(http.StatusForbidden, "Their groups decide their roles",
+	"Change their groups at the identity provider. Nothing was changed.")
+
+// With serves the user in the path, and shows their page again if the input is refused.
+func (h *Users) With(handle func(echo.Context, models.User) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		user, err := h.Read.User(c.Request().Context(), rules.UserID(web.PathID(c)))
+		if err != nil {
+			return err
+		}
+		return web.Again(c, handle(c, user), func(c echo.Context, form ui.Form) error { return h.render(c, user, form) })
+	}
+}
+
+func (h *Users) SetRoles(c echo.Context, user models.User) error {
+	if user.Linked() {
+		return errRolesFromGroups
+	}
+	roles := postedRoles(c)
+	if err := h.Auth.SetRoles(c.Request().Context(), web.Actor(c), user.ID, roles); err != nil {
+		return err
+	}
+	if user.ID == web.Actor(c).ID && !slices.Contains(roles, rules.Admin) {
+		return h.Redirect(c, string(ui.SectionQueue), "You are no longer an admin.")
+	}
+	return h.Redirect(c, string(ui.SectionUsers), "The roles of "+user.Name+" are saved.")
+}
+
+func (h *Users) SetPassword(c echo.Context, user models.User) error {
+	if err := h.Auth.SetPassword(c.Request().Context(), web.Actor(c), user.ID, c.FormValue("password")); err != nil {
+		return err
+	}
+	if user.ID == web.Actor(c).ID {
+		if err := h.renewSession(c); err != nil {
+			return err
+		}
+	}
+	return h.Redirect(c, string(ui.SectionUsers), user.Name+" has a new password.")
+}
+
+// renewSession keeps this one browser signed in after its user's new password.
+func (h *Users) renewSession(c echo.Context) error {
+	user, err := h.Read.User(c.Request().Context(), web.Actor(c).ID)
+	if err != nil {
+		return err
+	}
+	return h.Sessions.Start(c.Response(), c.Request(), user)
+}
+
+func (h *Users) Disable(c echo.Context, user models.User) error {
+	if err := h.Auth.DisableUser(c.Request().Context(), web.Actor(c), user.ID); err != nil {
+		return err
+	}
+	return h.Redirect(c, string(ui.SectionUsers), user.Name+" is disabled and signed out.")
+}
+
+func (h *Users) Enable(c echo.Context, user models.User) error {
+	if err := h.Auth.EnableUser(c.Request().Context(), web.Actor(c), user.ID); err != nil {
+		return err
+	}
+	return h.Redirect(c, string(ui.SectionUsers), user.Name+" can sign in again.")
+}
+
+func (h *Users) Unlink(c echo.Context, user models.User) error {
+	if err := h.Auth.Unlink(c.Request().Context(), web.Actor(c), user.ID); err != nil {
+		return err
+	}
+	return h.Redirect(c, string(ui.SectionUsers), user.Name+" is not linked to single sign-on now.")
+}
+
+func (h *Users) MakePasswordLink(c echo.Context, user models.User) error {
+	link, err := h.Auth.NewPasswordLink(c.Request().Context(), web.Actor(c), user.ID)
+	if err != nil {
+		return err
+	}
+	return h.renderPasswordLink(c, link)
+}
+
+// renderPasswordLink answers with the page itself: a redirect would have to store the secret.
+func (h *Users) renderPasswordLink(c echo.Context, link auth.PasswordLink) error {
+	page := ui.Page{Title: "Link for " + link.User.Name, Section: ui.SectionUsers}
+	return h.Render(c, http.StatusOK, page, views.PasswordLink(link, web.PasswordURL(h.BaseURL, link)))
 }

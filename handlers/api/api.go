@@ -10,9 +10,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
-	"gorm.io/gorm"
 
 	"recovery-inbox/auth"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
 )
@@ -24,7 +24,7 @@ type Options struct {
 	Auth       *auth.Service
 	Inbox      *inbox.Inbox
 	Quarantine *intake.Quarantine
-	DB         *gorm.DB
+	Read       *dossier.Reader
 	// BaseURL is where people reach the inbox, for the links in answers.
 	BaseURL *url.URL
 	Logger  *slog.Logger

@@ -82,7 +82,7 @@ func (s *server) list(ctx context.Context, input *listInput) (*listOutput, error
 	if err != nil {
 		return nil, invalid("cursor", err.Error())
 	}
-	rows, next, err := models.ListOperations(tokenOf(ctx).Visible(s.DB.WithContext(ctx)), models.Filter{
+	rows, next, err := s.Read.Rows(ctx, tokenOf(ctx), models.Filter{
 		Tab: models.TabAll, Key: input.Key, State: rules.State(input.State), Outcome: rules.Outcome(input.Outcome),
 		Destination: input.Destination, Workflow: input.Workflow,
 	}, after, input.Limit)

@@ -16,8 +16,6 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const mostCallbacksListed = 100
-
 // Callbacks serves the callbacks that did not reach their workflows.
 type Callbacks struct {
 	*web.Site
@@ -25,11 +23,8 @@ type Callbacks struct {
 }
 
 func (h *Callbacks) Page(c echo.Context) error {
-	var failing, stopped views.CallbackList
-	var failingErr, stoppedErr error
-	failing.Newest, failing.Count, failingErr = models.FailedCallbacks(h.DB(c), models.CallbackWaiting, mostCallbacksListed)
-	stopped.Newest, stopped.Count, stoppedErr = models.FailedCallbacks(h.DB(c), models.CallbackStopped, mostCallbacksListed)
-	if err := errors.Join(failingErr, stoppedErr); err != nil {
+	failing, stopped, err := h.Read.FailedCallbacks(c.Request().Context())
+	if err != nil {
 		return err
 	}
 	return h.Render(c, http.StatusOK, ui.Page{Title: "Callbacks", Section: ui.SectionOutages}, views.CallbacksPage(failing, stopped))
@@ -40,11 +35,7 @@ func (h *Callbacks) Resend(c echo.Context) error { return h.change(c, h.Callback
 func (h *Callbacks) Stop(c echo.Context) error { return h.change(c, h.Callbacks.Stop) }
 
 func (h *Callbacks) change(c echo.Context, change func(context.Context, uuid.UUID, rules.Actor) (models.Callback, error)) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	changed, err := change(c.Request().Context(), id, web.Actor(c))
+	changed, err := change(c.Request().Context(), web.PathUUID(c, "id"), web.Actor(c))
 	if errors.Is(err, callback.ErrOvertaken) {
 		return web.Refuse(http.StatusConflict, "A later callback has replaced this one",
 			"This one would tell the workflow what is no longer true, so it was not sent.")

@@ -4,8 +4,6 @@ package outage
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"net/http"
 	"strconv"
 
@@ -18,8 +16,6 @@ import (
 	views "recovery-inbox/views/outage"
 	"recovery-inbox/views/ui"
 )
-
-const outagesPerPage = 20
 
 // Outages serves the outages.
 type Outages struct {
@@ -36,65 +32,38 @@ func (h *Outages) List(c echo.Context) error {
 		Number: int(number), Providers: h.Providers(),
 		Gap: outage.Gap, Threshold: outage.Threshold(rules.CauseNoAnswer), InvalidThreshold: outage.Threshold(rules.CauseInvalid),
 	}
-	if list.Outages, list.More, err = models.ListOutages(h.DB(c), (list.Number-1)*outagesPerPage, outagesPerPage); err != nil {
+	if list.Outages, list.More, err = h.Read.Outages(c.Request().Context(), list.Number); err != nil {
 		return err
 	}
 	return h.Render(c, http.StatusOK, ui.Page{Title: "Outages", Section: ui.SectionOutages}, views.ListPage(list))
 }
 
-func (h *Outages) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
-
-func (h *Outages) render(c echo.Context, form ui.Form) error {
-	id, err := web.PathID(c)
+func (h *Outages) Page(c echo.Context, form ui.Form) error {
+	found, err := h.Read.Outage(c.Request().Context(), web.PathID(c))
 	if err != nil {
 		return err
 	}
-	page := views.Outage{Form: form}
-	if page.OutageReport, err = models.ReadOutage(h.DB(c), id); err != nil {
-		return err
-	}
-	if page.Owners, err = h.PossibleOwners(c); err != nil {
-		return err
-	}
-	pause, err := models.PauseInForce(h.DB(c), models.Target{Scope: models.ScopeDestination, Name: page.Destination})
-	if err == nil {
-		page.Pause = &pause
-	} else if !errors.Is(err, models.ErrNotFound) {
-		return err
-	}
-	page.Provider = h.Providers().Title(page.Destination)
-	return h.Render(c, web.FormStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionOutages}, views.Page(page))
+	page := views.Outage{Outage: found, Provider: h.Providers().Title(found.Destination), Form: form}
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: views.Title(page.Provider, page.Cause), Section: ui.SectionOutages}, views.Page(page))
 }
 
 func (h *Outages) Take(c echo.Context) error {
-	return h.change(c, "You own this outage.", h.Outages.Take)
+	return h.after(c, h.Outages.Take(c.Request().Context(), web.PathID(c), web.Actor(c)), "You own this outage.")
 }
 
 func (h *Outages) HandOver(c echo.Context) error {
-	// What is no number names nobody, and is refused as such.
-	owner, _ := strconv.ParseInt(c.FormValue("owner"), 10, 64)
-	return h.change(c, "Handed over.", func(ctx context.Context, id int64, by rules.Actor) error {
-		return h.Outages.HandOver(ctx, id, by, rules.UserID(owner))
-	})
+	owner := web.Number[rules.UserID](c.FormValue("owner"))
+	return h.after(c, h.Outages.HandOver(c.Request().Context(), web.PathID(c), web.Actor(c), owner), "Handed over.")
 }
 
 func (h *Outages) Note(c echo.Context) error {
-	return h.change(c, "Note added.", func(ctx context.Context, id int64, by rules.Actor) error {
-		return h.Outages.Note(ctx, id, by, c.FormValue("note"))
-	})
+	return h.after(c, h.Outages.Note(c.Request().Context(), web.PathID(c), web.Actor(c), c.FormValue("note")), "Note added.")
 }
 
-func (h *Outages) change(c echo.Context, done string, change func(context.Context, int64, rules.Actor) error) error {
-	id, err := web.PathID(c)
+// after returns to the outage, with word of what was done or refused.
+func (h *Outages) after(c echo.Context, err error, done string) error {
 	if err != nil {
-		return err
+		return web.Again(c, err, h.Page)
 	}
-	err = change(c.Request().Context(), id, web.Actor(c))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form)
-	}
-	if err != nil {
-		return err
-	}
-	return h.Redirect(c, models.Outage{ID: id}.Path(), done)
+	return h.Redirect(c, models.Outage{ID: web.PathID(c)}.Path(), done)
 }

@@ -15,15 +15,11 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const recentPauses = 20
-
 // Pauses serves the page on which sending is paused and resumed.
 type Pauses struct {
 	*web.Site
 	Inbox *inbox.Inbox
 }
-
-func (h *Pauses) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
 
 func (h *Pauses) Pause(c echo.Context) error {
 	return h.change(c, h.Inbox.Pause, "is paused. Calls already under way will finish.")
@@ -36,25 +32,22 @@ func (h *Pauses) Resume(c echo.Context) error {
 func (h *Pauses) change(c echo.Context, change func(context.Context, rules.Actor, models.Target, string) error, done string) error {
 	target := models.Target{Scope: models.Scope(c.FormValue("scope")), Name: c.FormValue("name")}
 	err := change(c.Request().Context(), web.Actor(c), target, c.FormValue("reason"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form)
-	}
 	if errors.Is(err, inbox.ErrAlreadyPaused) || errors.Is(err, inbox.ErrNotPaused) {
 		return web.Refuse(http.StatusConflict, "Nothing was changed", "Someone may have been quicker: "+err.Error()+".").
 			LeadTo(string(ui.SectionPauses), "See what is paused now")
 	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.Page)
 	}
 	return h.Redirect(c, string(ui.SectionPauses), "The "+ui.ScopeLabel(target.Scope)+" "+target.Name+" "+done)
 }
 
-func (h *Pauses) render(c echo.Context, form ui.Form) error {
+func (h *Pauses) Page(c echo.Context, form ui.Form) error {
 	statuses, err := h.Inbox.Statuses(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	recent, err := models.RecentPauses(h.DB(c), recentPauses)
+	recent, err := h.Read.RecentPauses(c.Request().Context())
 	if err != nil {
 		return err
 	}

@@ -3,14 +3,12 @@ package outage
 import (
 	"errors"
 	"net/http"
-	"strconv"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/models"
 	views "recovery-inbox/views/outage"
 	"recovery-inbox/views/ui"
 )
@@ -20,8 +18,6 @@ type Restore struct {
 	*web.Site
 	Inbox *inbox.Inbox
 }
-
-func (h *Restore) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
 
 func (h *Restore) ConfirmLoss(c echo.Context) error {
 	if err := h.Inbox.ConfirmLoss(c.Request().Context(), web.Actor(c), suspicionSeen(c)); err != nil {
@@ -51,8 +47,8 @@ func refusalOfAnswer(err error) error {
 	return err
 }
 
-func (h *Restore) render(c echo.Context, form ui.Form) error {
-	tally, err := models.TallyRestore(h.DB(c))
+func (h *Restore) Page(c echo.Context, form ui.Form) error {
+	tally, err := h.Read.Restore(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -60,17 +56,13 @@ func (h *Restore) render(c echo.Context, form ui.Form) error {
 }
 
 func (h *Restore) End(c echo.Context) error {
-	id, _ := strconv.ParseInt(c.FormValue("restore"), 10, 64) // What is no number names no restore, and is refused as such.
-	err := h.Inbox.EndRestore(c.Request().Context(), web.Actor(c), id, c.FormValue("reason"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form)
-	}
+	err := h.Inbox.EndRestore(c.Request().Context(), web.Actor(c), web.Number[int64](c.FormValue("restore")), c.FormValue("reason"))
 	if errors.Is(err, inbox.ErrNoRestore) || errors.Is(err, inbox.ErrRestoreUnfinished) {
 		return web.Refuse(http.StatusConflict, "Nothing was changed", "The restore cannot be ended: "+err.Error()+".").
 			LeadTo(ui.RestorePath, "See how it stands")
 	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.Page)
 	}
 	return h.Redirect(c, ui.RestorePath, "The restore is ended. New work counts as new again.")
 }

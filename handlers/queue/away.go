@@ -27,11 +27,7 @@ func (h *Away) Page(c echo.Context) error {
 }
 
 func (h *Away) render(c echo.Context, form ui.Form) error {
-	users, err := models.Users(h.DB(c))
-	if err != nil {
-		return err
-	}
-	counts, err := models.CountOpen(h.DB(c))
+	users, counts, err := h.Read.Workload(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -43,11 +39,11 @@ func (h *Away) render(c echo.Context, form ui.Form) error {
 }
 
 func (h *Away) Change(c echo.Context) error {
-	id, _ := strconv.ParseInt(c.FormValue("user"), 10, 64)
-	if !web.Actor(c).MaySetAway(rules.UserID(id)) {
+	id := web.Number[rules.UserID](c.FormValue("user"))
+	if !web.Actor(c).MaySetAway(id) {
 		return web.Refuse(http.StatusForbidden, "You do not have permission", "Only a manager or an admin can do this for someone else.")
 	}
-	user, err := models.UserByID(h.DB(c), rules.UserID(id))
+	user, err := h.Read.User(c.Request().Context(), id)
 	if err != nil {
 		return err
 	}
@@ -62,11 +58,8 @@ func (h *Away) Change(c echo.Context) error {
 	if err == nil {
 		err = h.Auth.SetAway(ctx, web.Actor(c), user.ID, until)
 	}
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.render)
 	}
 	return h.Redirect(c, ui.AwayPath, user.Name+" is away, and gets no new work until "+until.Format("2 January")+".")
 }

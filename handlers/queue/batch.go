@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
@@ -28,51 +29,28 @@ func (h *Batches) List(c echo.Context) error {
 	if err != nil {
 		return web.BadParameter("after", models.ErrBadCursor.Error())
 	}
-	batches, err := models.ListBatches(h.DB(c), web.Actor(c).ID, after, rowsPerPage+1)
+	batches, err := h.Read.Batches(c.Request().Context(), web.Actor(c).ID, after)
 	if err != nil {
 		return err
 	}
-	list := views.BatchList{Paged: after != uuid.Nil}
-	list.Batches, list.More = firstPage(batches)
-	return h.Render(c, http.StatusOK, ui.Page{Title: "Batches", Section: ui.SectionQueue}, views.BatchesPage(list))
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Batches", Section: ui.SectionQueue}, views.BatchesPage(batches, after != uuid.Nil))
 }
 
-// firstPage cuts off the one row that was read only to learn whether more follow.
-func firstPage[Row any](rows []Row) (page []Row, more bool) {
-	return rows[:min(len(rows), rowsPerPage)], len(rows) > rowsPerPage
-}
-
-func (h *Batches) inPath(c echo.Context) (views.Batch, error) {
-	var page views.Batch
-	id, err := web.PathUUID(c, "id")
+func (h *Batches) inPath(c echo.Context, proposed bool) (views.Batch, error) {
+	filter, err := parseItemFilter(c.QueryParams())
 	if err != nil {
-		return page, err
+		return views.Batch{}, err
 	}
-	if page.Filter, err = parseItemFilter(c.QueryParams()); err != nil {
-		return page, err
-	}
-	if page.Batch, err = models.BatchByID(h.DB(c), id); err != nil {
-		return page, err
-	}
-	if page.Tally, err = models.TallyBatch(h.DB(c), id); err != nil {
-		return page, err
-	}
-	page.Proposals, err = models.TallyProposals(h.DB(c), id)
-	return page, err
+	found, err := h.Read.Batch(c.Request().Context(), web.PathUUID(c, "id"), filter, proposed)
+	return views.Batch(found), err
 }
 
 func (h *Batches) Page(c echo.Context) error {
-	page, err := h.inPath(c)
+	page, err := h.inPath(c, false)
 	if err != nil {
 		return err
 	}
-	items, err := models.BatchItems(h.DB(c), page.ID, page.Filter, rowsPerPage+1)
-	if err != nil {
-		return err
-	}
-	page.Items, page.More = firstPage(items)
-	frame := ui.Page{Title: views.BatchTitle(page.Batch), Section: ui.SectionQueue}
-	return h.Render(c, http.StatusOK, frame, views.BatchPage(page))
+	return h.Render(c, http.StatusOK, ui.Page{Title: views.BatchTitle(page.Batch), Section: ui.SectionQueue}, views.BatchPage(page))
 }
 
 func (h *Batches) Confirm(c echo.Context) error { return h.steer(c, h.Batches.Confirm) }
@@ -87,10 +65,7 @@ func (h *Batches) Resume(c echo.Context) error {
 
 // steer returns to the batch, whose page says how it now stands.
 func (h *Batches) steer(c echo.Context, steer func(context.Context, uuid.UUID, rules.Actor) error) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
+	id := web.PathUUID(c, "id")
 	path := models.Batch{ID: id}.Path()
 	if err := steer(c.Request().Context(), id, web.Actor(c)); err != nil {
 		return explainBatchRefusal(err, path)
@@ -108,4 +83,29 @@ func explainBatchRefusal(err error, back string) error {
 		refusal.Status, refusal.Title = http.StatusForbidden, "You do not have permission"
 	}
 	return refusal.LeadTo(back, "Go back")
+}
+
+func (h *Batches) ProposalsPage(c echo.Context, form ui.Form) error {
+	page, err := h.inPath(c, true)
+	if err != nil {
+		return err
+	}
+	frame := ui.Page{Title: "Proposals of a batch", Section: ui.SectionApprovals}
+	return h.Render(c, web.FormStatus(form), frame, views.BatchProposalsPage(page, form))
+}
+
+func (h *Batches) Decide(action models.BatchAction) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		source := web.PathUUID(c, "id")
+		seen, err := strconv.Atoi(c.FormValue("seen"))
+		if err != nil {
+			return web.BadParameter("seen", "must be a number")
+		}
+		decision := batch.Decision{Action: action, Source: source, Seen: seen, Reason: c.FormValue("reason")}
+		started, err := h.Batches.Decide(c.Request().Context(), web.Actor(c), decision)
+		if err != nil {
+			return web.Again(c, explainBatchRefusal(err, models.Batch{ID: source}.ProposalsPath()), h.ProposalsPage)
+		}
+		return c.Redirect(http.StatusSeeOther, started.Path())
+	}
 }

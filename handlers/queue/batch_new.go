@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
@@ -31,10 +30,9 @@ func batchRequest(c echo.Context) (batch.Request, error) {
 		return batch.Request{}, web.BadParameter("list", "must be the query of a list in the queue")
 	}
 	list.Del("after")
-	assignee, _ := strconv.ParseInt(values.Get("owner"), 10, 64)
 	request := batch.Request{
 		List: string(placeOfQuery(list)), Reason: values.Get("reason"), Category: rules.Category(values.Get("category")),
-		Assignee: rules.UserID(assignee), TakeOver: values.Get("take_over") == "yes",
+		Assignee: web.Number[rules.UserID](values.Get("owner")), TakeOver: values.Get("take_over") == "yes",
 	}
 	if err := web.ReadChoice(values, "action", &request.Action, batch.Actions()...); err != nil || request.Action == "" {
 		return request, web.BadParameter("action", "must be check, retry, exclude or assign")
@@ -82,10 +80,10 @@ func (h *Batches) NewPage(c echo.Context) error {
 
 func (h *Batches) renderNew(c echo.Context, request batch.Request, form ui.Form) (err error) {
 	page := views.NewBatch{Request: request, Form: form}
-	if page.Count, err = request.Selection.Count(h.DB(c), batch.MostOperations+1); err != nil {
+	if page.Count, err = h.Read.Count(c.Request().Context(), request.Selection, batch.MostOperations+1); err != nil {
 		return err
 	}
-	if page.Owners, err = h.PossibleOwners(c); err != nil {
+	if page.Owners, err = h.Read.PossibleOwners(c.Request().Context()); err != nil {
 		return err
 	}
 	return h.Render(c, web.FormStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionQueue}, views.NewBatchPage(page))

@@ -5,41 +5,37 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/sheet"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
 )
 
-const (
-	importsListed = 20
-	problemsShown = 100
-)
+const problemsShown = 100
 
 // Imports serves the import of failed runs from a file.
 type Imports struct {
 	*web.Site
 	Importer *importer.Service
+	Audit    audit.Log
 }
-
-func (h *Imports) List(c echo.Context) error { return h.renderList(c, ui.Form{}) }
 
 // With serves only the author, since the file's values are not masked.
 func (h *Imports) With(handle func(echo.Context, models.Import) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		id, err := web.PathUUID(c, "id")
-		if err != nil {
-			return err
-		}
-		upload, err := models.ImportByID(h.DB(c), id)
+		upload, err := h.Read.Import(c.Request().Context(), web.PathUUID(c, "id"))
 		if err != nil {
 			return err
 		}
@@ -53,8 +49,8 @@ func (h *Imports) With(handle func(echo.Context, models.Import) error) echo.Hand
 	}
 }
 
-func (h *Imports) renderList(c echo.Context, form ui.Form) error {
-	imports, err := models.ImportsBy(h.DB(c), web.Actor(c).ID, importsListed)
+func (h *Imports) List(c echo.Context, form ui.Form) error {
+	imports, err := h.Read.Imports(c.Request().Context(), web.Actor(c).ID)
 	if err != nil {
 		return err
 	}
@@ -62,17 +58,10 @@ func (h *Imports) renderList(c echo.Context, form ui.Form) error {
 }
 
 func (h *Imports) Upload(c echo.Context) error {
-	var upload models.Import
-	name, content, err := web.ReadUpload(c)
-	if err == nil {
-		upload, err = h.Importer.Upload(c.Request().Context(), web.Actor(c), name, content)
-	}
-	if form, refused := web.RefusedFile(c, "file", err); refused {
-		return h.renderList(c, form)
-	} else if err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, upload.Path()+"/columns")
+	return web.Upload(c, h.List, func(name string, content []byte) (string, error) {
+		upload, err := h.Importer.Upload(c.Request().Context(), web.Actor(c), name, content)
+		return upload.Path() + "/columns", err
+	})
 }
 
 func (h *Imports) Page(c echo.Context, upload models.Import) error {
@@ -82,7 +71,7 @@ func (h *Imports) Page(c echo.Context, upload models.Import) error {
 	problems := map[models.ProblemKind][]models.ImportProblem{}
 	for _, kind := range models.ProblemKinds {
 		var err error
-		if problems[kind], err = models.ImportProblems(h.DB(c), upload.ID, kind, 0, problemsShown); err != nil {
+		if problems[kind], err = h.Read.ImportProblems(c.Request().Context(), upload.ID, kind, 0, problemsShown); err != nil {
 			return err
 		}
 	}
@@ -111,7 +100,7 @@ func (h *Imports) DownloadErrors(c echo.Context, upload models.Import) error {
 	if kind := models.ProblemKind(c.QueryParam("kind")); kind != "" && !slices.Contains(models.ProblemKinds, kind) {
 		return echo.ErrNotFound
 	}
-	if err := h.Audit(c, models.AuditImportErrorsDownloaded, upload.Name, ""); err != nil {
+	if err := h.Audit.Note(c.Request().Context(), web.Actor(c), models.AuditImportErrorsDownloaded, upload.Name, ""); err != nil {
 		return err
 	}
 	return web.SendCSV(c, "import-errors", func(file io.Writer) error { return h.writeErrors(c, upload, file) })
@@ -125,7 +114,7 @@ func (h *Imports) writeErrors(c echo.Context, upload models.Import, to io.Writer
 		return err
 	}
 	for after := 0; ; {
-		problems, err := models.ImportProblems(h.DB(c), upload.ID, kind, after, perQuery)
+		problems, err := h.Read.ImportProblems(c.Request().Context(), upload.ID, kind, after, perQuery)
 		if err != nil {
 			return err
 		}
@@ -138,5 +127,45 @@ func (h *Imports) writeErrors(c echo.Context, upload models.Import, to io.Writer
 		if len(problems) < perQuery {
 			return file.Flush()
 		}
+	}
+}
+
+func (h *Imports) ColumnsPage(c echo.Context, upload models.Import) error {
+	if upload.Status == models.ImportRunning {
+		return jobs.ErrChanged
+	}
+	settings := models.ImportSettings{Zone: web.ViewerZone(c).String()}
+	if upload.Settings != nil {
+		settings = *upload.Settings
+	}
+	form := ui.Form{Values: url.Values{
+		"default_destination": {settings.Destination}, "default_workflow": {settings.Workflow},
+		"default_currency": {settings.Currency}, "time_zone": {settings.Zone},
+	}}
+	return h.AskColumns(c, h.columnsStep(c, upload), settings, form)
+}
+
+func (h *Imports) Preview(c echo.Context, upload models.Import) error {
+	value := func(name string) string { return strings.TrimSpace(strings.ReplaceAll(c.FormValue(name), "\x00", "")) }
+	settings := web.PostedReading(c, importer.Fields)
+	settings.Destination, settings.Workflow = value("default_destination"), value("default_workflow")
+	settings.Currency, settings.Zone = value("default_currency"), value("time_zone")
+	if err := h.Importer.Preview(c.Request().Context(), upload, settings); err != nil {
+		return h.AskColumnsAgain(c, err, h.columnsStep(c, upload))
+	}
+	return c.Redirect(http.StatusSeeOther, upload.Path())
+}
+
+func (h *Imports) columnsStep(c echo.Context, upload models.Import) web.ColumnsStep {
+	return web.ColumnsStep{
+		Frame:  ui.Page{Title: "Columns of " + upload.Name, Section: ui.SectionQueue},
+		File:   ui.File{Name: upload.Name, Path: upload.Path() + "/columns", Discard: upload.Path() + "/cancel"},
+		Fields: importer.Fields,
+		Open: func(choice sheet.Choice) (*sheet.Sheet, error) {
+			return h.Importer.Table(c.Request().Context(), upload, choice)
+		},
+		View: func(columns ui.Columns, form ui.Form) templ.Component {
+			return views.ImportColumns(upload, columns, h.Providers(), form)
+		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
@@ -18,6 +19,7 @@ import (
 type Operations struct {
 	*web.Site
 	Inbox *inbox.Inbox
+	Audit audit.Log
 }
 
 func (h *Operations) Page(c echo.Context) error {
@@ -29,12 +31,8 @@ func (h *Operations) Page(c echo.Context) error {
 }
 
 func (h *Operations) inPath(c echo.Context) (*inbox.Dossier, error) {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return nil, err
-	}
 	before, _ := strconv.Atoi(c.QueryParam("before"))
-	return h.Inbox.Dossier(c.Request().Context(), id, web.Actor(c), rules.Seq(before))
+	return h.Inbox.Dossier(c.Request().Context(), web.PathUUID(c, "id"), web.Actor(c), rules.Seq(before))
 }
 
 func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form) error {
@@ -43,7 +41,7 @@ func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form
 		return err
 	}
 	body := views.Operation{Dossier: dossier, Next: next, Note: note, Live: c.Request().Method == http.MethodGet}
-	if body.Callbacks, err = models.CallbacksOf(h.DB(c), dossier.ID); err != nil {
+	if body.Callbacks, err = h.Read.Callbacks(c.Request().Context(), dossier.ID); err != nil {
 		return err
 	}
 	if dossier.RequestID != "" {
@@ -57,11 +55,7 @@ func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form
 
 // reveal answers with the page itself: an address that showed masked fields could be passed on.
 func (h *Operations) reveal(c echo.Context) error {
-	command, err := commandOf(c)
-	if err != nil {
-		return err
-	}
-	dossier, err := h.Inbox.Reveal(c.Request().Context(), command)
+	dossier, err := h.Inbox.Reveal(c.Request().Context(), commandOf(c))
 	if err != nil {
 		return err
 	}
@@ -70,23 +64,16 @@ func (h *Operations) reveal(c echo.Context) error {
 
 // Content serves a payload or a reply as plain text, whatever it holds.
 func (h *Operations) Content(c echo.Context) error {
-	operation, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	id, err := web.PathUUID(c, "content")
-	if err != nil {
-		return err
-	}
+	operation, id := web.PathUUID(c, "id"), web.PathUUID(c, "content")
 	masked, err := h.Inbox.Content(c.Request().Context(), operation, id)
 	if err != nil {
 		return err
 	}
-	found, err := models.OperationByID(h.DB(c), operation)
+	found, err := h.Read.Operation(c.Request().Context(), operation)
 	if err != nil {
 		return err
 	}
-	if err := h.Audit(c, models.AuditContentDownloaded, found.Key, "Saved text "+id.String()+", masked."); err != nil {
+	if err := h.Audit.Note(c.Request().Context(), web.Actor(c), models.AuditContentDownloaded, found.Key, "Saved text "+id.String()+", masked."); err != nil {
 		return err
 	}
 	return c.Blob(http.StatusOK, echo.MIMETextPlainCharsetUTF8, masked)
@@ -101,11 +88,24 @@ func (h *Operations) nextInList(c echo.Context, current models.Operation) (*mode
 		return nil, nil //nolint:nilnil // A damaged link loses only the way onward.
 	}
 	// The operation itself may have moved down the list since it was opened.
-	rows, _, err := models.ListOperations(h.DB(c), filter, at, 2)
+	rows, _, err := h.Read.Rows(c.Request().Context(), models.Token{}, filter, at, 2)
 	for _, row := range rows {
 		if row.ID != current.ID {
 			return &row, err
 		}
 	}
 	return nil, err
+}
+
+func (h *Operations) RequestPage(c echo.Context) error {
+	request, err := h.Inbox.Request(c.Request().Context(), web.RequestInQuery(c), web.Actor(c))
+	if err != nil {
+		return err
+	}
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Request " + request.ID, Section: ui.SectionQueue}, views.RequestPage(request))
+}
+
+// ConfirmChosenCompensation is the usual confirmation, with the choice made.
+func (h *Operations) ConfirmChosenCompensation(c echo.Context) error {
+	return h.renderActionForm(c, http.StatusOK, rules.ActionCompensate, ui.Form{Values: map[string][]string{"compensation": {c.QueryParam("choice")}}})
 }

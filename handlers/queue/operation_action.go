@@ -3,7 +3,6 @@ package queue
 import (
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -15,9 +14,8 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-func commandOf(c echo.Context) (inbox.Command, error) {
-	id, err := web.PathUUID(c, "id")
-	return inbox.Command{Operation: id, Actor: web.Actor(c), Seen: c.FormValue("version")}, err
+func commandOf(c echo.Context) inbox.Command {
+	return inbox.Command{Operation: web.PathUUID(c, "id"), Actor: web.Actor(c), Seen: c.FormValue("version")}
 }
 
 // Act carries out a posted action, and returns to the operation with word of what happened.
@@ -26,11 +24,7 @@ func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
 		return h.reveal
 	}
 	return func(c echo.Context) error {
-		command, err := commandOf(c)
-		if err != nil {
-			return err
-		}
-		result, err := h.perform(c, action, command)
+		result, err := h.perform(c, action, commandOf(c))
 		if form, refused := web.RefusedForm(c, err); refused {
 			return h.renderActionForm(c, web.FormStatus(form), action, form)
 		}
@@ -55,8 +49,7 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 	case rules.ActionTake:
 		return h.Inbox.Take(ctx, command)
 	case rules.ActionHandOver:
-		owner, _ := strconv.ParseInt(c.FormValue("owner"), 10, 64)
-		return h.Inbox.HandOver(ctx, command, rules.UserID(owner), c.FormValue("note"))
+		return h.Inbox.HandOver(ctx, command, web.Number[rules.UserID](c.FormValue("owner")), c.FormValue("note"))
 	case rules.ActionNote:
 		return h.Inbox.Note(ctx, command, c.FormValue("note"))
 	case rules.ActionCheck:
@@ -136,7 +129,7 @@ func (h *Operations) renderActionForm(c echo.Context, status int, action rules.A
 		body.ChooseSoleMatch()
 	}
 	if action == rules.ActionHandOver {
-		if body.Owners, err = h.PossibleOwners(c); err != nil {
+		if body.Owners, err = h.Read.PossibleOwners(c.Request().Context()); err != nil {
 			return err
 		}
 	}
@@ -151,9 +144,5 @@ func (h *Operations) renderActionForm(c echo.Context, status int, action rules.A
 
 // BackToOperation is where the address of a one-click action leads, say after signing in again.
 func BackToOperation(c echo.Context) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, "/operations/"+id.String())
+	return c.Redirect(http.StatusSeeOther, "/operations/"+web.PathUUID(c, "id").String())
 }

@@ -13,14 +13,9 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-func (h *Operations) ErasePage(c echo.Context) error { return h.renderErase(c, ui.Form{}) }
-
-func (h *Operations) renderErase(c echo.Context, form ui.Form) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	operation, err := models.OperationByID(h.DB(c), id)
+func (h *Operations) ErasePage(c echo.Context, form ui.Form) error {
+	id := web.PathUUID(c, "id")
+	operation, err := h.Read.Operation(c.Request().Context(), id)
 	if err != nil {
 		return err
 	}
@@ -32,17 +27,9 @@ func (h *Operations) renderErase(c echo.Context, form ui.Form) error {
 }
 
 func (h *Operations) Erase(c echo.Context) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	operation := models.Operation{ID: id}
-	err = h.Inbox.Erase(c.Request().Context(), id, web.Actor(c), c.FormValue("reason"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderErase(c, form)
-	}
-	if err != nil {
-		return refusalToErase(operation, err)
+	operation := models.Operation{ID: web.PathUUID(c, "id")}
+	if err := h.Inbox.Erase(c.Request().Context(), operation.ID, web.Actor(c), c.FormValue("reason")); err != nil {
+		return web.Again(c, refusalToErase(operation, err), h.ErasePage)
 	}
 	return h.Redirect(c, operation.Path(), "Erased. The key, the outcome and the history stay.")
 }

@@ -33,11 +33,7 @@ func (h *Operations) renderWait(c echo.Context, body views.Wait) error {
 
 // Wait asks once more if the time is past the deadline or the end of protection.
 func (h *Operations) Wait(c echo.Context) error {
-	command, err := commandOf(c)
-	if err != nil {
-		return err
-	}
-	ctx, reason := c.Request().Context(), c.FormValue("reason")
+	ctx, command, reason := c.Request().Context(), commandOf(c), c.FormValue("reason")
 	until, err := postedMoment(c)
 	if form, refused := web.RefusedForm(c, cmp.Or(err, h.Inbox.CheckWait(until, reason))); refused {
 		return h.renderWait(c, views.Wait{Form: form})
@@ -56,11 +52,7 @@ func (h *Operations) Wait(c echo.Context) error {
 }
 
 func (h *Operations) StopWaiting(c echo.Context) error {
-	command, err := commandOf(c)
-	if err != nil {
-		return err
-	}
-	result, err := h.Inbox.StopWaiting(c.Request().Context(), command)
+	result, err := h.Inbox.StopWaiting(c.Request().Context(), commandOf(c))
 	if err != nil {
 		return err
 	}

@@ -16,11 +16,6 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const (
-	mostPendingListed = 200
-	mostEndedListed   = 20
-)
-
 // Proposals serves the approvals.
 type Proposals struct {
 	*web.Site
@@ -28,21 +23,15 @@ type Proposals struct {
 }
 
 func (h *Proposals) List(c echo.Context) error {
-	lists, err := models.ApprovalsFor(h.DB(c), web.Actor(c), mostPendingListed, mostEndedListed)
+	lists, err := h.Read.Approvals(c.Request().Context(), web.Actor(c))
 	if err != nil {
 		return err
 	}
 	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, views.ApprovalsPage(lists))
 }
 
-func (h *Proposals) Page(c echo.Context) error { return h.render(c, ui.Form{}) }
-
-func (h *Proposals) render(c echo.Context, form ui.Form) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
-	dossier, err := h.Inbox.ProposalDossier(c.Request().Context(), id, web.Actor(c))
+func (h *Proposals) Page(c echo.Context, form ui.Form) error {
+	dossier, err := h.Inbox.ProposalDossier(c.Request().Context(), web.PathUUID(c, "id"), web.Actor(c))
 	if err != nil {
 		return err
 	}
@@ -62,16 +51,10 @@ func (h *Proposals) Reject(c echo.Context) error {
 
 // decide carries out a decision, and returns to the proposal with word of what happened.
 func (h *Proposals) decide(c echo.Context, decision func(context.Context, uuid.UUID, rules.Actor) (*inbox.Case, error)) error {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return err
-	}
+	id := web.PathUUID(c, "id")
 	result, err := decision(c.Request().Context(), id, web.Actor(c))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.Page)
 	}
 	proposal, err := result.Proposal(id)
 	if err != nil {

@@ -16,8 +16,6 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const mostClosedReportsListed = 50
-
 // Quarantine serves the reports that could not be read.
 type Quarantine struct {
 	*web.Site
@@ -25,21 +23,17 @@ type Quarantine struct {
 }
 
 func (h *Quarantine) List(c echo.Context) error {
-	open, openErr := models.OpenQuarantined(h.DB(c))
-	closed, closedErr := models.ClosedQuarantined(h.DB(c), mostClosedReportsListed)
-	if err := errors.Join(openErr, closedErr); err != nil {
+	open, closed, err := h.Read.Quarantine(c.Request().Context())
+	if err != nil {
 		return err
 	}
 	return h.Render(c, http.StatusOK, ui.Page{Title: "Quarantine", Section: ui.SectionQuarantine}, views.QuarantinePage(open, closed))
 }
 
+// With serves the report in the path, and shows its page again if the input is refused.
 func (h *Quarantine) With(handle func(echo.Context, models.QuarantinedReport) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		id, err := web.PathUUID(c, "id")
-		if err != nil {
-			return err
-		}
-		report, err := models.QuarantinedByID(h.DB(c), id)
+		report, err := h.Read.Quarantined(c.Request().Context(), web.PathUUID(c, "id"))
 		if err != nil {
 			return err
 		}
@@ -47,7 +41,7 @@ func (h *Quarantine) With(handle func(echo.Context, models.QuarantinedReport) er
 			return web.Refuse(http.StatusConflict, "Someone has settled this report", "It was resubmitted or excluded meanwhile. Nothing was changed.").
 				LeadTo(report.Path(), "See what became of it")
 		}
-		return err
+		return web.Again(c, err, func(c echo.Context, form ui.Form) error { return h.render(c, report, form) })
 	}
 }
 
@@ -89,10 +83,7 @@ func faultInCorrection(err error) (string, bool) {
 }
 
 func (h *Quarantine) Exclude(c echo.Context, report models.QuarantinedReport) error {
-	err := h.Quarantine.Exclude(c.Request().Context(), report.ID, web.Actor(c), c.FormValue("reason"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, report, form)
-	} else if err != nil {
+	if err := h.Quarantine.Exclude(c.Request().Context(), report.ID, web.Actor(c), c.FormValue("reason")); err != nil {
 		return err
 	}
 	return h.Redirect(c, string(ui.SectionQuarantine), "The report was excluded.")

@@ -15,8 +15,6 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const reconciliationsListed = 50
-
 // Reconciliations serves the reconciliations.
 type Reconciliations struct {
 	*web.Site
@@ -25,15 +23,9 @@ type Reconciliations struct {
 	HasSample bool
 }
 
-func (h *Reconciliations) List(c echo.Context) error { return h.renderList(c, ui.Form{}) }
-
 func (h *Reconciliations) With(handle func(echo.Context, models.Reconciliation) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		id, err := web.PathUUID(c, "id")
-		if err != nil {
-			return err
-		}
-		found, err := models.ReconciliationByID(h.DB(c), id)
+		found, err := h.Read.Reconciliation(c.Request().Context(), web.PathUUID(c, "id"))
 		if err != nil {
 			return err
 		}
@@ -51,17 +43,13 @@ func reconciliationFrame(title string) ui.Page {
 	return ui.Page{Title: title, Section: ui.SectionReports}
 }
 
-func (h *Reconciliations) renderList(c echo.Context, form ui.Form) error {
+func (h *Reconciliations) List(c echo.Context, form ui.Form) error {
 	skip, _ := strconv.ParseUint(c.QueryParam("skip"), 10, 31)
-	found, err := models.Reconciliations(h.DB(c), web.Actor(c).ID, int(skip), reconciliationsListed+1)
+	list, err := h.Read.Reconciliations(c.Request().Context(), web.Actor(c).ID, int(skip))
 	if err != nil {
 		return err
 	}
-	older := 0
-	if len(found) > reconciliationsListed {
-		found, older = found[:reconciliationsListed], int(skip)+reconciliationsListed
-	}
-	return h.Render(c, web.FormStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(found, h.Providers(), older, h.HasSample, form))
+	return h.Render(c, web.FormStatus(form), reconciliationFrame("Reconciliations"), views.Reconciliations(list, int(skip), h.Providers(), h.HasSample, form))
 }
 
 func (h *Reconciliations) Page(c echo.Context, found models.Reconciliation) error {
@@ -79,4 +67,31 @@ func (h *Reconciliations) Discard(c echo.Context, found models.Reconciliation) e
 		return err
 	}
 	return h.Redirect(c, "/reconciliations", "The list is discarded.")
+}
+
+func (h *Reconciliations) RunAgain(c echo.Context, found models.Reconciliation) error {
+	next, err := h.Reconciler.RunAgain(c.Request().Context(), found, web.Actor(c))
+	if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, next.Path())
+}
+
+func (h *Reconciliations) ReplacementPage(c echo.Context, found models.Reconciliation) error {
+	return h.renderReplacement(c, found, ui.Form{})
+}
+
+func (h *Reconciliations) renderReplacement(c echo.Context, found models.Reconciliation, form ui.Form) error {
+	if found.FinishedAt == nil {
+		return jobs.ErrChanged
+	}
+	return h.Render(c, web.FormStatus(form), reconciliationFrame("Upload a corrected list"), views.ReconciliationReplace(found, h.Providers(), form))
+}
+
+func (h *Reconciliations) UploadReplacement(c echo.Context, found models.Reconciliation) error {
+	page := func(c echo.Context, form ui.Form) error { return h.renderReplacement(c, found, form) }
+	return web.Upload(c, page, func(name string, content []byte) (string, error) {
+		next, err := h.Reconciler.Replace(c.Request().Context(), found, web.Actor(c), name, content)
+		return next.Path(), err
+	})
 }

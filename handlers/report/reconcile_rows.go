@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -19,24 +18,23 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const reconciledRowsShown = 50
-
 // currentResult refuses a reconciliation that is at work, whose rows are not a result.
-func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliation) (page views.Reconciled, err error) {
-	page.Filter = models.RowFilter{
+func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliation) (models.Reconciliation, models.RowFilter, error) {
+	filter := models.RowFilter{
 		Standing: models.Standing(c.QueryParam("standing")), Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt")),
 	}
 	// An earlier release linked to all of the list's requests by this name.
-	if page.Filter.Result == "received" {
-		page.Filter.Result = ""
+	if filter.Result == "received" {
+		filter.Result = ""
 	}
-	if !page.Filter.Known() {
-		return page, echo.ErrNotFound
+	if !filter.Known() {
+		return found, filter, echo.ErrNotFound
 	}
-	if page.Reconciliation, err = h.Reconciler.Current(c.Request().Context(), found); err == nil && page.Stage != models.StageFinished {
+	current, err := h.Reconciler.Current(c.Request().Context(), found)
+	if err == nil && current.Stage != models.StageFinished {
 		err = jobs.ErrChanged
 	}
-	return page, err
+	return current, filter, err
 }
 
 func (h *Reconciliations) Rows(c echo.Context, found models.Reconciliation) error {
@@ -44,43 +42,24 @@ func (h *Reconciliations) Rows(c echo.Context, found models.Reconciliation) erro
 }
 
 func (h *Reconciliations) renderRows(c echo.Context, found models.Reconciliation, form ui.Form) error {
-	page, err := h.currentResult(c, found)
+	current, filter, err := h.currentResult(c, found)
 	if err != nil {
 		return err
 	}
-	page.Form, page.Money = form, func(amount rules.Amount) string { return h.Reconciler.Money(found, &amount.Minor, amount.Currency) }
-	if next, err := models.RunAfter(h.DB(c), found.ID); err == nil {
-		page.Next = &next
-	} else if !errors.Is(err, models.ErrNotFound) {
-		return err
-	}
-	if page.Tally, err = models.TallyRows(h.DB(c), found.ID); err != nil {
-		return err
-	}
-	page.After, _ = strconv.ParseInt(c.QueryParam("after"), 10, 64)
-	if tabs := page.Tabs(); len(tabs) > 0 && (page.Filter == models.RowFilter{} || page.Tally.Count(page.Filter) == 0) {
-		page.Filter, page.After = tabs[0], 0
-	}
-	if page.Rows, err = models.RowsAfter(models.RowsOf(h.DB(c), found.ID, page.Filter), page.After, reconciledRowsShown+1); err != nil {
-		return err
-	}
-	if len(page.Rows) > reconciledRowsShown {
-		page.Rows = page.Rows[:reconciledRowsShown]
-		page.NextAfter = page.Rows[reconciledRowsShown-1].ID
-	}
-	if page.Decisions, err = models.DecisionsOfRows(h.DB(c), page.Rows); err != nil {
+	page := views.Reconciled{Form: form, Money: func(amount rules.Amount) string { return h.Reconciler.Money(found, &amount.Minor, amount.Currency) }}
+	if page.Reconciled, err = h.Read.Reconciled(c.Request().Context(), current, filter, web.Number[int64](c.QueryParam("after"))); err != nil {
 		return err
 	}
 	return h.Render(c, web.FormStatus(form), reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciledPage(page, h.Providers()))
 }
 
 func (h *Reconciliations) Export(c echo.Context, found models.Reconciliation) error {
-	page, err := h.currentResult(c, found)
+	_, filter, err := h.currentResult(c, found)
 	if err != nil {
 		return err
 	}
 	return web.SendCSV(c, "reconciliation", func(file io.Writer) error {
-		return h.Reconciler.Export(c.Request().Context(), found, web.Actor(c), page.Filter, file)
+		return h.Reconciler.Export(c.Request().Context(), found, web.Actor(c), filter, file)
 	})
 }
 
@@ -170,16 +149,11 @@ func (h *Reconciliations) undo(c echo.Context, back string) error {
 }
 
 func (h *Reconciliations) Decisions(c echo.Context) error {
-	before, _ := strconv.ParseInt(c.QueryParam("before"), 10, 64)
 	about := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(c.QueryParam("about"), "\x00", ""), ""))
-	found, err := models.DecisionsBefore(h.DB(c), about, before, reconciledRowsShown+1)
+	found, err := h.Read.Decisions(c.Request().Context(), about, web.Number[int64](c.QueryParam("before")))
 	if err != nil {
 		return err
 	}
-	var older int64
-	if len(found) > reconciledRowsShown {
-		found, older = found[:reconciledRowsShown], found[reconciledRowsShown-1].ID
-	}
 	search := ui.Form{Values: url.Values{"about": {about}}}
-	return h.Render(c, http.StatusOK, reconciliationFrame("Decisions"), views.ReconciliationDecisions(found, search, older))
+	return h.Render(c, http.StatusOK, reconciliationFrame("Decisions"), views.ReconciliationDecisions(found, search))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
@@ -19,34 +20,24 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-const pausesOffered = 50
-
 func (h *Reconciliations) Upload(c echo.Context) error {
-	var uploaded models.Reconciliation
-	name, content, err := web.ReadUpload(c)
-	if err == nil {
-		uploaded, err = h.Reconciler.Upload(c.Request().Context(), web.Actor(c), name, content)
-	}
-	if form, refused := web.RefusedFile(c, "file", err); refused {
-		return h.renderList(c, form)
-	} else if err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, uploaded.Path())
+	return web.Upload(c, h.List, func(name string, content []byte) (string, error) {
+		uploaded, err := h.Reconciler.Upload(c.Request().Context(), web.Actor(c), name, content)
+		return uploaded.Path(), err
+	})
 }
 
 // choicesPage offers last month or the earlier choices, and the columns that the header suggests.
 func (h *Reconciliations) choicesPage(c echo.Context, uploaded models.Reconciliation) error {
-	table, err := h.Reconciler.Table(c.Request().Context(), uploaded, web.AskedChoice(c, uploaded.Scope.Choice))
+	step, err := h.columnsStep(c, uploaded)
 	if err != nil {
-		return h.askAboutList(c, uploaded, err)
+		return err
 	}
 	form := periodForm(h.lastMonth(c))
 	if uploaded.PreviousID != nil {
 		form = periodForm(uploaded.Scope)
 	}
-	web.GuessColumns(&form, importer.ListFields, table, uploaded.Scope.ImportSettings)
-	return h.renderChoices(c, http.StatusOK, uploaded, table, form)
+	return h.AskColumns(c, step, uploaded.Scope.ImportSettings, form)
 }
 
 func (h *Reconciliations) lastMonth(c echo.Context) models.ReconciliationScope {
@@ -82,39 +73,49 @@ func postedChoice(c echo.Context, settings models.ImportSettings) reconcile.Choi
 }
 
 func (h *Reconciliations) Start(c echo.Context, uploaded models.Reconciliation) error {
-	settings := web.PostedReading(c, importer.ListFields)
-	err := h.Reconciler.Start(c.Request().Context(), uploaded, web.Actor(c), postedChoice(c, settings))
-	if err == nil {
-		return c.Redirect(http.StatusSeeOther, uploaded.Path())
-	}
-	form, refused := web.RefusedColumns(c, err)
-	if !refused {
-		return h.askAboutList(c, uploaded, err)
-	}
-	table, err := h.Reconciler.Table(c.Request().Context(), uploaded, settings.Choice)
-	if err != nil {
-		return h.askAboutList(c, uploaded, err)
-	}
-	return h.renderChoices(c, web.FormStatus(form), uploaded, table, form)
-}
-
-func (h *Reconciliations) renderChoices(c echo.Context, status int, uploaded models.Reconciliation, table *sheet.Sheet, form ui.Form) error {
-	columns, err := web.ColumnsOf(listFile(uploaded), importer.ListFields, table)
+	step, err := h.columnsStep(c, uploaded)
 	if err != nil {
 		return err
 	}
-	pauses, err := models.EndedPauses(h.DB(c), pausesOffered)
+	if err := h.Reconciler.Start(c.Request().Context(), uploaded, web.Actor(c), postedChoice(c, web.PostedReading(c, step.Fields))); err != nil {
+		return h.AskColumnsAgain(c, err, step)
+	}
+	return c.Redirect(http.StatusSeeOther, uploaded.Path())
+}
+
+func (h *Reconciliations) columnsStep(c echo.Context, uploaded models.Reconciliation) (web.ColumnsStep, error) {
+	pauses, err := h.Read.EndedPauses(c.Request().Context())
+	return web.ColumnsStep{
+		Frame:  reconciliationFrame("Reconcile " + uploaded.Name),
+		File:   ui.File{Name: uploaded.Name, Path: uploaded.Path(), Discard: uploaded.Path() + "/discard"},
+		Fields: importer.ListFields,
+		Open: func(choice sheet.Choice) (*sheet.Sheet, error) {
+			return h.Reconciler.Table(c.Request().Context(), uploaded, choice)
+		},
+		View: func(columns ui.Columns, form ui.Form) templ.Component {
+			return views.ReconciliationChoices(uploaded, columns, h.Providers(), pauses, form)
+		},
+	}, err
+}
+
+func (h *Reconciliations) ComparisonPage(c echo.Context) error {
+	return h.renderComparison(c, periodForm(h.lastMonth(c)))
+}
+
+func (h *Reconciliations) renderComparison(c echo.Context, form ui.Form) error {
+	pauses, err := h.Read.EndedPauses(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	return h.Render(c, status, reconciliationFrame("Reconcile "+uploaded.Name),
-		views.ReconciliationChoices(uploaded, columns, h.Providers(), pauses, form))
+	return h.Render(c, web.FormStatus(form), reconciliationFrame("Compare the provider with the inbox"), views.ReconciliationComparison(h.Providers(), pauses, form))
 }
 
-func (h *Reconciliations) askAboutList(c echo.Context, uploaded models.Reconciliation, err error) error {
-	return h.AskAboutFile(c, reconciliationFrame("Reconcile "+uploaded.Name), listFile(uploaded), err)
-}
-
-func listFile(uploaded models.Reconciliation) ui.File {
-	return ui.File{Name: uploaded.Name, Path: uploaded.Path(), Discard: uploaded.Path() + "/discard"}
+func (h *Reconciliations) Compare(c echo.Context) error {
+	started, err := h.Reconciler.Compare(c.Request().Context(), web.Actor(c), postedChoice(c, models.ImportSettings{}))
+	if form, refused := web.RefusedColumns(c, err); refused {
+		return h.renderComparison(c, form)
+	} else if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, started.Path())
 }

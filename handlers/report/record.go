@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/report/record"
 	"recovery-inbox/models"
 	outageview "recovery-inbox/views/outage"
@@ -22,6 +23,7 @@ type RecordFinder func(echo.Context) (*record.Record, error)
 type Records struct {
 	*web.Site
 	Records *record.Service
+	Audit   audit.Log
 }
 
 func (find RecordFinder) With(handle func(echo.Context, *record.Record) error) echo.HandlerFunc {
@@ -35,11 +37,7 @@ func (find RecordFinder) With(handle func(echo.Context, *record.Record) error) e
 }
 
 func (h *Records) OfOperation(c echo.Context) (*record.Record, error) {
-	id, err := web.PathUUID(c, "id")
-	if err != nil {
-		return nil, err
-	}
-	return h.Records.OfOperation(c.Request().Context(), id)
+	return h.Records.OfOperation(c.Request().Context(), web.PathUUID(c, "id"))
 }
 
 func (h *Records) OfRequest(c echo.Context) (*record.Record, error) {
@@ -47,14 +45,8 @@ func (h *Records) OfRequest(c echo.Context) (*record.Record, error) {
 }
 
 func (h *Records) OfOutage(c echo.Context) (*record.Record, error) {
-	id, err := web.PathID(c)
-	if err != nil {
-		return nil, err
-	}
-	return h.Records.OfOutage(c.Request().Context(), id, func(outage models.Outage) string {
-		page := outageview.Outage{Provider: h.Providers().Title(outage.Destination)}
-		page.Outage = outage
-		return page.Title()
+	return h.Records.OfOutage(c.Request().Context(), web.PathID(c), func(outage models.Outage) string {
+		return outageview.Title(h.Providers().Title(outage.Destination), outage.Cause)
 	})
 }
 
@@ -90,7 +82,7 @@ func (h *Records) JSON(c echo.Context, found *record.Record) error {
 }
 
 func (h *Records) download(c echo.Context, found *record.Record, extension, contentType string, content []byte) error {
-	if err := h.Audit(c, models.AuditRecordDownloaded, found.Path, extension); err != nil {
+	if err := h.Audit.Note(c.Request().Context(), web.Actor(c), models.AuditRecordDownloaded, found.Path, extension); err != nil {
 		return err
 	}
 	// The name holds nothing of a caller's.

@@ -104,7 +104,7 @@ func asBadParameter(err error) error {
 
 func (h *Reports) scope(c echo.Context, zone *time.Location) (views.Scope, error) {
 	scope := views.Scope{Zone: zone, Owners: map[string]string{}, Providers: h.Providers()}
-	users, err := models.Users(h.DB(c))
+	users, err := h.Read.Users(c.Request().Context())
 	for _, user := range models.NamedApart(users) {
 		scope.Owners[fmt.Sprint(user.ID)] = user.Name
 	}

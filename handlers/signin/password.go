@@ -20,22 +20,15 @@ type Passwords struct {
 	Auth *auth.Service
 }
 
-func (h *Passwords) ChoosePage(c echo.Context) error {
-	return h.renderChoose(c, ui.Form{Values: url.Values{}})
-}
-
 func (h *Passwords) Choose(c echo.Context) error {
 	user, err := h.Auth.UsePasswordLink(c.Request().Context(), c.FormValue("secret"), c.Request().PostFormValue("password"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderChoose(c, form)
-	}
 	if err != nil {
-		return passwordLinkError(err)
+		return web.Again(c, passwordLinkError(err), h.ChoosePage)
 	}
 	return h.signInWithNewPassword(c, user)
 }
 
-func (h *Passwords) renderChoose(c echo.Context, form ui.Form) error {
+func (h *Passwords) ChoosePage(c echo.Context, form ui.Form) error {
 	secret := c.FormValue("secret")
 	user, err := h.Auth.UserOfLink(c.Request().Context(), secret)
 	if err != nil {
@@ -79,4 +72,33 @@ func (h *Passwords) signInWithNewPassword(c echo.Context, user models.User) erro
 		return err
 	}
 	return h.Redirect(c, string(ui.SectionQueue), "Your password is saved. You are signed in here, and in no other browser.")
+}
+
+func (h *Passwords) SetupPage(c echo.Context) error {
+	secret := c.QueryParam("secret")
+	if err := h.Auth.CheckSetupSecret(c.Request().Context(), secret); err != nil {
+		return err
+	}
+	return h.renderSetup(c, ui.Form{Values: url.Values{"secret": {secret}}})
+}
+
+func (h *Passwords) SetUp(c echo.Context) error {
+	admin, err := h.Auth.SetUp(c.Request().Context(),
+		c.FormValue("secret"), c.FormValue("email"), c.FormValue("name"), c.FormValue("password"))
+	if form, refused := web.RefusedForm(c, err); refused {
+		form.Values.Set("secret", c.FormValue("secret"))
+		return h.renderSetup(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	if err := h.Sessions.Start(c.Response(), c.Request(), admin); err != nil {
+		return err
+	}
+	return h.Redirect(c, string(ui.SectionUsers),
+		"You are the admin. Add your team here. To work on operations yourself, give yourself another role too.")
+}
+
+func (h *Passwords) renderSetup(c echo.Context, form ui.Form) error {
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Create the first admin"}, views.Setup(form))
 }

@@ -94,7 +94,7 @@ func localURL(address string) string {
 
 func (h *SignIn) As(email string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		user, err := models.UserByEmail(h.DB(c), email)
+		user, err := h.Read.UserByEmail(c.Request().Context(), email)
 		if err != nil {
 			return err
 		}

@@ -73,6 +73,22 @@ func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
 	return form, ok
 }
 
+// FormPage is a page with a form, which it shows with the given input and errors.
+type FormPage func(echo.Context, ui.Form) error
+
+// Blank serves the page before anything is typed.
+func Blank(page FormPage) echo.HandlerFunc {
+	return func(c echo.Context) error { return page(c, ui.Form{}) }
+}
+
+// Again shows the page with what was posted, if err is about bad input. Any other error it returns.
+func Again(c echo.Context, err error, page FormPage) error {
+	if form, refused := RefusedForm(c, err); refused {
+		return page(c, form)
+	}
+	return err
+}
+
 // FormStatus is the status of a page that shows the form.
 func FormStatus(form ui.Form) int {
 	if len(form.Errors) > 0 {
@@ -81,20 +97,19 @@ func FormStatus(form ui.Form) int {
 	return http.StatusOK
 }
 
-// PathID returns the route's numeric :id. Anything else is a page that does not exist.
-func PathID(c echo.Context) (int64, error) {
-	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
-	if err != nil {
-		return 0, echo.ErrNotFound
-	}
-	return id, nil
+// PathID returns the route's numeric :id. What is no id becomes zero, which names no record.
+func PathID(c echo.Context) int64 { return Number[int64](c.Param("id")) }
+
+// Number reads the id of a record. What is no number names none, and is refused as such.
+func Number[ID ~int64](text string) ID {
+	number, _ := strconv.ParseInt(text, 10, 64)
+	return ID(number)
 }
 
 // PathUUID is PathID for an opaque id.
-func PathUUID(c echo.Context, name string) (uuid.UUID, error) {
-	id, err := uuid.Parse(c.Param(name))
-	if err != nil {
-		return id, echo.ErrNotFound
+func PathUUID(c echo.Context, name string) uuid.UUID {
+	if id, err := uuid.Parse(c.Param(name)); err == nil {
+		return id
 	}
-	return id, nil
+	return uuid.Nil
 }

@@ -1,12 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/inbox"
@@ -17,8 +19,7 @@ const (
 	// ChangeTimeout bounds a post. It may receive a file or call a provider, and each of those has a shorter deadline of its own.
 	ChangeTimeout = uploadTimeout + 5*time.Minute
 
-	// A running post shows a sign of life at each postPulse. One that has shown none for postSilence has died.
-	postPulse   = 2 * time.Second
+	// A post that has shown no sign of life for postSilence has died.
 	postSilence = 20 * time.Second
 	// postPoll is how often a repeat asks whether the first post has ended.
 	postPoll = 100 * time.Millisecond
@@ -54,7 +55,7 @@ func (s *Site) PostOnce(next echo.HandlerFunc) echo.HandlerFunc {
 		c.Set(postingKey, p)
 		defer c.SetRequest(request)
 		given, err := answerTo(c, func(c echo.Context) error {
-			// An upload's fields are not known until its guards have let ReadUpload run.
+			// An upload's fields are not known until its guards have let Upload run.
 			if err := beginPost(c, stamp, []byte(request.PostForm.Encode())); err != nil {
 				return err
 			}
@@ -83,7 +84,7 @@ func beginPost(c echo.Context, stamp string, content ...[]byte) error {
 	p.form = identifyForm(stamp, c.Request().URL.RequestURI(), content)
 	if !Actor(c).IsPerson() {
 		// The first post may be what ended the session, as a new password does.
-		_, err := models.FirstPost(p.DB(c), p.form.digest, 0)
+		_, err := p.Sessions.FirstPost(c.Request().Context(), p.form.digest, 0)
 		if errors.Is(err, models.ErrNotFound) {
 			return nil
 		} else if err != nil {
@@ -94,43 +95,26 @@ func beginPost(c echo.Context, stamp string, content ...[]byte) error {
 	// A browser drops the first request when the button is pressed again, and the post must still finish.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request().Context()), ChangeTimeout)
 	post := models.FormPost{Digest: p.form.digest, UserID: Actor(c).ID, PostedAt: p.Now()}
-	if first, err := post.Begin(p.Database.WithContext(ctx)); err != nil {
+	if first, err := p.Sessions.BeginPost(ctx, post); !first {
 		cancel()
-		return err
-	} else if !first {
-		cancel()
-		return errRepeat
+		return cmp.Or(err, errRepeat)
 	}
 	p.end = cancel
 	c.SetRequest(c.Request().WithContext(ctx))
-	go p.keepAlive(ctx, post)
 	return nil
-}
-
-func (p *posting) keepAlive(ctx context.Context, post models.FormPost) {
-	pulse := time.NewTicker(postPulse)
-	defer pulse.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-pulse.C:
-			// If these keep failing, a repeat is told that the outcome is not known, which is so.
-			_ = post.KeepAlive(p.Database.WithContext(ctx))
-		}
-	}
 }
 
 // keep only logs a failure, which must not cost the person the answer itself.
 // An answer that asks for another try is not kept, or that try would get it too.
 func (p *posting) keep(c echo.Context, given answer, refusal error) {
-	db, post := p.Database.WithContext(context.WithoutCancel(c.Request().Context())), models.FormPost{Digest: p.form.digest, UserID: Actor(c).ID}
+	post := models.FormPost{Digest: p.form.digest, UserID: Actor(c).ID}
 	given.Flash, given.Roles, given.At = p.flash, Actor(c).Roles, p.Now()
 	var err error
-	if inbox.WorthRepeating(refusal) || given.Status == http.StatusTooManyRequests {
-		err = post.Forget(db)
-	} else if post.Answer, err = p.form.seal(given); err == nil {
-		err = post.End(db)
+	if !inbox.WorthRepeating(refusal) && given.Status != http.StatusTooManyRequests {
+		post.Answer, err = p.form.seal(given)
+	}
+	if err == nil {
+		err = p.Sessions.EndPost(context.WithoutCancel(c.Request().Context()), post)
 	}
 	if err != nil {
 		p.Logger.Warn("a form's answer could not be kept for a second post", "id", RequestID(c), "error", err)
@@ -140,7 +124,7 @@ func (p *posting) keep(c echo.Context, given answer, refusal error) {
 // repeat answers as the first post did, once that has ended.
 func (p *posting) repeat(c echo.Context) error {
 	for ctx := c.Request().Context(); ; {
-		first, err := models.FirstPost(p.DB(c), p.form.digest, Actor(c).ID)
+		first, err := p.Sessions.FirstPost(ctx, p.form.digest, Actor(c).ID)
 		switch {
 		case errors.Is(err, models.ErrNotFound):
 			return Refuse(http.StatusServiceUnavailable, "That could not be done just now",
@@ -183,7 +167,7 @@ func (p *posting) answerAgain(c echo.Context, first models.FormPost) error {
 // refusalOfRepeat leads to the page of the operation, proposal or batch that the form was about.
 func refusalOfRepeat(c echo.Context, title, explanation string) error {
 	refusal := Refuse(http.StatusConflict, title, explanation)
-	if id, err := PathUUID(c, "id"); err == nil {
+	if id := PathUUID(c, "id"); id != uuid.Nil {
 		section, _, _ := strings.Cut(c.Path(), ":id")
 		return refusal.LeadTo(section+id.String(), "See how it stands now")
 	}

@@ -33,9 +33,9 @@ func CheckParameters(query url.Values, names ...string) error {
 	return nil
 }
 
-func ReadNumber[Number ~int64](query url.Values, name string, into *Number) error {
+func ReadNumber[ID ~int64](query url.Values, name string, into *ID) error {
 	number, err := strconv.ParseInt(cmp.Or(query.Get(name), "0"), 10, 64)
-	if *into = Number(number); err != nil {
+	if *into = ID(number); err != nil {
 		return BadParameter(name, "must be a number")
 	}
 	return nil

@@ -9,8 +9,6 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"recovery-inbox/internal/notify/alert"
-	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
 
@@ -19,20 +17,7 @@ import (
 func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	var err error
 	if Actor(c).IsPerson() {
-		if page.Counts, err = s.navCounts(c); err != nil {
-			return err
-		}
-		if page.Stopped, err = s.Header.Inbox.Stopped(c.Request().Context()); err != nil {
-			return err
-		}
-		if page.Restore, err = models.LastRestore(s.DB(c)); err != nil {
-			return err
-		}
-		if page.Database, err = models.KnownIdentity(s.DB(c)); err != nil {
-			return err
-		}
-		page.Aside = s.Header.Inbox.Aside()
-		if page.AlertRoutes, err = alert.Routes(s.DB(c), s.Config.Alerts); err != nil {
+		if page.Header, err = s.Read.Header(c.Request().Context(), Actor(c)); err != nil {
 			return err
 		}
 	}
@@ -45,27 +30,11 @@ func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Compo
 	return s.writePage(c, status, page, body)
 }
 
-// navCounts returns the numbers in a signed-in user's header.
-func (s *Site) navCounts(c echo.Context) (map[ui.Section]int, error) {
-	awaiting, err := models.CountProposalsAwaiting(s.DB(c), Actor(c))
-	if err != nil {
-		return nil, err
-	}
-	outages, err := models.CountOpenOutages(s.DB(c))
-	if err != nil {
-		return nil, err
-	}
-	quarantined, err := models.CountQuarantined(s.DB(c))
-	return map[ui.Section]int{
-		ui.SectionApprovals: int(awaiting), ui.SectionOutages: int(outages), ui.SectionQuarantine: int(quarantined),
-	}, err
-}
-
 // writePage is the part of Render that needs no database. It renders in full
 // before it writes, so that a failure becomes an error page, not half a page.
 func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	page.User, page.Now, page.Zone = Actor(c), s.Now(), ViewerZone(c)
-	page.Banner, page.ExtraNav = s.Header.Banner, s.Header.ExtraNav
+	page.Banner, page.ExtraNav = s.Banner, s.ExtraNav
 	if status == http.StatusUnprocessableEntity {
 		// The title is the first thing that a screen reader says.
 		page.Title = "Error: " + page.Title

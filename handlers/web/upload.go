@@ -20,19 +20,34 @@ import (
 const (
 	// uploadTimeout lets the largest file arrive at one megabit a second.
 	uploadTimeout = 10 * time.Minute
-	// wholeBodyKey holds an upload's body without the limit, for ReadUpload alone.
+	// wholeBodyKey holds an upload's body without the limit, for readUpload alone.
 	wholeBodyKey = "whole body"
 
 	errNoFile sheet.Error = "choose a CSV or xlsx file"
 )
 
-// isUpload is true for the routes that end in /upload. Their handlers call ReadUpload, behind their guards.
+// isUpload is true for the routes that end in /upload. Their handlers call Upload, behind their guards.
 func isUpload(c echo.Context) bool {
 	return c.Request().Method == http.MethodPost && strings.HasSuffix(c.Path(), "/upload")
 }
 
-// ReadUpload returns the file of an upload form. One that is missing or too large is a sheet.Error.
-func ReadUpload(c echo.Context) (name string, content []byte, err error) {
+// Upload hands the posted file to keep, and goes on to the address that this returns. A refused file shows the page again.
+func Upload(c echo.Context, page FormPage, keep func(name string, content []byte) (next string, err error)) error {
+	var next string
+	name, content, err := readUpload(c)
+	if err == nil {
+		next, err = keep(name, content)
+	}
+	if form, refused := refusedFile(c, "file", err); refused {
+		return page(c, form)
+	} else if err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, next)
+}
+
+// readUpload returns the file of an upload form. One that is missing or too large is a sheet.Error.
+func readUpload(c echo.Context) (name string, content []byte, err error) {
 	const mostBytes = sheet.MostBytes + api.MaxBodyBytes/16
 	request := c.Request()
 	if request.ContentLength > mostBytes {
@@ -83,8 +98,8 @@ func uploadError(err error) error {
 	return sheet.Error("the file did not arrive whole; upload it again")
 }
 
-// RefusedFile returns a form that says what is wrong with a file, if err does.
-func RefusedFile(c echo.Context, field string, err error) (ui.Form, bool) {
+// refusedFile returns a form that says what is wrong with a file, if err does.
+func refusedFile(c echo.Context, field string, err error) (ui.Form, bool) {
 	problem, ok := errors.AsType[sheet.Error](err)
 	if !ok {
 		return ui.Form{}, false

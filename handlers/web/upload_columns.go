@@ -3,10 +3,12 @@ package web
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/intake/importer"
@@ -15,8 +17,49 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-// AskedChoice is the encoding and the sheets that the request names, or else those that were saved.
-func AskedChoice(c echo.Context, saved sheet.Choice) sheet.Choice {
+// ColumnsStep is the page on which a person says how an uploaded file is to be read.
+type ColumnsStep struct {
+	Frame  ui.Page
+	File   ui.File
+	Fields sheet.Fields
+	Open   func(sheet.Choice) (*sheet.Sheet, error)
+	View   func(ui.Columns, ui.Form) templ.Component
+}
+
+// AskColumns adds to the form what was saved, or else what the file's header suggests.
+func (s *Site) AskColumns(c echo.Context, step ColumnsStep, saved models.ImportSettings, form ui.Form) error {
+	table, err := step.Open(askedChoice(c, saved.Choice))
+	if err != nil {
+		return s.askAboutFile(c, step, err)
+	}
+	guessColumns(&form, step.Fields, table, saved)
+	return s.renderColumns(c, http.StatusOK, step, table, form)
+}
+
+// AskColumnsAgain is Again for that page.
+func (s *Site) AskColumnsAgain(c echo.Context, err error, step ColumnsStep) error {
+	form, refused := RefusedColumns(c, err)
+	if !refused {
+		return s.askAboutFile(c, step, err)
+	}
+	table, err := step.Open(askedChoice(c, sheet.Choice{}))
+	if err != nil {
+		return s.askAboutFile(c, step, err)
+	}
+	return s.renderColumns(c, FormStatus(form), step, table, form)
+}
+
+func (s *Site) renderColumns(c echo.Context, status int, step ColumnsStep, table *sheet.Sheet, form ui.Form) error {
+	samples, err := table.Samples()
+	if err != nil {
+		return err
+	}
+	columns := ui.Columns{File: step.File, Fields: step.Fields, Table: table, Samples: samples, Export: importer.ExportName(table)}
+	return s.Render(c, status, step.Frame, step.View(columns, form))
+}
+
+// askedChoice is the encoding and the sheets that the request names, or else those that were saved.
+func askedChoice(c echo.Context, saved sheet.Choice) sheet.Choice {
 	encoding, sheets := c.FormValue("encoding"), c.Request().Form["sheet"]
 	if encoding == "" && len(sheets) == 0 {
 		return saved
@@ -24,8 +67,8 @@ func AskedChoice(c echo.Context, saved sheet.Choice) sheet.Choice {
 	return sheet.Choice{Encoding: encoding, Sheets: sheets}
 }
 
-// AskAboutFile shows the question that opening a file raised, or why the answer did not help. Any other error it returns.
-func (s *Site) AskAboutFile(c echo.Context, page ui.Page, file ui.File, err error) error {
+// askAboutFile shows the question that opening a file raised, or why the answer did not help. Any other error it returns.
+func (s *Site) askAboutFile(c echo.Context, step ColumnsStep, err error) error {
 	if !sheet.IsRefusal(err) {
 		return err
 	}
@@ -34,19 +77,13 @@ func (s *Site) AskAboutFile(c echo.Context, page ui.Page, file ui.File, err erro
 	if !asks || c.FormValue("encoding")+c.FormValue("sheet") != "" {
 		form.Errors = []ui.FieldError{{Message: asSentence(err)}}
 	}
-	return s.Render(c, FormStatus(form), page, ui.FileQuestion(file, question, form))
+	return s.Render(c, FormStatus(form), step.Frame, ui.FileQuestion(step.File, question, form))
 }
 
-// ColumnsOf is what the pages show of a table whose columns are being chosen.
-func ColumnsOf(file ui.File, fields sheet.Fields, table *sheet.Sheet) (ui.Columns, error) {
-	samples, err := table.Samples()
-	return ui.Columns{File: file, Fields: fields, Table: table, Samples: samples, Export: importer.ExportName(table)}, err
-}
-
-// PostedReading is how the fields of columnChoices say to read a file. The defaults are the caller's to add.
+// PostedReading is how the fields of ui.ColumnChoices say to read a file. The defaults are the caller's to add.
 func PostedReading(c echo.Context, fields sheet.Fields) models.ImportSettings {
 	return models.ImportSettings{
-		Choice: AskedChoice(c, sheet.Choice{}), Columns: postedColumns(c, fields), DateOrder: sheet.DateOrder(c.FormValue("date_order")),
+		Choice: askedChoice(c, sheet.Choice{}), Columns: postedColumns(c, fields), DateOrder: sheet.DateOrder(c.FormValue("date_order")),
 	}
 }
 
@@ -63,9 +100,9 @@ func postedColumns(c echo.Context, fields sheet.Fields) sheet.Mapping {
 	return columns
 }
 
-// GuessColumns puts into the form what was saved for this table, or else the columns that its header suggests,
+// guessColumns puts into the form what was saved for this table, or else the columns that its header suggests,
 // with an error for each that it leaves in doubt.
-func GuessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
+func guessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
 	chosen := saved.Columns
 	if !slices.Equal(saved.Sheets, table.Choice.Sheets) && saved.Sheets != nil {
 		chosen = nil
@@ -84,7 +121,7 @@ func GuessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved 
 func RefusedColumns(c echo.Context, err error) (ui.Form, bool) {
 	form, refused := RefusedForm(c, err)
 	if !refused {
-		return RefusedFile(c, "", err)
+		return refusedFile(c, "", err)
 	}
 	form.Errors[0].Field = strings.ReplaceAll(form.Errors[0].Field, " ", "_")
 	return form, true

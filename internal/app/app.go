@@ -19,6 +19,7 @@ import (
 	"recovery-inbox/handlers/mcp"
 	"recovery-inbox/handlers/webhooks"
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/internal/intake/importer"
@@ -26,6 +27,7 @@ import (
 	"recovery-inbox/internal/notify/callback"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/report/record"
 	"recovery-inbox/internal/report/stats"
@@ -99,18 +101,19 @@ func New(options Options) (*App, error) {
 	})
 	queue.Every(tidyInterval, jobs.Tidy{})
 
+	read := dossier.New(database.Gorm, options.Config, app.Inbox)
 	app.Site = handlers.New(handlers.Options{
 		Auth: app.Auth, Inbox: app.Inbox, Batches: app.Batches, Outages: app.Outages, Importer: app.Importer,
 		Quarantine: app.Quarantine, Alerts: app.Alerts, Stats: app.Stats, Reconciler: app.Reconciler,
 		Records:   &record.Service{DB: database.Gorm, Inbox: app.Inbox, Config: options.Config, Now: options.Now},
 		Callbacks: callback.New(database.Gorm, options.Config, queue, options.BaseURL, options.Now),
-		Config:    options.Config, DB: database.Gorm,
+		Config:    options.Config, Read: read, Audit: audit.Log{DB: database.Gorm, Now: options.Now},
 		Now: options.Now, BaseURL: options.BaseURL, Logger: options.Logger, Demo: options.Demo,
 		TrustedProxies: options.TrustedProxies,
 	})
 	app.Site.Use(handlers.RememberWrites(app.Inbox))
 	forPrograms := api.Options{
-		Auth: app.Auth, Inbox: app.Inbox, Quarantine: app.Quarantine, DB: database.Gorm, BaseURL: options.BaseURL, Logger: options.Logger,
+		Auth: app.Auth, Inbox: app.Inbox, Quarantine: app.Quarantine, Read: read, BaseURL: options.BaseURL, Logger: options.Logger,
 	}
 	api.Mount(app.Site, forPrograms)
 	mcp.Mount(app.Site, forPrograms, options.Config)

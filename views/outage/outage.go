@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
@@ -34,18 +35,13 @@ func (l List) where(open bool) []models.OutageSummary {
 
 // Outage is the page of one outage.
 type Outage struct {
-	models.OutageReport
+	dossier.Outage
 	Provider string
-	// Pause is nil unless the provider is paused.
-	Pause  *models.Pause
-	Owners []models.User
-	Form   ui.Form
+	Form     ui.Form
 }
 
-// Title names the outage by its provider and its cause.
-func (o Outage) Title() string { return outageTitle(o.Provider, o.Cause) }
-
-func outageTitle(provider string, cause rules.Cause) string {
+// Title names an outage by its provider and its cause.
+func Title(provider string, cause rules.Cause) string {
 	if cause == models.CauseUnchecked {
 		return provider + ": could not check before sending"
 	}

@@ -226,9 +226,9 @@ func outageCards(id, title string, list List, outages []models.OutageSummary) te
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(outageTitle(list.Providers.Title(outage.Destination), outage.Cause))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(Title(list.Providers.Title(outage.Destination), outage.Cause))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `outage/outages.templ`, Line: 47, Col: 114}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `outage/outages.templ`, Line: 47, Col: 108}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {

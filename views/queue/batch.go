@@ -6,28 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
 
-// Batch is a batch with its counts and one page of its items.
-type Batch struct {
-	models.Batch
-	Tally models.ItemTally
-	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some.
-	Proposals models.ItemTally
-	Decisions []models.Batch
-	Filter    models.ItemFilter
-	Items     []models.BatchItem
-	More      bool
-}
-
-// BatchList is one page of batches.
-type BatchList struct {
-	Batches     []models.Batch
-	Paged, More bool
-}
+// Batch is the page of one.
+type Batch dossier.Batch
 
 // NewBatch is the form that asks what an action needs.
 type NewBatch struct {
@@ -167,18 +153,4 @@ func itemsURL(path string, filter models.ItemFilter) string {
 
 func (b Batch) pageURL(path string, after int) string {
 	return itemsURL(path, models.ItemFilter{Result: b.Filter.Result, Why: b.Filter.Why, After: after})
-}
-
-func (b Batch) nextURL(path string) string {
-	if !b.More {
-		return ""
-	}
-	return b.pageURL(path, b.Items[len(b.Items)-1].Position)
-}
-
-func (l BatchList) nextURL() string {
-	if !l.More {
-		return ""
-	}
-	return "/batches?after=" + l.Batches[len(l.Batches)-1].ID.String()
 }

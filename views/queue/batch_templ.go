@@ -792,7 +792,7 @@ func itemList(page Batch, path string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(page.Items) == 0 {
+			if len(page.Items.Rows) == 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 71, "<div class=\"card\"><div class=\"empty\"><p>No operation is on this list.</p></div></div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -802,7 +802,7 @@ func itemList(page Batch, path string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, item := range page.Items {
+				for _, item := range page.Items.Rows {
 					templ_7745c5c3_Err = itemRow(page, item).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -817,7 +817,7 @@ func itemList(page Batch, path string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Pager(ui.OnlyIf(page.Filter.After != 0, page.pageURL(path, 0)), page.nextURL(path)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Pager(ui.OnlyIf(page.Filter.After != 0, page.pageURL(path, 0)), ui.OnlyIf(page.Items.More, page.pageURL(path, page.Items.Last.Position))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -88,7 +88,7 @@ func ProposalPage(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if waiting := ui.PageOf(ctx).Counts[ui.SectionApprovals]; waiting > 0 && proposal.EndedAt != nil {
+		if waiting := ui.PageOf(ctx).Awaiting; waiting > 0 && proposal.EndedAt != nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

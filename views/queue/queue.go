@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/wording"
@@ -18,22 +19,11 @@ import (
 // soonDue is how near a deadline must be for its row to say so.
 const soonDue = 6 * time.Hour
 
-// Queue is one page of a list of operations, with all that its filters offer.
+// Queue is one page of a list of operations.
 type Queue struct {
-	Filter models.Filter
-	Rows   []models.Row
-	Next   models.Cursor
-	Counts map[models.Tab]int64
-	// Matching is the length of the whole list, unless MatchesMore is set.
-	Matching    int
-	MatchesMore bool
-	Providers   ui.Providers
-	Workflows   []string
-	Owners      []models.User
-	// FirstUse is the inbox's address while no work has ever arrived, and empty after.
-	FirstUse string
-	// Owed counts the operations of models.TabOwed.
-	Owed int64
+	dossier.Queue
+	Providers ui.Providers
+	BaseURL   string
 }
 
 var queueTabs = []struct {
@@ -62,6 +52,10 @@ func (q Queue) selects() []filterSelect {
 	for _, state := range rules.States() {
 		states = append(states, ui.Choice{Value: string(state), Label: ui.StateLabel(state)})
 	}
+	providers := ui.Providers{}
+	for _, name := range q.Destinations {
+		providers[name] = q.Providers.Title(name)
+	}
 	for _, name := range q.Workflows {
 		workflows = append(workflows, ui.Choice{Value: name, Label: name})
 	}
@@ -69,7 +63,7 @@ func (q Queue) selects() []filterSelect {
 		owners = append(owners, ui.UserChoice(owner))
 	}
 	return []filterSelect{
-		{"outcome", "Outcome", outcomes}, {"state", "State", states}, {"provider", "Provider", q.Providers.Choices()},
+		{"outcome", "Outcome", outcomes}, {"state", "State", states}, {"provider", "Provider", providers.Choices()},
 		{"workflow", "Workflow", workflows}, {"owner", "Owner", owners},
 	}
 }

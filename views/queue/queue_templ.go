@@ -45,8 +45,8 @@ func Page(queue Queue) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if queue.FirstUse != "" {
-			templ_7745c5c3_Err = firstUse(queue.FirstUse).Render(ctx, templ_7745c5c3_Buffer)
+		if queue.Unused {
+			templ_7745c5c3_Err = firstUse(queue.BaseURL).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -63,16 +64,8 @@ var doubtLabels = map[models.Doubt]string{
 
 // Reconciled is a result, with a page of its rows.
 type Reconciled struct {
-	models.Reconciliation
-	// Next is the run that has taken its place, if one has.
-	Next      *models.Reconciliation
-	Tally     models.RowTally
-	Filter    models.RowFilter
-	Rows      []models.ReconciliationRow
-	Decisions map[int64]models.ReconciliationDecision
-	// After is the row before this page, and NextAfter that before the following one, if any.
-	After, NextAfter int64
-	Money            func(rules.Amount) string
+	dossier.Reconciled
+	Money func(rules.Amount) string
 	// Form is a refused confirmation, explanation or file.
 	Form ui.Form
 }
@@ -110,19 +103,6 @@ func (p Reconciled) verdict() (tone ui.Tone, title, why string) {
 
 // isLive is false where people act on a later run instead.
 func (p Reconciled) isLive() bool { return p.Balance != nil && p.Next == nil }
-
-// Tabs has a filter for each standing that has rows or, in an earlier release's result, for each result.
-func (p Reconciled) Tabs() (filters []models.RowFilter) {
-	for _, standing := range models.Standings {
-		filters = append(filters, models.RowFilter{Standing: standing})
-	}
-	if p.Balance == nil {
-		for _, result := range models.RowResults {
-			filters = append(filters, models.RowFilter{Result: result})
-		}
-	}
-	return slices.DeleteFunc(filters, func(filter models.RowFilter) bool { return p.Tally.Count(filter) == 0 })
-}
 
 func filterLabel(filter models.RowFilter) string {
 	return cmp.Or(doubtLabels[filter.Doubt], rowResultLabels[filter.Result], standingWords[filter.Standing].label, "All rows")

@@ -113,7 +113,7 @@ func reconciledRows(page Reconciled) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.Pager(ui.OnlyIf(page.After > 0, page.Address("rows", page.Filter, 0)), ui.OnlyIf(page.NextAfter > 0, page.Address("rows", page.Filter, page.NextAfter))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Pager(ui.OnlyIf(page.After > 0, page.Address("rows", page.Filter, 0)), ui.OnlyIf(page.More, page.Address("rows", page.Filter, page.Last.ID))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

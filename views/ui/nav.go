@@ -61,9 +61,14 @@ func (p Page) isUnder(link NavLink) bool {
 	return link.Section == p.Section || slices.ContainsFunc(tabsUnder[link.Section], func(tab NavLink) bool { return tab.Section == p.Section })
 }
 
+// count is shown beside the section's link, unless zero.
+func (p Page) count(section Section) int64 {
+	return map[Section]int64{SectionApprovals: p.Awaiting, SectionOutages: p.OpenOutages, SectionQuarantine: p.Quarantined}[section]
+}
+
 func (p Page) navLinks() []NavLink {
 	return slices.DeleteFunc(slices.Concat(navigation, p.ExtraNav), func(link NavLink) bool {
-		empty := link.Section == SectionQuarantine && p.Counts[link.Section] == 0
+		empty := link.Section == SectionQuarantine && p.Quarantined == 0
 		return empty || len(link.Roles) > 0 && !p.User.HasAny(link.Roles...)
 	})
 }

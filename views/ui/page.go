@@ -12,21 +12,18 @@ import (
 
 	"github.com/a-h/templ"
 
-	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/notify/alert"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 // Page is what the frame around a body needs to know.
 type Page struct {
+	dossier.Header
 	Title string
 	// User is the zero Actor when nobody is signed in.
 	User rules.Actor
 	// Section marks the current link of the navigation, if any.
 	Section Section
-	// Counts are shown beside their sections' links, unless zero.
-	Counts map[Section]int
 	// ExtraNav follows the product's own links.
 	ExtraNav []NavLink
 	Now      time.Time
@@ -39,20 +36,10 @@ type Page struct {
 	Place Place
 	// Banner is a line above every page.
 	Banner string
-	// Stopped holds what is paused or suspended, of which every page warns.
-	Stopped []inbox.Status
-	// Restore is the last one from a backup, of which every page warns until it is ended.
-	Restore models.Restore
-	// Database is warned of on every page while it is open whether it has lost data.
-	Database models.DatabaseIdentity
-	// Aside says why this replica leaves operations to others, if it does.
-	Aside string
-	// AlertRoutes are warned of on every page while one is broken.
-	AlertRoutes []alert.Health
 }
 
-// Layout returns the whole document. Components in the body can ask nowOf, zoneOf
-// and viewerOf about the page that they are on.
+// Layout returns the whole document. Components in the body can ask Now, Zone
+// and Viewer about the page that they are on.
 func Layout(page Page, body templ.Component) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
 		return document(page, body).Render(context.WithValue(ctx, pageKey{}, page), w)

@@ -3,11 +3,14 @@
 package audit
 
 import (
+	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -21,10 +24,21 @@ type Page struct {
 	Next string
 }
 
+// Log is the audit log.
+type Log struct {
+	DB  *gorm.DB
+	Now func() time.Time
+}
+
+// Note records something that changed nothing else in the database, such as a download.
+func (l Log) Note(ctx context.Context, by rules.Actor, action models.AuditAction, subject, detail string) error {
+	return models.Audit(l.DB.WithContext(ctx), by, models.AuditEvent{At: l.Now(), Action: action, Subject: subject, Detail: detail})
+}
+
 // Search returns the newest entries that the filter selects.
-func Search(db *gorm.DB, filter Filter) (Page, error) {
+func (l Log) Search(ctx context.Context, filter Filter) (Page, error) {
 	var page Page
-	for entry, err := range entries(db, filter, PageSize+1) {
+	for entry, err := range entries(l.DB.WithContext(ctx), filter, PageSize+1) {
 		if err != nil {
 			return Page{}, err
 		}

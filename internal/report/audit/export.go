@@ -1,11 +1,9 @@
 package audit
 
 import (
+	"context"
 	"io"
 	"strconv"
-	"time"
-
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/rules"
@@ -18,17 +16,16 @@ const (
 	exactTime = "2006-01-02T15:04:05.000000Z"
 )
 
-// NoteExport puts an export in the log. It comes before Export, so that nothing leaves unrecorded.
-func NoteExport(db *gorm.DB, by rules.Actor, filter Filter, now time.Time) error {
+// Export streams all that the filter selects as CSV, from the newest entry on. After an error, what was written is incomplete.
+// It notes itself first, so that nothing leaves unrecorded.
+func (l Log) Export(ctx context.Context, by rules.Actor, filter Filter, to io.Writer) error {
 	detail := filter.Values.Encode()
 	if filter.Values.Has("from") || filter.Values.Has("to") {
 		detail += ", with days in " + filter.zone.String()
 	}
-	return models.Audit(db, by, models.AuditEvent{At: now, Action: models.AuditLogExported, Subject: "audit log", Detail: detail})
-}
-
-// Export streams all that the filter selects as CSV, from the newest entry on. After an error, what was written is incomplete.
-func Export(db *gorm.DB, filter Filter, to io.Writer) error {
+	if err := l.Note(ctx, by, models.AuditLogExported, "audit log", detail); err != nil {
+		return err
+	}
 	file, err := sheet.NewWriter(to)
 	if err != nil {
 		return err
@@ -37,7 +34,7 @@ func Export(db *gorm.DB, filter Filter, to io.Writer) error {
 		return err
 	}
 	filter.query.Before = models.AuditPlace{}
-	for entry, err := range entries(db, filter, entriesPerChunk) {
+	for entry, err := range entries(l.DB.WithContext(ctx), filter, entriesPerChunk) {
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,161 @@
+package dossier
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+const (
+	// mostCounted keeps a list that has to be counted row by row from costing more as it grows.
+	// Closed work has no end, and is seldom selected whole.
+	mostCounted, mostCountedOfClosed   = 10_000, 1000
+	mostPendingListed, mostEndedListed = 200, 20
+)
+
+// Queue is one page of a list of operations, with all that its filters offer.
+type Queue struct {
+	Filter models.Filter
+	Rows   []models.Row
+	Next   models.Cursor
+	Counts map[models.Tab]int64
+	// Owed counts the operations of models.TabOwed.
+	Owed int64
+	// Matching is the length of the whole list, unless MatchesMore is set.
+	Matching    int
+	MatchesMore bool
+	// The filters offer what is configured, and whatever else has open work.
+	Destinations, Workflows []string
+	Owners                  []models.User
+	// Unused is set while no work has ever arrived.
+	Unused bool
+}
+
+// Queue reads the page that follows the cursor.
+func (r *Reader) Queue(ctx context.Context, filter models.Filter, after models.Cursor) (queue Queue, err error) {
+	db := r.db.WithContext(ctx)
+	if queue.Rows, queue.Next, err = models.ListOperations(db, filter, after, PageSize); err != nil {
+		return queue, err
+	}
+	if queue.Owed, err = models.CountOwed(db); err != nil {
+		return queue, err
+	}
+	users, counts, err := r.Workload(ctx)
+	if err != nil {
+		return queue, err
+	}
+	queue.Filter, queue.Counts, queue.Matching = filter, counts.ByTab(filter.Viewer), len(queue.Rows)
+	queue.Owners = slices.DeleteFunc(users, func(user models.User) bool { return !inbox.CanOwn(user) && !counts.AnyOwnedBy(user.ID) })
+	queue.Destinations = offered(r.config.Destinations, counts, func(group models.OpenCount) string { return group.Destination })
+	queue.Workflows = offered(r.config.Workflows, counts, func(group models.OpenCount) string { return group.Workflow })
+	if queue.Next != (models.Cursor{}) || after != (models.Cursor{}) {
+		if queue.Matching, queue.MatchesMore, err = r.countMatching(ctx, filter, counts); err != nil {
+			return queue, err
+		}
+	}
+	if len(queue.Rows) > 0 || filter.Search != "" {
+		return queue, nil
+	}
+	used, err := models.AnyOperation(db)
+	queue.Unused = !used
+	return queue, err
+}
+
+func offered[Settings any](configured map[string]Settings, counts models.OpenCounts, nameOf func(models.OpenCount) string) []string {
+	names := slices.Collect(maps.Keys(configured))
+	for _, group := range counts {
+		if name := nameOf(group); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (r *Reader) countMatching(ctx context.Context, filter models.Filter, counts models.OpenCounts) (count int, more bool, err error) {
+	if exact, known := counts.Matching(filter); known {
+		return int(exact), false, nil
+	}
+	most := mostCounted
+	if filter.Effective() == models.TabClosed {
+		most = mostCountedOfClosed
+	}
+	count, err = r.Count(ctx, models.Selection{Filter: filter}, most+1)
+	return min(count, most), count > most, err
+}
+
+// Count counts a selection, up to the limit.
+func (r *Reader) Count(ctx context.Context, selection models.Selection, limit int) (int, error) {
+	return selection.Count(r.db.WithContext(ctx), limit)
+}
+
+// Workload returns everyone, and the counts of open work.
+func (r *Reader) Workload(ctx context.Context) ([]models.User, models.OpenCounts, error) {
+	users, err := r.Users(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	counts, err := models.CountOpen(r.db.WithContext(ctx))
+	return users, counts, err
+}
+
+// Rows returns a part of a list and the cursor of the next, as far as the token may see it. The zero token sees all.
+func (r *Reader) Rows(ctx context.Context, token models.Token, filter models.Filter, after models.Cursor, size int) ([]models.Row, models.Cursor, error) {
+	return models.ListOperations(token.Visible(r.db.WithContext(ctx)), filter, after, size)
+}
+
+func (r *Reader) Operation(ctx context.Context, id uuid.UUID) (models.Operation, error) {
+	return models.OperationByID(r.db.WithContext(ctx), id)
+}
+
+func (r *Reader) Callbacks(ctx context.Context, operation uuid.UUID) ([]models.Callback, error) {
+	return models.CallbacksOf(r.db.WithContext(ctx), operation)
+}
+
+func (r *Reader) Approvals(ctx context.Context, viewer rules.Actor) (models.Approvals, error) {
+	return models.ApprovalsFor(r.db.WithContext(ctx), viewer, mostPendingListed, mostEndedListed)
+}
+
+// Batch is a batch with its counts and one page of its items.
+type Batch struct {
+	models.Batch
+	Tally models.ItemTally
+	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some.
+	Proposals models.ItemTally
+	Decisions []models.Batch
+	Filter    models.ItemFilter
+	Items     Page[models.BatchItem]
+}
+
+func (r *Reader) Batches(ctx context.Context, viewer rules.UserID, after uuid.UUID) (Page[models.Batch], error) {
+	return pageOf(models.ListBatches(r.db.WithContext(ctx), viewer, after, PageSize+1))
+}
+
+// Batch lists the items that the filter selects, or only those of them whose proposals wait.
+func (r *Reader) Batch(ctx context.Context, id uuid.UUID, filter models.ItemFilter, proposed bool) (batch Batch, err error) {
+	db, items := r.db.WithContext(ctx), models.BatchItems
+	if batch.Batch, err = models.BatchByID(db, id); err != nil {
+		return batch, err
+	}
+	if batch.Tally, err = models.TallyBatch(db, id); err != nil {
+		return batch, err
+	}
+	if batch.Proposals, err = models.TallyProposals(db, id); err != nil {
+		return batch, err
+	}
+	if proposed {
+		items = models.ProposedItems
+		if batch.Decisions, err = models.DecisionsOn(db, id); err != nil {
+			return batch, err
+		}
+	}
+	batch.Filter = filter
+	batch.Items, err = pageOf(items(db, id, filter, PageSize+1))
+	return batch, err
+}
