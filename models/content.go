@@ -1,6 +1,8 @@
 package models
 
 import (
+	"maps"
+
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
@@ -61,20 +63,16 @@ func SecretBytes(db *gorm.DB, id uuid.UUID) ([]byte, error) {
 
 // SmallContents returns, by id, those of the contents that are no longer than the limit and not erased.
 func SmallContents(db *gorm.DB, ids []uuid.UUID, limit int) (map[uuid.UUID][]byte, error) {
-	found := map[uuid.UUID][]byte{}
-	if len(ids) == 0 {
-		return found, nil
-	}
+	found, err := openAll(db.Where("id IN ? AND octet_length(bytes) <= ?", ids, limit+keyring.Overhead))
+	maps.DeleteFunc(found, func(_ uuid.UUID, bytes []byte) bool { return len(bytes) > limit })
+	return found, err
+}
+
+func openAll(query *gorm.DB) (map[uuid.UUID][]byte, error) {
 	var contents []Content
-	err := db.Where("id IN ? AND octet_length(bytes) <= ?", ids, limit+keyring.Overhead).Find(&contents).Error
-	for _, content := range contents {
-		bytes, err := content.open(db)
-		if err != nil {
-			return nil, err
-		}
-		if len(bytes) <= limit {
-			found[content.ID] = bytes
-		}
+	found, err := map[uuid.UUID][]byte{}, query.Find(&contents).Error
+	for i := 0; i < len(contents) && err == nil; i++ {
+		found[contents[i].ID], err = contents[i].open(query)
 	}
 	return found, err
 }

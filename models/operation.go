@@ -170,12 +170,6 @@ func OperationByKey(db *gorm.DB, key string) (Operation, error) {
 	return one[Operation](db.Where("key = ?", key))
 }
 
-// OperationIDByKey returns ErrNotFound for a key that has not arrived.
-func OperationIDByKey(db *gorm.DB, key string) (uuid.UUID, error) {
-	found, err := one[struct{ ID uuid.UUID }](db.Raw("SELECT id FROM operations WHERE key = ?", key))
-	return found.ID, err
-}
-
 // OperationsByKeys returns those of the operations that have arrived.
 func OperationsByKeys(db *gorm.DB, keys []string) ([]Operation, error) {
 	var operations []Operation
@@ -191,16 +185,4 @@ func AnyOperation(db *gorm.DB) (bool, error) {
 	var exists bool
 	err := db.Raw("SELECT EXISTS (SELECT FROM operations)").Scan(&exists).Error
 	return exists, err
-}
-
-// OverdueOperations returns operations whose attempt is past its deadline, and
-// those whose job should have run by lostBefore.
-func OverdueOperations(db *gorm.DB, now, lostBefore time.Time, limit int) ([]uuid.UUID, error) {
-	var ids []uuid.UUID
-	err := db.Raw(`
-		(SELECT id FROM operations WHERE closed_at IS NULL AND state = 'in_flight' AND wake_at <= @now LIMIT @limit)
-		UNION
-		(SELECT id FROM operations WHERE wake_at <= @lost ORDER BY wake_at LIMIT @limit)`,
-		map[string]any{"now": now, "lost": lostBefore, "limit": limit}).Scan(&ids).Error
-	return ids, err
 }

@@ -41,13 +41,8 @@ type Pause struct {
 // The two-number form of the key keeps this lock apart from those of LockNames.
 const flowLock = "(1, 1)"
 
-// LockFlow waits for the transactions that called ShareFlow, and keeps new ones out until this one ends.
+// LockFlow waits for the transactions that share the flow, and keeps new ones out until this one ends.
 func LockFlow(tx *gorm.DB) error { return tx.Exec("SELECT pg_advisory_xact_lock" + flowLock).Error }
-
-// ShareFlow keeps any pause from starting or ending, and any suspension from ending, until the transaction does.
-func ShareFlow(tx *gorm.DB) error {
-	return tx.Exec("SELECT pg_advisory_xact_lock_shared" + flowLock).Error
-}
 
 // PauseInForce returns the target's present pause, or ErrNotFound.
 func PauseInForce(db *gorm.DB, target Target) (Pause, error) {

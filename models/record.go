@@ -1,11 +1,11 @@
 package models
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 )
@@ -24,27 +24,12 @@ type Record struct {
 	// Facts holds the events that carry one.
 	Facts     []Event
 	Proposals []*Proposal
+	// Contents holds, by id, the payloads and replies that have been read or added.
+	Contents map[uuid.UUID][]byte
 
 	// Saved is the progress as the database has it. It is zero for a new operation.
 	Saved   Progress
-	unsaved unsaved
-}
-
-type unsaved struct {
-	contents    []Content
-	revisions   []Revision
-	attempts    []Attempt
-	ended       []Attempt
-	events      []Event
-	identifiers []Identifier
-	effects     []Effect
-	proposals   []*Proposal
-	approvals   []Approval
-	callbacks   []Callback
-	notices     []Notice
-	// left holds the payments that the operation is no longer on.
-	left  []string
-	moved bool
+	Unsaved Unsaved
 }
 
 // NeedsOwner reports whether it has no owner, or one who cannot work on it.
@@ -86,68 +71,48 @@ func (r *Record) AttemptedSince(seq rules.Seq) bool {
 func (r *Record) IsNew() bool { return r.Saved.State == "" }
 
 // HasNews reports whether an event has been added since the last save.
-func (r *Record) HasNews() bool { return len(r.unsaved.events) > 0 }
+func (r *Record) HasNews() bool { return len(r.Unsaved.Events) > 0 }
 
 // AddEvent appends to the history and returns the event's place in it.
 func (r *Record) AddEvent(event Event) rules.Seq {
 	r.Seq++
 	event.OperationID, event.Seq = r.ID, r.Seq
-	r.unsaved.events = append(r.unsaved.events, event)
+	r.Unsaved.Events = append(r.Unsaved.Events, event)
 	if event.Fact != nil {
 		r.Facts = append(r.Facts, event)
 	}
 	return r.Seq
 }
 
-// AddContent keeps the bytes and returns their id, or nil if there are none or the operation was erased.
-func (r *Record) AddContent(bytes []byte) *uuid.UUID {
-	if len(bytes) == 0 || r.Erased() {
-		return nil
-	}
-	id := NewID()
-	r.unsaved.contents = append(r.unsaved.contents, Content{ID: id, OperationID: r.ID, Bytes: bytes})
-	return &id
-}
-
-// AddSecret is AddContent for what no page may show.
-func (r *Record) AddSecret(bytes []byte) *uuid.UUID {
-	if r.Erased() {
-		return nil
-	}
-	id := NewID()
-	r.unsaved.contents = append(r.unsaved.contents, Content{ID: id, OperationID: r.ID, Bytes: bytes, Secret: true})
-	return &id
-}
-
 // AddCallback has the workflow told, as of the newest event.
 func (r *Record) AddCallback(callback Callback) {
 	callback.ID, callback.OperationID, callback.Seq, callback.Status = NewID(), r.ID, r.Seq, CallbackWaiting
-	r.unsaved.callbacks = append(r.unsaved.callbacks, callback)
+	r.Unsaved.Callbacks = append(r.Unsaved.Callbacks, callback)
 }
 
 // AddNotice has somebody told of the operation.
 func (r *Record) AddNotice(notice Notice) {
 	notice.OperationID, notice.OwnerID = &r.ID, r.OwnerID
-	r.unsaved.notices = append(r.unsaved.notices, notice)
+	r.Unsaved.Notices = append(r.Unsaved.Notices, notice)
 }
 
 // AddRevision makes the revision the present one, as of the newest event.
 func (r *Record) AddRevision(revision Revision) {
 	revision.OperationID, revision.Number, revision.Seq = r.ID, len(r.Revisions)+1, r.Seq
 	r.Revisions = append(r.Revisions, revision)
-	r.unsaved.revisions = append(r.unsaved.revisions, revision)
+	r.Unsaved.Revisions = append(r.Unsaved.Revisions, revision)
 	r.AddIdentifiers(ByPayment, revision.Payment)
 }
 
 // MoveTo gives the operation another destination.
 func (r *Record) MoveTo(destination string) {
-	r.unsaved.moved = r.unsaved.moved || destination != r.Destination
+	r.Unsaved.Moved = r.Unsaved.Moved || destination != r.Destination
 	r.Destination = destination
 }
 
 // LeavePayments stops the operation being a neighbour on these payments, unless they are added again. A search for one still finds it.
 func (r *Record) LeavePayments(ids []string) {
-	r.unsaved.left = append(r.unsaved.left, ids...)
+	r.Unsaved.Left = append(r.Unsaved.Left, ids...)
 	r.AddIdentifiers(ByReference, ids...)
 }
 
@@ -155,7 +120,7 @@ func (r *Record) LeavePayments(ids []string) {
 func (r *Record) AddAttempt(attempt Attempt) Attempt {
 	attempt.OperationID, attempt.Seq = r.ID, r.Seq
 	r.Attempts = append(r.Attempts, attempt)
-	r.unsaved.attempts = append(r.unsaved.attempts, attempt)
+	r.Unsaved.Attempts = append(r.Unsaved.Attempts, attempt)
 	return attempt
 }
 
@@ -164,7 +129,7 @@ func (r *Record) EndAttempt(seq rules.Seq, now time.Time) {
 	for i := range r.Attempts {
 		if attempt := &r.Attempts[i]; attempt.Seq == seq && attempt.EndedAt == nil {
 			attempt.EndedAt = &now
-			r.unsaved.ended = append(r.unsaved.ended, *attempt)
+			r.Unsaved.Ended = append(r.Unsaved.Ended, *attempt)
 		}
 	}
 }
@@ -173,26 +138,9 @@ func (r *Record) EndAttempt(seq rules.Seq, now time.Time) {
 func (r *Record) AddIdentifiers(kind IdentifierKind, values ...string) {
 	for _, value := range values {
 		if value != "" {
-			r.unsaved.identifiers = append(r.unsaved.identifiers, Identifier{value, kind, r.ID})
+			r.Unsaved.Identifiers = append(r.Unsaved.Identifiers, Identifier{value, kind, r.ID})
 		}
 	}
-}
-
-// TieEffect ties an effect to the operation, unless it already belongs to another.
-func (r *Record) TieEffect(tx *gorm.DB, providerID string) (ours bool, err error) {
-	effect := Effect{Destination: r.Destination, ProviderID: providerID, OperationID: r.ID}
-	if r.IsNew() {
-		ours, err = holdEffect(tx, effect)
-		if ours && !slices.Contains(r.unsaved.effects, effect) {
-			r.unsaved.effects = append(r.unsaved.effects, effect)
-		}
-	} else {
-		ours, err = claimEffect(tx, effect)
-	}
-	if ours {
-		r.AddIdentifiers(ByReference, providerID)
-	}
-	return ours, err
 }
 
 // PutProposal adds a proposal, or notes that one of the record's own has changed.
@@ -201,20 +149,94 @@ func (r *Record) PutProposal(proposal *Proposal) {
 		proposal.OperationID = r.ID
 		r.Proposals = append(r.Proposals, proposal)
 	}
-	if !slices.Contains(r.unsaved.proposals, proposal) {
-		r.unsaved.proposals = append(r.unsaved.proposals, proposal)
+	if !slices.Contains(r.Unsaved.Proposals, proposal) {
+		r.Unsaved.Proposals = append(r.Unsaved.Proposals, proposal)
 	}
 }
-
-// ChangedProposals returns those that were made or changed since the last save. A signature alone changes none.
-func (r *Record) ChangedProposals() []*Proposal { return r.unsaved.proposals }
 
 // AddApproval signs a proposal.
 func (r *Record) AddApproval(proposal *Proposal, approval Approval) {
 	approval.ProposalID = proposal.ID
 	proposal.Approvals = append(proposal.Approvals, approval)
-	r.unsaved.approvals = append(r.unsaved.approvals, approval)
+	r.Unsaved.Approvals = append(r.Unsaved.Approvals, approval)
 }
 
 // NewID returns an id that sorts by time, which keeps inserts at the end of their indexes.
 func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
+
+// Unsaved is what has been added to a record since it was read: all that a change writes, beside the operation's own row.
+type Unsaved struct {
+	Contents    []Content
+	Revisions   []Revision
+	Attempts    []Attempt
+	Ended       []Attempt
+	Events      []Event
+	Identifiers []Identifier
+	Effects     []Effect
+	// Proposals holds those that were made or changed. A signature alone changes none.
+	Proposals   []*Proposal
+	Approvals   []Approval
+	Callbacks   []Callback
+	Notices     []Notice
+	SignsOfLife []SignOfLife
+	// Matched holds the providers' events that the history has taken in.
+	Matched []uuid.UUID
+	// Left holds the payments that the operation is no longer on.
+	Left  []string
+	Moved bool
+	// Strategy is set as a wrong result closes.
+	Strategy rules.Strategy
+}
+
+// EffectIDs lists the provider's ids of the effects that the history shows.
+func (r *Record) EffectIDs() (ids []string) {
+	add := func(effect rules.Effect) {
+		if effect.ID != "" && !slices.Contains(ids, effect.ID) {
+			ids = append(ids, effect.ID)
+		}
+	}
+	for _, event := range r.Facts {
+		switch fact := event.Fact; {
+		case fact.Reply != nil && fact.Reply.Effect != nil:
+			add(*fact.Reply.Effect)
+		case fact.Sighting != nil:
+			add(fact.Sighting.Effect)
+		case fact.Check != nil:
+			for _, effect := range fact.Check.Effects {
+				add(effect)
+			}
+		}
+	}
+	return ids
+}
+
+// WrongResult says how an operation with a wrong result was closed. An open operation has none.
+type WrongResult struct {
+	OperationID uuid.UUID `gorm:"primaryKey"`
+	Strategy    rules.Strategy
+	ClosedAt    time.Time
+}
+
+// AddContent keeps the bytes and returns their id, or nil if there are none or the operation was erased.
+func (r *Record) AddContent(bytes []byte) *uuid.UUID { return r.addContent(Content{Bytes: bytes}) }
+
+// AddSecret is AddContent for what no page may show.
+func (r *Record) AddSecret(bytes []byte) *uuid.UUID {
+	return r.addContent(Content{Bytes: bytes, Secret: true})
+}
+
+func (r *Record) addContent(content Content) *uuid.UUID {
+	if len(content.Bytes) == 0 || r.Erased() {
+		return nil
+	}
+	content.ID, content.OperationID = NewID(), r.ID
+	r.Unsaved.Contents = append(r.Unsaved.Contents, content)
+	r.KeepContents(map[uuid.UUID][]byte{content.ID: content.Bytes})
+	return &content.ID
+}
+
+// KeepContents adds to those that are at hand.
+func (r *Record) KeepContents(contents map[uuid.UUID][]byte) {
+	maps.Copy(contents, r.Contents)
+	r.Contents = contents
+}

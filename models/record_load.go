@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"recovery-inbox/internal/rules"
+
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 )
@@ -32,27 +34,6 @@ func LoadRecord(tx *gorm.DB, id uuid.UUID) (*Record, error) {
 	return record, record.loadHistory(tx)
 }
 
-// LockRecord is LoadRecord, and keeps everybody else from changing the operation until the transaction ends.
-// A compensation also locks its parent, so that it takes turns with the others and with their approval.
-// A parent never locks its compensations, so the two cannot wait for each other.
-//
-// The caller may have the record as it last saved it. If no event has been added since, the history is not read again.
-func LockRecord(tx *gorm.DB, id uuid.UUID, lastSaved *Record) (*Record, error) {
-	record, err := loadHead(tx.Raw(selectRecordHead+forUpdate, id))
-	if err == nil && record.ParentID != nil {
-		err = tx.Exec("SELECT FROM operations WHERE id = ?"+forUpdate, *record.ParentID).Error
-	}
-	if err != nil {
-		return nil, err
-	}
-	// Proposals bring in the state of other operations.
-	if lastSaved == nil || lastSaved.Seq != record.Seq || len(lastSaved.Proposals) > 0 {
-		return record, record.loadHistory(tx)
-	}
-	record.Revisions, record.Attempts, record.Facts = slices.Clone(lastSaved.Revisions), slices.Clone(lastSaved.Attempts), slices.Clone(lastSaved.Facts)
-	return record, nil
-}
-
 func loadHead(query *gorm.DB) (*Record, error) {
 	head, err := one[recordHead](query)
 	return &Record{
@@ -67,4 +48,72 @@ func (r *Record) loadHistory(tx *gorm.DB) error {
 		tx.Raw("SELECT * FROM events WHERE operation_id = ? AND fact IS NOT NULL ORDER BY seq", r.ID).Find(&r.Facts).Error,
 		tx.Preload("Approvals").Preload("Followup").Where("operation_id = ?", r.ID).Order("created_at, id").Find(&r.Proposals).Error,
 	)
+}
+
+// LockRecord is LoadRecord, and keeps everybody else from changing the operation until the transaction ends.
+// A compensation also locks its parent, so that it takes turns with the others and with their approval.
+// A parent never locks its compensations, so the two cannot wait for each other.
+//
+// The caller may have the record as it last saved it. If no event has been added since, the history is not read again.
+func (t Tables) LockRecord(id uuid.UUID, lastSaved *Record) (*Record, error) {
+	record, err := loadHead(t.DB.Raw(selectRecordHead+forUpdate, id))
+	if err == nil && record.ParentID != nil {
+		err = t.DB.Exec("SELECT FROM operations WHERE id = ?"+forUpdate, *record.ParentID).Error
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Proposals bring in the state of other operations.
+	if lastSaved == nil || lastSaved.Seq != record.Seq || len(lastSaved.Proposals) > 0 {
+		return record, record.loadHistory(t.DB)
+	}
+	record.Revisions, record.Attempts, record.Facts = slices.Clone(lastSaved.Revisions), slices.Clone(lastSaved.Attempts), slices.Clone(lastSaved.Facts)
+	record.Contents = lastSaved.Contents
+	return record, nil
+}
+
+// Records is Record for many operations, in a number of queries that does not grow with them.
+func (t Tables) Records(operations []Operation) ([]*Record, error) {
+	tx := t.DB
+	records, byID := make([]*Record, len(operations)), map[uuid.UUID]*Record{}
+	ids, ownerIDs := make([]uuid.UUID, len(operations)), make([]rules.UserID, len(operations))
+	for i, operation := range operations {
+		records[i] = &Record{Operation: operation, Saved: operation.Progress}
+		byID[operation.ID], ids[i], ownerIDs[i] = records[i], operation.ID, valueOf(operation.OwnerID)
+	}
+	var all Record
+	var owners []User
+	own := tx.Where("operation_id IN ?", ids).Session(&gorm.Session{})
+	err := errors.Join(
+		own.Order("number").Find(&all.Revisions).Error,
+		own.Order("seq").Find(&all.Attempts).Error,
+		own.Where("fact IS NOT NULL").Order("seq").Find(&all.Facts).Error,
+		own.Preload("Approvals").Preload("Followup").Order("created_at, id").Find(&all.Proposals).Error,
+		tx.Select("id", "name", "email").Where("id IN ?", ownerIDs).Find(&owners).Error,
+	)
+	for _, revision := range all.Revisions {
+		record := byID[revision.OperationID]
+		record.Revisions = append(record.Revisions, revision)
+	}
+	for _, attempt := range all.Attempts {
+		record := byID[attempt.OperationID]
+		record.Attempts = append(record.Attempts, attempt)
+	}
+	for _, event := range all.Facts {
+		record := byID[event.OperationID]
+		record.Facts = append(record.Facts, event)
+	}
+	for _, proposal := range all.Proposals {
+		record := byID[proposal.OperationID]
+		record.Proposals = append(record.Proposals, proposal)
+	}
+	users := map[rules.UserID]User{}
+	for _, owner := range owners {
+		users[owner.ID] = owner
+	}
+	for _, record := range records {
+		owner := users[valueOf(record.OwnerID)]
+		record.OwnerName, record.OwnerEmail = owner.Name, owner.Email
+	}
+	return records, err
 }

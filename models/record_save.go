@@ -1,6 +1,7 @@
 package models
 
 import (
+	"database/sql"
 	"reflect"
 	"strings"
 
@@ -11,50 +12,52 @@ import (
 // Save writes all that was added, in the transaction that holds the operation's lock.
 func (r *Record) Save(tx *gorm.DB) error {
 	r.stampEvents()
-	changes := r.unsaved
+	changes := r.Unsaved
 	for _, write := range []func() error{
 		func() error { return r.followRevision(tx) },
 		func() error { return r.saveHistory(tx) },
-		func() error { return insert(tx, changes.proposals, clause.OnConflict{UpdateAll: true}) },
-		func() error { return insert(tx, changes.approvals) },
-		func() error { return insert(tx, changes.callbacks) },
+		func() error { return insert(tx, changes.Proposals, clause.OnConflict{UpdateAll: true}) },
+		func() error { return insert(tx, changes.Approvals) },
+		func() error { return insert(tx, changes.Callbacks) },
+		func() error { return r.saveConsequences(tx) },
 	} {
 		if err := write(); err != nil {
 			return err
 		}
 	}
-	r.Saved, r.unsaved = r.Progress, unsaved{}
+	r.Saved, r.Unsaved = r.Progress, Unsaved{}
 	return nil
 }
 
 // saveHistory is all that most changes write, and takes one statement.
 func (r *Record) saveHistory(tx *gorm.DB) error {
-	changes, w := r.unsaved, &writes{tx: tx}
+	changes, w := r.Unsaved, &writes{tx: tx}
 	if r.IsNew() {
 		addInserts(w, "", r.Operation)
 		addInserts(w, "", SearchText{OperationID: r.ID, Text: r.searchText()})
 	} else if !reflect.DeepEqual(r.Progress, r.Saved) {
 		w.updateProgress(r.ID, &r.Progress)
 	}
-	for _, attempt := range changes.ended {
+	for _, attempt := range changes.Ended {
 		w.endAttempt(attempt)
 	}
 	// Only one attempt may be out, so the last must have ended before the next is added.
-	if len(changes.ended) > 0 && len(changes.attempts) > 0 {
+	if len(changes.Ended) > 0 && len(changes.Attempts) > 0 {
 		w.err = w.run()
 	}
-	addInserts(w, "", sealContents(tx, changes.contents)...)
-	addInserts(w, "", changes.revisions...)
-	addInserts(w, "", changes.attempts...)
-	addInserts(w, "", changes.events...)
-	addInserts(w, "", changes.effects...)
-	addInserts(w, " ON CONFLICT DO NOTHING", changes.identifiers...)
-	addInserts(w, "", changes.notices...)
+	addInserts(w, "", sealContents(tx, changes.Contents)...)
+	addInserts(w, "", changes.Revisions...)
+	addInserts(w, "", changes.Attempts...)
+	addInserts(w, "", changes.Events...)
+	addInserts(w, "", changes.Effects...)
+	addInserts(w, " ON CONFLICT DO NOTHING", changes.Identifiers...)
+	addInserts(w, "", changes.Notices...)
+	addInserts(w, "", changes.SignsOfLife...)
 	return w.run()
 }
 
 func (r *Record) stampEvents() {
-	events := r.unsaved.events
+	events := r.Unsaved.Events
 	for i := range events {
 		event := &events[i]
 		event.StateBefore, event.StateAfter, event.OutcomeAfter = r.Saved.State, r.Saved.State, r.Saved.Outcome
@@ -70,15 +73,15 @@ func (r *Record) searchText() string {
 
 // followRevision keeps the ways of finding the operation in step with a later revision.
 func (r *Record) followRevision(tx *gorm.DB) error {
-	if r.IsNew() || len(r.unsaved.revisions) == 0 {
+	if r.IsNew() || len(r.Unsaved.Revisions) == 0 {
 		return nil
 	}
-	if r.unsaved.moved {
+	if r.Unsaved.Moved {
 		if err := tx.Table("operations").Where("id = ?", r.ID).Update("destination", r.Destination).Error; err != nil {
 			return err
 		}
 	}
-	err := tx.Where("operation_id = ? AND kind = ? AND value IN ?", r.ID, ByPayment, r.unsaved.left).Delete(&Identifier{}).Error
+	err := tx.Where("operation_id = ? AND kind = ? AND value IN ?", r.ID, ByPayment, r.Unsaved.Left).Delete(&Identifier{}).Error
 	if err != nil {
 		return err
 	}
@@ -90,4 +93,22 @@ func insert[T any](tx *gorm.DB, rows []T, clauses ...clause.Expression) error {
 		return nil
 	}
 	return tx.Clauses(clauses...).Omit(clause.Associations).CreateInBatches(rows, rowsPerStatement).Error
+}
+
+// saveConsequences writes the rows that few changes touch.
+func (r *Record) saveConsequences(tx *gorm.DB) error {
+	if matched := r.Unsaved.Matched; len(matched) > 0 {
+		if err := tx.Exec("UPDATE provider_events SET operation_id = ?, bytes = NULL WHERE id IN ? AND operation_id IS NULL", r.ID, matched).Error; err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.Unsaved.Strategy != "":
+		return insert(tx, []WrongResult{{r.ID, r.Unsaved.Strategy, *r.ClosedAt}}, clause.OnConflict{UpdateAll: true})
+	case r.Saved.State.Closed() && r.State != r.Saved.State:
+		// What reopens has a new deadline, and only its history keeps how it had been closed.
+		return tx.Exec("WITH forgotten AS (DELETE FROM wrong_results WHERE operation_id = @id) UPDATE operations SET due_at = @due WHERE id = @id",
+			sql.Named("id", r.ID), sql.Named("due", r.DueAt)).Error
+	}
+	return nil
 }

@@ -16,26 +16,6 @@ type Relative struct {
 	Unbounded, MetStuck, CalledSeparate bool
 }
 
-// The history says how the earlier of the two stood when the later arrived, also where a repair
-// or the payment's other id brought them together only afterwards. It goes by the order of saving, since replicas' clocks differ.
-const relativeColumns = `operations.*,
-	amount IS NULL AND EXISTS (SELECT FROM revisions WHERE operation_id = operations.id AND unbounded) AS unbounded,
-	(SELECT e.state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
-			AND e.outcome_after <> 'pending'
-		FROM events e LEFT JOIN events arrival
-			ON arrival.operation_id = CASE WHEN e.operation_id = @id THEN operations.id ELSE @id END AND arrival.seq = 1
-		WHERE e.operation_id IN (operations.id, @id) AND (arrival.seq IS NULL OR (e.position, e.at) <= (arrival.position, arrival.at))
-		ORDER BY e.position DESC, e.at DESC, e.seq DESC LIMIT 1) IS TRUE AS met_stuck,
-	EXISTS (SELECT FROM events WHERE operation_id = operations.id
-		AND fact @> jsonb_build_object('decision', jsonb_build_object('kind', 'separate', 'ids', jsonb_build_array(CAST(@text AS text))))) AS called_separate`
-
-// RelativesAmong reads the operations that the query selects as relatives of one, in order of arrival.
-func RelativesAmong(query *gorm.DB, of Operation) (relatives []Relative, err error) {
-	err = query.Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String()}).
-		Order("created_at, id").Find(&relatives).Error
-	return relatives, err
-}
-
 // ForRules returns the relative as the rules read it.
 func (r Relative) ForRules() rules.Relative {
 	relative := rules.Relative{
@@ -76,4 +56,26 @@ func EffectsAt(db *gorm.DB, destinations, providerIDs []string) (effects []Effec
 		effects = append(effects, found...)
 	}
 	return effects, nil
+}
+
+// Kin names operations that a change of another may bear on, and that it has not read.
+type Kin int
+
+// The kinds of kin.
+const (
+	OpenCompensations Kin = iota
+	NextSteps             // the open ones that name it as earlier
+	HeldSteps             // the open ones that come after it, directly or through steps that are not resolved
+	Duplicates            // those that are excluded as its duplicates
+)
+
+// Namesake is an operation with the reference of its present revision.
+type Namesake struct {
+	Operation
+	Reference string
+}
+
+// Carries reports whether that is this reference, or was before it was erased.
+func (n Namesake) Carries(reference string) bool {
+	return n.Reference == reference || n.Erased() && n.Reference == ErasedReference(reference)
 }

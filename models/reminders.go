@@ -37,8 +37,3 @@ func ClaimReminders(db *gorm.DB, now, retryAt time.Time, limit int) ([]uuid.UUID
 		)) RETURNING id`, retryAt, now, limit).Scan(&ids).Error
 	return ids, err
 }
-
-// SetDeadline changes when a locked operation is due.
-func SetDeadline(tx *gorm.DB, id uuid.UUID, due time.Time) error {
-	return tx.Table("operations").Where("id = ?", id).Update("due_at", due).Error
-}

@@ -65,7 +65,7 @@ func (r *Record) UnsavedCommit() Commit {
 	if !r.HasNews() {
 		return Commit{}
 	}
-	event := r.unsaved.events[len(r.unsaved.events)-1]
+	event := r.Unsaved.Events[len(r.Unsaved.Events)-1]
 	return Commit{Operation: r.ID, Seq: event.Seq, At: event.At.Truncate(time.Microsecond)}
 }
 

@@ -3,7 +3,7 @@ package models
 import (
 	"time"
 
-	"gorm.io/gorm"
+	"recovery-inbox/internal/rules"
 )
 
 // Stops is everything outside an operation that can stop or slow its calls.
@@ -15,6 +15,8 @@ type Stops struct {
 	Restore Restore
 	// Reports holds all that wait to be read, and those with its key that no operation has taken in.
 	Reports []QuarantinedReport
+	// EndedAt is when the last stop ended, from which the rate of calls ramps up.
+	EndedAt time.Time
 	Footing
 }
 
@@ -34,9 +36,10 @@ const pausesOver = `FROM pauses
 
 const reportsOver = `unread_for IS NOT NULL OR key_digest = ? AND status <> 'resubmitted'`
 
-// StopsOver leaves out the pauses that had ended by a time. Where there is no pause, restore or such report, it takes one statement.
+// Stops leaves out the pauses that had ended by a time. Where there is no pause, restore or such report, it takes one statement.
 // That runs in the caller's transaction, so it speaks of the very server that will commit, which it has wait for the disk.
-func StopsOver(db *gorm.DB, operation Operation, since time.Time, memory Memory) (Stops, error) {
+func (t Tables) Stops(operation Operation, since time.Time, memory Memory) (Stops, error) {
+	db := t.DB
 	values, err := memory.values()
 	if err != nil {
 		return Stops{}, err
@@ -64,6 +67,10 @@ func StopsOver(db *gorm.DB, operation Operation, since time.Time, memory Memory)
 	}
 	if err == nil && found.Reported {
 		err = quarantined(db).Where(reportsOver, key).Order("id").Find(&stops.Reports).Error
+	}
+	stops.EndedAt = rules.Latest(valueOf(stops.Gate.BusyUntil), valueOf(stops.Gate.ReleasedAt))
+	for _, pause := range stops.Pauses {
+		stops.EndedAt = rules.Latest(stops.EndedAt, valueOf(pause.ResumedAt))
 	}
 	return stops, err
 }

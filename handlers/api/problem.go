@@ -11,6 +11,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/platform/requestid"
 )
@@ -108,11 +109,11 @@ func (s *server) problemFor(ctx context.Context, err error) *problem {
 	switch {
 	case errors.Is(err, auth.ErrBadToken):
 		return newProblem(http.StatusUnauthorized, "The token is unknown or revoked.")
-	case errors.Is(err, inbox.ErrReportOnly):
+	case errors.Is(err, decide.ErrReportOnly):
 		return newProblem(http.StatusForbidden, "This token may only report. Nothing was saved or sent.")
-	case errors.Is(err, inbox.ErrNotPermitted):
+	case errors.Is(err, decide.ErrNotPermitted):
 		return fieldProblem(http.StatusForbidden, "destination", "is not one that this token may use. Nothing was saved or sent")
-	case errors.Is(err, inbox.ErrKeyTaken):
+	case errors.Is(err, decide.ErrKeyTaken):
 		refusal := fieldProblem(http.StatusConflict, "key", "is in use outside this token's destinations. Nothing was saved or sent")
 		refusal.Code = codePayloadConflict
 		return refusal

@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -72,7 +73,7 @@ func (s session) resultOf(ctx context.Context, subject *inbox.Case, err error) r
 	switch {
 	case err == nil:
 		return s.standing(subject)
-	case errors.Is(err, inbox.ErrKeyTaken):
+	case errors.Is(err, decide.ErrKeyTaken):
 		return result{Status: conflict, Message: "This key is in use outside your destinations, so this call sent nothing. Ask a person."}
 	case errors.Is(err, models.ErrNotFound):
 		return result{Status: notFound, Message: "No operation that you may read has this key."}

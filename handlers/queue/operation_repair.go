@@ -8,15 +8,16 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
 )
 
-func postedDescription(c echo.Context) inbox.Description {
-	description := inbox.Description{Destination: c.FormValue("destination"), Edited: c.FormValue("payload")}
+func postedDescription(c echo.Context) decide.Description {
+	description := decide.Description{Destination: c.FormValue("destination"), Edited: c.FormValue("payload")}
 	if c.Request().PostForm.Has("payment") {
-		description.Payment = &inbox.PaymentForm{ID: c.FormValue("payment"), Amount: c.FormValue("amount"), Currency: c.FormValue("currency")}
+		description.Payment = &decide.PaymentForm{ID: c.FormValue("payment"), Amount: c.FormValue("amount"), Currency: c.FormValue("currency")}
 	}
 	return description
 }

@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
@@ -35,7 +36,7 @@ func (h *Proposals) Page(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	page := ui.Page{Title: inbox.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
+	page := ui.Page{Title: decide.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
 	return h.Render(c, web.FormStatus(form), page, views.ProposalPage(dossier, form))
 }
 

@@ -10,6 +10,7 @@ import (
 	"recovery-inbox/handlers/api"
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
@@ -79,7 +80,7 @@ func faultInCorrection(err error) (string, bool) {
 	if conflict, ok := errors.AsType[*inbox.ConflictError](err); ok {
 		return conflict.Error(), true
 	}
-	return "The report's token is limited to other providers.", errors.Is(err, inbox.ErrNotPermitted) || errors.Is(err, inbox.ErrKeyTaken)
+	return "The report's token is limited to other providers.", errors.Is(err, decide.ErrNotPermitted) || errors.Is(err, decide.ErrKeyTaken)
 }
 
 func (h *Quarantine) Exclude(c echo.Context, report models.QuarantinedReport) error {

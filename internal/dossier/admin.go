@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -16,7 +16,7 @@ func (r *Reader) Users(ctx context.Context) ([]models.User, error) {
 // PossibleOwners returns the users to whom work can be given.
 func (r *Reader) PossibleOwners(ctx context.Context) ([]models.User, error) {
 	users, err := r.Users(ctx)
-	return slices.DeleteFunc(users, func(user models.User) bool { return !inbox.CanOwn(user) }), err
+	return slices.DeleteFunc(users, func(user models.User) bool { return !decide.CanOwn(user) }), err
 }
 
 func (r *Reader) User(ctx context.Context, id rules.UserID) (models.User, error) {

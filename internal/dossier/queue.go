@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -51,7 +51,7 @@ func (r *Reader) Queue(ctx context.Context, filter models.Filter, after models.C
 		return queue, err
 	}
 	queue.Filter, queue.Counts, queue.Matching = filter, counts.ByTab(filter.Viewer), len(queue.Rows)
-	queue.Owners = slices.DeleteFunc(users, func(user models.User) bool { return !inbox.CanOwn(user) && !counts.AnyOwnedBy(user.ID) })
+	queue.Owners = slices.DeleteFunc(users, func(user models.User) bool { return !decide.CanOwn(user) && !counts.AnyOwnedBy(user.ID) })
 	queue.Destinations = offered(r.config.Destinations, counts, func(group models.OpenCount) string { return group.Destination })
 	queue.Workflows = offered(r.config.Workflows, counts, func(group models.OpenCount) string { return group.Workflow })
 	if queue.Next != (models.Cursor{}) || after != (models.Cursor{}) {

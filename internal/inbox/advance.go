@@ -2,55 +2,16 @@ package inbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
-
-const (
-	sweepInterval = 2 * time.Second
-	sweepSize     = 500
-	// A job that has not run this long after its time is taken to have died with its replica.
-	jobLostAfter = 5 * time.Minute
-)
-
-// advance is the worker's whole job: ask the rules, and do what they say is due. It goes
-// through the same steps as the buttons, so a job that runs twice sends nothing twice.
-func (i *Inbox) advance(ctx context.Context, job jobs.Advance) error {
-	by := agent{wake: job.Wake}
-	seen, err := i.View(ctx, job.Operation, by.Actor)
-	if err != nil {
-		return err
-	}
-	next := seen.Verdict.Next
-	switch {
-	case next.Task == "" || next.At.After(i.now()):
-		_, err = i.refresh(ctx, seen.ID, by)
-	case next.Task == rules.TaskCheck:
-		_, err = i.check(ctx, seen, by)
-	default:
-		_, err = i.checkAndSend(ctx, seen, by)
-	}
-	if turn, ok := throttled(err); ok {
-		_, err = i.edit(ctx, seen.ID, by, func(c *change) error {
-			c.turn = turn
-			return nil
-		})
-	}
-	if isStale(err) {
-		_, err = i.refresh(ctx, seen.ID, by)
-	}
-	if isRefused(err) {
-		return nil
-	}
-	return err
-}
 
 // refresh saves what time or another operation has changed.
 func (i *Inbox) refresh(ctx context.Context, id uuid.UUID, by agent) (*Case, error) {
@@ -62,24 +23,103 @@ func (i *Inbox) refreshAnywhere(ctx context.Context, id uuid.UUID) error {
 	if _, err := i.refresh(ctx, id, agent{}); !errors.Is(err, ErrAside) {
 		return err
 	}
-	return i.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		return i.queue.Add(tx, jobs.Advance{Operation: id}, jobs.DefaultLane, i.now())
-	})
+	return i.plan(ctx, jobs.Advance{Operation: id}, jobs.DefaultLane, i.now())
+}
+
+// watchDeadlines gives the reminders that are due. Each is marked under the operation's lock, so none is given twice.
+func (i *Inbox) watchDeadlines(ctx context.Context, job jobs.WatchDeadlines) error {
+	db, now := i.db.WithContext(ctx), i.now()
+	failures := models.EndAbsences(db, now)
+	due, err := models.ClaimReminders(db, now, now.Add(reminderLostAfter), remindersPerJob)
+	failures = errors.Join(failures, err, i.editEach(ctx, due, func(c *change) error {
+		seniors, err := c.tables.Users([]string{models.NormalEmail(i.Workflow(c.Workflow).EscalateTo)})
+		c.Remind(append(seniors, models.User{})[0])
+		return err
+	}))
+	if len(due) < remindersPerJob {
+		return failures
+	}
+	return errors.Join(failures, i.plan(ctx, job, jobs.DefaultLane, i.now()))
+}
+
+// applyPolicies is for the queue's sake. A send asks the present policy itself, whatever state was saved.
+func (i *Inbox) applyPolicies(ctx context.Context, _ jobs.ApplyPolicies) error {
+	editions := map[string]string{}
+	for name, workflow := range i.config.Workflows {
+		editions[name] = workflow.Policy.Edition()
+	}
+	encoded, err := json.Marshal(editions)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for after := uuid.Nil; ; {
+		ids, err := models.OpenUnderOtherPolicy(i.db.WithContext(ctx), string(encoded), after, sweepSize)
+		if err != nil || len(ids) == 0 {
+			return errors.Join(append(failures, err)...)
+		}
+		for _, after = range ids {
+			if _, err := i.refresh(ctx, after, agent{}); err != nil {
+				failures = append(failures, err)
+			}
+		}
+	}
+}
+
+const (
+	sweepSize = 500
+	// A job that has not run this long after its time is taken to have died with its replica.
+	jobLostAfter = 5 * time.Minute
+	// remindersPerJob keeps a job short, so that a flood of deadlines takes turns with other jobs.
+	remindersPerJob = 100
+	// reminderLostAfter is when a reminder that was claimed but not given is due again.
+	reminderLostAfter = time.Minute
+)
+
+// Advance is the worker's whole job: ask the rules, and do what they say is due. It goes
+// through the same steps as the buttons, so a job that runs twice sends nothing twice.
+func (i *Inbox) Advance(ctx context.Context, job jobs.Advance) error {
+	by := agent{Wake: job.Wake}
+	seen, err := i.View(ctx, job.Operation, by.Actor)
+	if err != nil {
+		return err
+	}
+	switch next := seen.Verdict.Next; {
+	case next.Task == "" || next.At.After(i.now()):
+		_, err = i.refresh(ctx, seen.ID, by)
+	case next.Task == rules.TaskCheck:
+		_, err = i.check(ctx, seen, by)
+	default:
+		_, err = i.checkAndSend(ctx, seen, by)
+	}
+	if turn, ok := throttled(err); ok {
+		_, err = i.edit(ctx, seen.ID, by, always(func(c *change) { c.AwaitTurn(turn) }))
+	}
+	if isStale(err) {
+		_, err = i.refresh(ctx, seen.ID, by)
+	}
+	if isRefused(err) {
+		return nil
+	}
+	return err
 }
 
 // sweep calls no provider, so that it keeps up whatever they do.
 func (i *Inbox) sweep(ctx context.Context, _ jobs.Sweep) error {
-	db, now := i.db.WithContext(ctx), i.now()
-	overdue, err := models.OverdueOperations(db, now, now.Add(-jobLostAfter), sweepSize)
-	failures := []error{err, models.FoldCounts(db), i.declareIfLoaded(ctx)}
-	for _, id := range overdue {
-		_, err := i.edit(ctx, id, agent{}, func(c *change) error {
-			if wake := c.Saved.WakeAt; wake != nil && !wake.After(now) {
-				c.by.wake = *wake
-			}
-			return nil
-		})
-		failures = append(failures, err)
+	return errors.Join(models.FoldCounts(i.db.WithContext(ctx)), i.declareIfLoaded(ctx), i.CatchOverdue(ctx))
+}
+
+// CatchOverdue opens the attempts that are past their deadline, and replaces lost jobs.
+func (i *Inbox) CatchOverdue(ctx context.Context) error {
+	overdue, err := i.store.Outside(ctx).Overdue(i.now(), i.now().Add(-jobLostAfter), sweepSize)
+	return errors.Join(err, i.editEach(ctx, overdue, always((*change).ReplaceLostJob)))
+}
+
+// editEach lets no failure keep the other operations waiting.
+func (i *Inbox) editEach(ctx context.Context, ids []uuid.UUID, apply func(*change) error) (failures error) {
+	for _, id := range ids {
+		_, err := i.edit(ctx, id, agent{}, apply)
+		failures = errors.Join(failures, err)
 	}
-	return errors.Join(failures...)
+	return failures
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -25,151 +25,124 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 }
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	return i.checkBy(ctx, seen, by, i.lookUp)
-}
-
-func (i *Inbox) checkBy(ctx context.Context, seen *Case, by agent, read func(context.Context, *Case) (lookup, error)) (*Case, error) {
-	return i.visiting(ctx, seen, by, seen.checkRequests(), func(ctx context.Context) (*Case, error) {
-		found, err := read(ctx, seen)
+	return i.visiting(ctx, seen, by, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+		found, err := i.lookUp(ctx, seen)
 		if err != nil {
 			return nil, err
 		}
-		return i.edit(ctx, seen.ID, by.with(found), func(c *change) error { return c.recordLookup(found) })
+		return i.recordLookup(ctx, seen, by, found)
 	})
 }
 
-// lookup is a read of the provider that has yet to be recorded.
-type lookup struct {
-	check   rules.Check
-	listing destination.Listing
-	payment *models.PaymentFact
-	// digest is of the payload that it was made for.
-	digest string
-	// left holds the other operations that it shows news of, and that have yet to be checked.
-	left []models.Operation
-}
-
-// with has the agent's change lock the payment by every id that the lookup has learnt.
-func (a agent) with(found lookup) agent {
-	if found.payment != nil {
-		a.payments = found.payment.IDs
-	}
-	return a
-}
-
 // lookUp reads the provider, and first brings up to date the other operations that the answer shows news of.
-func (i *Inbox) lookUp(ctx context.Context, seen *Case) (lookup, error) {
-	found, err := i.readProvider(ctx, seen)
-	if err == nil && !visitOf(ctx).readIsProbe {
-		found.left, err = i.checkOthers(ctx, seen, found)
-	}
+func (i *Inbox) lookUp(ctx context.Context, seen *Case) (found *decide.Lookup, err error) {
+	found = i.readProvider(ctx, seen)
+	found.Left, err = i.checkOthers(ctx, seen, found)
 	return found, err
 }
 
-// readProvider fails only if the inbox does: a provider that cannot be read is evidence too.
-func (i *Inbox) readProvider(ctx context.Context, seen *Case) (lookup, error) {
-	request, err := seen.request(i.db.WithContext(ctx))
-	if err != nil {
-		return lookup{}, err
-	}
+// readProvider never fails: a provider that cannot be read is evidence too.
+func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
+	request := seen.Request()
 	request.Attempted = len(seen.Attempts) > 0
-	found := lookup{digest: seen.Revision().Digest, check: rules.Check{
-		StartedAt: i.now(), Route: seen.destination.Route(seen.Account), Reliable: seen.Contract.Lookup.Reliable,
+	found := &decide.Lookup{Digest: seen.Revision().Digest, Check: rules.Check{
+		StartedAt: i.now(), Route: seen.Target.Route(seen.Account), Reliable: seen.Contract.Lookup.Reliable,
 	}}
 	var listErr, paymentErr error
 	list := func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, seen.Contract.Timeout)
 		defer cancel()
-		found.listing, listErr = seen.destination.Lookup(ctx, request, seen.effectIDs())
+		found.Listing, listErr = seen.Target.Lookup(ctx, request, seen.EffectIDs())
 	}
-	read := func(ctx context.Context) { found.payment, paymentErr = i.readPayment(ctx, seen) }
+	read := func(ctx context.Context) { found.Payment, paymentErr = readPayment(ctx, seen) }
 	v := visitOf(ctx)
 	switch {
-	case !seen.lacksPayment():
+	case !seen.LacksPayment():
 		list(ctx)
 	case v.unlimited():
 		v.together(ctx, list, read)
 	default:
-		if list(ctx); listErr == nil && found.listing.Payment == nil {
+		if list(ctx); listErr == nil && found.Listing.Payment == nil {
 			read(ctx)
 		}
 	}
-	if payment := found.listing.Payment; payment != nil && found.payment == nil && len(seen.Payment().IDs) == 0 {
-		found.payment, paymentErr = paymentFact(seen, *payment), nil
+	if payment := found.Listing.Payment; payment != nil && found.Payment == nil && len(seen.Payment().IDs) == 0 {
+		found.Payment, paymentErr = paymentFact(seen, *payment), nil
 	}
 	if err := cmp.Or(listErr, paymentErr); err != nil {
-		check := &found.check
-		check.Failure = strings.TrimSuffix(destination.Shorten(seen.quote(err.Error(), request.Payload)), ".")
+		check := &found.Check
+		check.Failure = strings.TrimSuffix(destination.Shorten(seen.Quote(err.Error(), request.Payload)), ".")
 		check.Cause, check.UnknownPayment, check.NothingToSeek = v.trouble, errors.Is(err, destination.ErrUnknownPayment), errors.Is(err, destination.ErrNothingToSeek)
 	}
-	return found, nil
+	return found
 }
 
-// lacksPayment reports whether a check must read the payment too.
-func (c *Case) lacksPayment() bool {
-	_, reads := c.destination.(destination.PaymentReader)
-	return reads && c.Revision().Payment != "" && len(c.Payment().IDs) == 0
+func paymentFact(seen *Case, payment destination.Payment) *models.PaymentFact {
+	return &models.PaymentFact{Named: seen.Revision().Payment, IDs: payment.IDs, Currency: payment.Currency}
 }
 
-// outdatesCheckOf reports whether a check of the operation as it was seen cannot stand for a send or a claim:
-// it began before another attempt was over, or was for another revision.
-func (c *Case) outdatesCheckOf(seen *Case) bool {
-	return len(c.Attempts) != len(seen.Attempts) || len(c.Revisions) != len(seen.Revisions) || seen.Verdict.State == rules.InFlight
-}
-
-func (c *change) recordLookup(found lookup) error {
-	if found.digest != c.Revision().Digest {
-		return nil
-	}
-	if found.payment != nil && len(c.Payment().IDs) == 0 {
-		c.notePayment(*found.payment, c.now)
-		// The payment's other id can bring other operations into view.
-		if err := c.survey(c.tx, c.now); err != nil {
-			return err
-		}
-	}
-	check, err := c.sortEffects(found)
+// checkBeforeLink records what the provider shows now, so that a form which showed something else is stale.
+// A read that fails changes nothing, and the answer then rests on the last one that worked.
+func (i *Inbox) checkBeforeLink(ctx context.Context, command Command, name string) error {
+	seen, err := i.View(ctx, command.Operation, command.Actor)
 	if err != nil {
 		return err
 	}
-	text := c.describeCheck(check)
-	if check.Succeeded() && len(check.Effects) == 0 && found.listing.Doubt != "" {
-		text += " That proves nothing: " + found.listing.Doubt + "."
+	_, version, _ := strings.Cut(command.Seen, "-")
+	if actions := seen.Verdict.Actions; version != seen.Verdict.Version || !actions[rules.ActionLink].Possible() || !actions[rules.ActionCheck].Possible() {
+		return nil
 	}
-	c.record(models.Event{
-		Kind: models.EventCheck, Text: text, Fact: &models.Fact{Check: &check},
-		ContentID: c.AddContent(found.listing.Raw),
+	if seen, err = i.check(ctx, seen, person(command.Actor)); err != nil {
+		return err
+	}
+	// Only a list of the whole payment shows what has become of another operation's effect.
+	last, checked := seen.LastCheck()
+	original, isOperation := seen.Relative(name)
+	if !isOperation || original.State == rules.InFlight || checked && (last.Fact.Check.ListedPayment || !last.Fact.Check.Succeeded()) {
+		return nil
+	}
+	other, err := i.View(ctx, original.ID, command.Actor)
+	if err == nil && other.Verdict.Actions[rules.ActionCheck].Possible() {
+		_, err = i.check(ctx, other, person(command.Actor))
+	}
+	return err
+}
+
+// readPayment asks the provider for a payment's currency and other ids. It returns nil where that is no payment's reader.
+func readPayment(ctx context.Context, seen *Case) (fact *models.PaymentFact, err error) {
+	reader, ok := seen.Target.(destination.PaymentReader)
+	if !ok {
+		return fact, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, seen.Contract.Timeout)
+	defer cancel()
+	payment, err := reader.ReadPayment(ctx, seen.Request())
+	if err != nil {
+		return nil, err
+	}
+	return paymentFact(seen, payment), nil
+}
+
+// checkBeforeUndo reads the effect again, so that nothing is taken back which has failed unseen.
+// If that read fails, the undo rests on the last one that worked.
+func (i *Inbox) checkBeforeUndo(ctx context.Context, follows *decide.Follows, actor rules.Actor) error {
+	if follows == nil || !follows.Proposal.Ask.TakesBack() || !follows.Original.Contract.Lookup.Available || follows.Original.Erased() {
+		return nil
+	}
+	seen, err := i.View(ctx, follows.Original.ID, actor)
+	if err == nil {
+		_, err = i.check(ctx, seen, person(actor))
+	}
+	return err
+}
+
+// checkAlone is the inbox's check that goes on to no other operation.
+func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
+	return i.visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+		return i.recordLookup(ctx, seen, agent{}, i.readProvider(ctx, seen))
 	})
-	return c.scheduleOthers(found)
 }
 
-func (c *change) describeCheck(check rules.Check) string {
-	const mostNamed = 5
-	if !check.Succeeded() {
-		return "The check at " + c.Contract.Provider + " failed: " + check.Failure + "."
-	}
-	var found []string
-	for _, effect := range check.Effects {
-		found = append(found, c.describeEffect(effect))
-	}
-	if len(found) == 0 {
-		found = []string{"no " + c.Noun() + " for this operation"}
-	}
-	for _, effect := range check.Lookalikes {
-		found = append(found, "an unmarked "+c.describeEffect(effect))
-	}
-	if len(found) > mostNamed {
-		found = slices.Concat(found[:mostNamed], []string{"more"})
-	}
-	return "Checked " + c.Contract.Provider + " and found " + strings.Join(found, ", and ") + "."
-}
-
-// LastCheck returns the newest check's event.
-func (c *Case) LastCheck() (models.Event, bool) {
-	for _, event := range slices.Backward(c.Facts) {
-		if event.Fact.Check != nil {
-			return event, true
-		}
-	}
-	return models.Event{}, false
+func (i *Inbox) recordLookup(ctx context.Context, seen *Case, by agent, found *decide.Lookup) (*Case, error) {
+	return caseOf(i.change(ctx, seen.ID, by, decide.News{Lookup: found}, always((*change).RecordLookup)))
 }

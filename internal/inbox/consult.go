@@ -28,8 +28,8 @@ func (i *Inbox) Consult(ctx context.Context, name string, read func(context.Cont
 }
 
 func (i *Inbox) consult(ctx context.Context, name string, by agent, read func(context.Context)) error {
-	subject := i.caseOf(&models.Record{Operation: models.Operation{Destination: name, CreatedAt: i.now()}})
-	if err := subject.readFlow(i.db.WithContext(ctx), i.now()); err != nil {
+	subject := i.Open(&models.Record{Operation: models.Operation{Destination: name, CreatedAt: i.now()}})
+	if _, err := i.loaderOf(ctx, i.store.Outside(ctx)).readStops(subject, models.Memory{}); err != nil {
 		return err
 	}
 	_, err := i.visiting(ctx, subject, by, 1, func(ctx context.Context) (*Case, error) {

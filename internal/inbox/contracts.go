@@ -36,7 +36,7 @@ func (i *Inbox) ServeContracts(ctx context.Context) error {
 		}
 		if err == nil {
 			current, err = models.CurrentSettings(tx)
-			i.learnFormerNames(current)
+			i.LearnFormerNames(current)
 		}
 		return err
 	})
@@ -87,7 +87,7 @@ func (i *Inbox) publishUnheld(ctx context.Context, counts func(holder models.Rep
 		if err != nil {
 			return err
 		}
-		i.learnFormerNames(current)
+		i.LearnFormerNames(current)
 		own := i.replica.update(func(s *standing) { s.current = current })
 		if holders, unheld = nil, nil; len(own.differing()) == 0 {
 			return nil
@@ -132,7 +132,7 @@ func (i *Inbox) publish(tx *gorm.DB, names []string) error {
 		served := models.ServedContract{Destination: name}
 		if configured, ok := i.config.Destinations[name]; ok {
 			terms = configured.Terms()
-			served.Terms, served.Fingerprint, served.Provider = terms, terms.Fingerprint(), destination.Fingerprint(i.providerOf(name))
+			served.Terms, served.Fingerprint, served.Provider = terms, terms.Fingerprint(), destination.Fingerprint(i.ProviderOf(name))
 			served.Route = configured.Route("")
 		}
 		wasSuperseded, err := models.Supersede(tx, earlier, served)

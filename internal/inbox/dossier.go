@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -45,11 +45,7 @@ func (i *Inbox) Dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 
 // Reveal is Dossier with nothing masked, and records who looked.
 func (i *Inbox) Reveal(ctx context.Context, command Command) (*Dossier, error) {
-	_, err := i.act(ctx, command, rules.ActionReveal, func(c *change, _ rules.Permission) error {
-		c.record(models.Event{Kind: models.EventReveal, Text: "Revealed the masked fields."})
-		return nil
-	})
-	if err != nil {
+	if _, err := i.act(ctx, command, rules.ActionReveal, (*change).Reveal); err != nil {
 		return nil, err
 	}
 	return i.dossier(ctx, command.Operation, command.Actor, 0, true)
@@ -57,8 +53,8 @@ func (i *Inbox) Reveal(ctx context.Context, command Command) (*Dossier, error) {
 
 func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, before rules.Seq, reveal bool) (*Dossier, error) {
 	dossier := &Dossier{Revealed: reveal}
-	err := i.read(ctx, func(tx *gorm.DB) (err error) {
-		if dossier.Case, err = i.view(tx, id, actor); err != nil {
+	err := i.read(ctx, func(tx *gorm.DB, l loader) (err error) {
+		if dossier.Case, err = l.view(id, actor); err != nil {
 			return err
 		}
 		if before <= 0 || before > dossier.Seq {
@@ -88,22 +84,17 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 	if err != nil {
 		return nil, err
 	}
-	if reader, ok := dossier.destination.(destination.PaymentReader); ok && dossier.Revision().Payment != "" {
+	if reader, ok := dossier.Target.(destination.PaymentReader); ok && dossier.Revision().Payment != "" {
 		dossier.PaymentURL = reader.PaymentURL(dossier.Account, dossier.Revision().Payment)
 	}
 	return dossier, nil
-}
-
-// NeedsSecondPerson reports whether a send needs an approver only because no workflow asked for it.
-func (c *Case) NeedsSecondPerson() bool {
-	return c.ByPerson && len(c.Contract.ApprovalAbove) == 0 && c.Verdict.Waivers.Amount != "" && len(rules.StandingIDs(c.Verdict.Effects)) == 0
 }
 
 func (i *Inbox) fillContents(tx *gorm.DB, dossier *Dossier) error {
 	if dossier.Erased() {
 		return nil
 	}
-	masker, err := i.masker(tx, dossier.Case)
+	masker, err := i.loaderIn(tx).masker(dossier.Case)
 	if err != nil {
 		return err
 	}
@@ -119,24 +110,23 @@ func (i *Inbox) fillContents(tx *gorm.DB, dossier *Dossier) error {
 	if dossier.Raw, err = models.SmallContents(tx, ids, largestInline); err != nil {
 		return err
 	}
-	dossier.Payload = dossier.payload
+	saved := dossier.Request().Payload
+	dossier.Payload = saved
 	if !dossier.Revealed {
-		dossier.Payload = masker(dossier.payload)
+		dossier.Payload = masker(saved)
 		for id, raw := range dossier.Raw {
 			dossier.Raw[id] = masker(raw)
 		}
 	}
-	dossier.HasSensitive = !slices.Equal(masker(dossier.payload), dossier.payload)
+	dossier.HasSensitive = !slices.Equal(masker(saved), saved)
 	if dossier.FactsID != nil {
 		dossier.DecisionFacts = dossier.Raw[*dossier.FactsID]
 	}
 	return nil
 }
 
-// FormatAmount shows an effect's amount with the provider's decimals, or nothing if it has none.
-func (c *Case) FormatAmount(amount *rules.Amount) string {
-	if amount == nil {
-		return ""
-	}
-	return money.Format(amount.Minor, amount.Currency, c.destination.Amounts().Decimals(amount.Currency))
+// Draft is the present payload as a person edits it, with a stand-in for each masked value.
+func (d *Dossier) Draft() (string, error) {
+	draft, err := mask.NewDraft(d.Request().Payload, d.Target.Sensitive())
+	return draft.Text, err
 }

@@ -1,15 +1,15 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
@@ -31,7 +31,7 @@ func (i *Inbox) ReceiveEvent(ctx context.Context, name string, header http.Heade
 	if i.standsAsideFor(name) {
 		return "", ErrAside
 	}
-	reader, now := eventReaderOf(i.config.Destinations[name]), i.now()
+	reader, now := decide.EventReaderOf(i.config.Destinations[name]), i.now()
 	if reader == nil {
 		return "", models.ErrNotFound
 	}
@@ -43,16 +43,16 @@ func (i *Inbox) ReceiveEvent(ctx context.Context, name string, header http.Heade
 	}
 	event := models.ProviderEvent{
 		ID: models.NewID(), Destination: name, EventID: opened.ID, Type: opened.Type, Account: opened.Account,
-		ProviderID: opened.ProviderID, Reference: opened.Reference, Payments: opened.Payments, ReceivedAt: now,
+		ProviderID: opened.ProviderID, Reference: opened.Reference, Payments: opened.Payments, ReceivedAt: now, Bytes: opened.Raw,
 	}
 	receipt := eventRepeated
-	err = i.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if isNew, err := models.KeepProviderEvent(tx, event, opened.Raw); !isNew || err != nil {
+	err = i.store.Transact(ctx, func(t Tables) error {
+		if isNew, err := t.KeepEvent(event); !isNew || err != nil {
 			return err
 		}
 		receipt = eventStored
 		// Not in the destination's lane, where it would wait behind slow calls.
-		return i.queue.Add(tx, jobs.RouteEvent{Event: event.ID}, jobs.DefaultLane, now)
+		return t.Write(decide.Writes{Jobs: []jobs.Planned{{Args: jobs.RouteEvent{Event: event.ID}, Lane: jobs.DefaultLane, At: now}}})
 	})
 	return receipt, err
 }
@@ -62,89 +62,74 @@ func (i *Inbox) PruneEvents(ctx context.Context) error {
 	return models.PruneUnmatchedEvents(i.db.WithContext(ctx), i.now().Add(-i.config.KeepUnmatchedEvents))
 }
 
-// routeEvent finds the operations that exist by now. One that appears later finds the event itself.
-func (i *Inbox) routeEvent(ctx context.Context, job jobs.RouteEvent) error {
-	db := i.db.WithContext(ctx)
-	event, err := models.UnmatchedEvent(db, job.Event)
+// RouteEvent finds the operations that exist by now. One that appears later finds the event itself.
+func (i *Inbox) RouteEvent(ctx context.Context, job jobs.RouteEvent) error {
+	t := i.store.Outside(ctx)
+	event, err := t.WaitingEvent(job.Event)
 	if err != nil {
 		return unlessGone(err)
 	}
-	reader := eventReaderOf(i.config.Destinations[event.Destination])
-	if reader == nil {
+	hearers := i.HearersOf(event.Destination)
+	if len(hearers) == 0 {
 		return nil
 	}
-	hearers := i.hearersOf(event.Destination)
 	for _, name := range hearers {
-		if err := models.AwaitMatchers(db, name, event); err != nil {
+		if err := t.AwaitMatchers(name, event); err != nil {
 			return err
 		}
 	}
-	named, err := i.operationsNamedBy(db, reader, event)
+	named, err := i.operationsNamedBy(t, event)
 	if err != nil {
 		return err
 	}
-	for _, id := range named {
-		if _, err := i.refresh(ctx, id, agent{}); err != nil {
-			return err
-		}
+	if err := i.editEach(ctx, named, func(*change) error { return nil }); err != nil {
+		return err
 	}
-	if _, err := models.UnmatchedEvent(db, event.ID); err != nil {
+	if _, err := t.WaitingEvent(event.ID); err != nil {
 		return unlessGone(err)
 	}
-	var neighbours []uuid.UUID
-	err = atDestination(models.Relatives(db, uuid.Nil, models.ByPayment, event.Payments), hearers...).
-		Where("closed_at IS NULL").Pluck("id", &neighbours).Error
-	return cmp.Or(err,
-		i.hintAt(ctx, named, event, "that may or may not be this operation's."),
-		i.hintAt(ctx, neighbours, event, "on the same payment, which is not known to be this operation's."))
+	onPayment, err := t.Identified(models.ByPayment, event.Payments, "")
+	if err != nil {
+		return err
+	}
+	neighbours := heardBy(hearers, slices.DeleteFunc(onPayment, func(o models.Operation) bool { return o.ClosedAt != nil }))
+	return i.editEach(ctx, append(named, neighbours...), func(c *change) error {
+		_, err := c.tables.WaitingEvent(event.ID)
+		if err == nil {
+			c.HintAt(event, slices.Contains(named, c.ID))
+		}
+		return unlessGone(err)
+	})
 }
 
 // operationsNamedBy returns the owner of the event's effect, or else those that have its reference.
-func (i *Inbox) operationsNamedBy(db *gorm.DB, reader destination.EventReader, event models.ProviderEvent) (ids []uuid.UUID, err error) {
-	owner, owned, err := i.ownerOfEffectIn(db, event)
-	if owned {
+func (i *Inbox) operationsNamedBy(t Tables, event models.ProviderEvent) ([]uuid.UUID, error) {
+	hearers := i.HearersOf(event.Destination)
+	ties, err := t.Effects(hearers, []string{event.ProviderID})
+	if owner, owned := i.OwnerOfEffectIn(event, ties); owned {
 		return []uuid.UUID{owner}, nil
 	}
 	if err != nil || event.Reference == "" {
 		return nil, err
 	}
-	query := models.WithReference(db, event.Reference)
-	if reader.MarksWithKey() {
-		query = db.Model(&models.Operation{}).Where("key = ?", event.Reference)
+	if decide.EventReaderOf(i.config.Destinations[event.Destination]).MarksWithKey() {
+		operations, err := t.OperationsByKeys([]string{event.Reference})
+		return heardBy(hearers, operations), err
 	}
-	err = atDestination(query, i.hearersOf(event.Destination)...).Pluck("id", &ids).Error
-	return ids, err
+	namesakes, err := t.Namesakes([]string{event.Reference})
+	operations := make([]models.Operation, len(namesakes))
+	for index, namesake := range namesakes {
+		operations[index] = namesake.Operation
+	}
+	return heardBy(hearers, operations), err
 }
 
-// hintAt tells operations of an event that none could take for its own, so that a check shows what it means for each.
-func (i *Inbox) hintAt(ctx context.Context, operations []uuid.UUID, event models.ProviderEvent, relation string) error {
-	for _, id := range operations {
-		_, err := i.edit(ctx, id, agent{}, func(c *change) error {
-			if c.surroundings.Route.Account != event.Account {
-				return nil
-			}
-			raw, err := models.ProviderEventBytes(c.tx, event.ID)
-			if err == nil {
-				c.hint(event, raw, c.Noun()+" "+cmp.Or(event.ProviderID, event.Reference)+" "+relation)
-			}
-			return unlessGone(err)
-		})
-		if err != nil {
-			return err
+// heardBy leaves out compensations that a part of the destination carries out, which get no events.
+func heardBy(hearers []string, operations []models.Operation) (ids []uuid.UUID) {
+	for _, operation := range operations {
+		if slices.Contains(hearers, operation.Destination) && operation.Compensator == "" {
+			ids = append(ids, operation.ID)
 		}
 	}
-	return nil
-}
-
-// atDestination leaves out compensations that a part of the destination carries out, which get no events.
-func atDestination(operations *gorm.DB, names ...string) *gorm.DB {
-	return operations.Where("destination IN ? AND compensator = ''", names)
-}
-
-// unlessGone takes an event that was matched or pruned meanwhile for work done.
-func unlessGone(err error) error {
-	if errors.Is(err, models.ErrNotFound) {
-		return nil
-	}
-	return err
+	return ids
 }

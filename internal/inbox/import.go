@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -44,7 +42,7 @@ func (i *Inbox) Import(ctx context.Context, pass Import, runs []*ImportedRun) er
 	for _, run := range runs {
 		keys = append(keys, run.Key)
 	}
-	found, err := models.KnownKeys(db, keys, mark.identity())
+	found, err := models.KnownKeys(db, keys, mark.Identity())
 	if err != nil {
 		return err
 	}
@@ -60,7 +58,7 @@ func (i *Inbox) Import(ctx context.Context, pass Import, runs []*ImportedRun) er
 		}
 		run.Attempt.ID = mark.ID
 		group.Go(func() error {
-			err := i.importRun(db, pass, run, known[run.Key])
+			err := i.importRun(ctx, pass, run, known[run.Key])
 			if problem, ok := errors.AsType[*FieldError](err); ok {
 				run.Problem, err = problem.Error(), nil
 			}
@@ -70,65 +68,40 @@ func (i *Inbox) Import(ctx context.Context, pass Import, runs []*ImportedRun) er
 	return group.Wait()
 }
 
-func (i *Inbox) importRun(db *gorm.DB, pass Import, run *ImportedRun, known *models.KnownKey) error {
+func (i *Inbox) importRun(ctx context.Context, pass Import, run *ImportedRun, known *models.KnownKey) error {
 	// Never complete: a row does not show how often its run tried.
-	report := Report{Submission: run.Submission, Attempts: []ReportedAttempt{run.Attempt}}
-	arrived, err := i.arrive(models.Token{}, run.Submission, models.OriginImport)
-	if err = cmp.Or(err, report.check()); err != nil {
-		return err
-	}
-	if known != nil {
-		return run.compare(*known, arrived)
-	}
-	arrived.by, arrived.reportedKey = person(pass.By), run.Attempt.IdempotencyKey
-	arrived.by.Name = cmp.Or(pass.By.Name, "command line")
-	arrived.Request.ReceivedAt = report.firstKnownMoment()
-	arrived.whenNew = func(c *change) error {
-		c.PersonOnly = true
-		return c.addReported(report)
-	}
-	draft, err := i.draft(arrived)
+	arrived, err := i.arriveWith(models.Token{}, Report{Submission: run.Submission, Attempts: []ReportedAttempt{run.Attempt}}, models.OriginImport)
 	if err != nil {
 		return err
 	}
-	if pass.DryRun {
-		err = i.rehearse(db, draft, arrived.Owner)
-	} else if err = i.create(db, draft, arrived); errors.Is(err, errKnownKey) {
-		found, err := models.KnownKeys(db, []string{run.Key}, run.Attempt.identity())
+	if known == nil {
+		arrived.By = person(pass.By)
+		arrived.By.Name = cmp.Or(pass.By.Name, "command line")
+		if err := i.importNew(ctx, pass, arrived); !errors.Is(err, errKnownKey) {
+			run.Added = err == nil
+			return err
+		}
+		found, err := models.KnownKeys(i.db.WithContext(ctx), []string{run.Key}, run.Attempt.Identity())
 		if err != nil {
 			return err
 		}
-		return run.compare(found[0], arrived)
+		known = &found[0]
 	}
-	run.Added = err == nil
+	if err = arrived.CompareRow(*known); err == nil {
+		run.Added, run.Known = known.HasAttempt, !known.HasAttempt
+	}
 	return err
 }
 
-// rehearse refuses what create would, and writes nothing.
-func (i *Inbox) rehearse(db *gorm.DB, draft *Case, owner string) error {
-	if owner == "" {
-		return nil
-	}
-	// Without a workflow, no owner's turn is used up.
-	draft.Workflow = ""
-	return (&change{Case: draft, tx: db}).assignFirstOwner(owner)
-}
-
-// compare holds only what the row states against the operation.
-func (r *ImportedRun) compare(known models.KnownKey, arrived *arrival) error {
-	var differs Conflict
+func (i *Inbox) importNew(ctx context.Context, pass Import, arrived *arrival) error {
+	draft, err := i.draft(arrived)
 	switch {
-	case cmp.Or(arrived.Destination, known.Destination) != known.Destination:
-		differs = otherDestination
-	case cmp.Or(arrived.Account, known.Account) != known.Account:
-		differs = otherAccount
-	case string(arrived.Payload) != NoPayload && !slices.Contains(known.Digests, arrived.digest):
-		differs = otherPayload
-	case arrived.Currency != "" && known.Currency != "" && arrived.Currency != known.Currency:
-		differs = otherCurrency
-	default:
-		r.Added, r.Known = known.HasAttempt, !known.HasAttempt
-		return nil
+	case err != nil:
+	case !pass.DryRun:
+		_, err = i.create(ctx, draft, arrived)
+	case arrived.Owner != "":
+		owners, err := i.store.Outside(ctx).Users(i.OwnersOf(arrived.Arrival))
+		return cmp.Or(err, i.Vet(arrived.Arrival, owners))
 	}
-	return invalid("key", "is already in the inbox with another "+string(differs)+", which stays as it was saved")
+	return err
 }

@@ -4,83 +4,72 @@
 package inbox
 
 import (
-	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
 
 // Inbox holds the use cases. It is safe for concurrent use, also beside other replicas.
 type Inbox struct {
-	db     *gorm.DB
-	config *config.Config
-	queue  *jobs.Queue
-	clock  func() time.Time
-	// turns holds, by workflow, how often its owners have been dealt work by this replica.
-	turns   map[string]*atomic.Uint64
+	*decide.Catalog
+	// store serves every change of an operation. Only what is about no single one uses db and queue.
+	store   Store
+	db      *gorm.DB
+	queue   *jobs.Queue
+	config  *config.Config
+	clock   func() time.Time
 	replica replica
-	// former is as of the last reading of the published settings.
-	former atomic.Pointer[map[string]formerName]
 }
 
 // New returns an inbox that works through the queue.
 func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, now func() time.Time) *Inbox {
-	inbox := &Inbox{db: db, config: config, queue: queue, clock: now, turns: map[string]*atomic.Uint64{}}
-	inbox.learnFormerNames(nil)
-	for name := range config.Workflows {
-		inbox.turns[name] = new(atomic.Uint64)
-	}
+	inbox := Over(database{models.Tables{DB: db}, queue}, config, now, models.NewID)
+	inbox.db, inbox.queue = db, queue
 	queue.LeaveToOthers(inbox.leavesLane)
-	jobs.Handle(queue, inbox.advance)
-	jobs.Handle(queue, inbox.recheck)
+	jobs.Handle(queue, inbox.Advance)
+	jobs.Handle(queue, inbox.CatchUp)
+	jobs.Handle(queue, inbox.RouteEvent)
 	jobs.Handle(queue, inbox.sweep)
 	jobs.Handle(queue, inbox.wake)
 	jobs.Handle(queue, inbox.markRestored)
 	jobs.Handle(queue, inbox.probe)
-	jobs.Handle(queue, inbox.routeEvent)
 	jobs.Handle(queue, inbox.applyPolicies)
 	jobs.Handle(queue, inbox.watchDeadlines)
-	queue.Every(deadlineInterval, jobs.WatchDeadlines{})
-	queue.Every(applyPoliciesInterval, jobs.ApplyPolicies{})
-	queue.Every(sweepInterval, jobs.Sweep{})
+	queue.Every(5*time.Second, jobs.WatchDeadlines{})
+	queue.Every(time.Minute, jobs.ApplyPolicies{})
+	queue.Every(2*time.Second, jobs.Sweep{})
 	return inbox
 }
 
 // now keeps to PostgreSQL's precision, so that a time reads back as it was written.
 func (i *Inbox) now() time.Time { return i.clock().UTC().Truncate(time.Microsecond) }
 
-// destinationNamed never fails: work for a destination that is not configured is kept for people to settle.
-// A former name gives its successor, whose contract must be taken from contractAt.
-func (i *Inbox) destinationNamed(name string) destination.Destination {
-	if found, ok := i.config.Destinations[name]; ok {
-		return found
-	}
-	if successor := i.formerNames()[name].successor; successor != "" {
-		return i.config.Destinations[successor]
-	}
-	return unconfigured{name}
+// Over returns an inbox that has only the use cases of operations, and runs no job by itself. The simulation plays it.
+func Over(store Store, config *config.Config, now func() time.Time, newID func() uuid.UUID) *Inbox {
+	return &Inbox{Catalog: decide.NewCatalog(config, newID), store: store, config: config, clock: now}
 }
 
-// destinationOf is the part of the operation's destination that carries it out.
-func (i *Inbox) destinationOf(operation models.Operation) destination.Destination {
-	named := i.destinationNamed(operation.Destination)
-	if operation.Compensator == "" {
-		return named
-	}
-	if compensator, ok := named.Compensator(operation.Compensator); ok {
-		return compensator
-	}
-	return unconfigured{operation.Destination}
-}
+// What the use cases take and return is defined beside the decisions.
+type (
+	Case            = decide.Case
+	Submission      = decide.Submission
+	Customer        = decide.Customer
+	Request         = decide.Request
+	Decision        = decide.Decision
+	Workflow        = decide.Workflow
+	Report          = decide.Report
+	ReportedAttempt = decide.ReportedAttempt
+	FailedRun       = decide.FailedRun
+	RefusedError    = decide.RefusedError
+	StaleError      = decide.StaleError
+	ConflictError   = decide.ConflictError
+	FieldError      = decide.FieldError
 
-func (i *Inbox) workflow(name string) config.Workflow {
-	if workflow, ok := i.config.Workflows[name]; ok {
-		return workflow
-	}
-	return config.Workflow{ResolveWithin: config.DefaultResolveWithin}
-}
+	agent = decide.Agent
+)

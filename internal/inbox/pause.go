@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -36,7 +37,7 @@ func (i *Inbox) Pause(ctx context.Context, actor rules.Actor, target models.Targ
 	if !actor.HasAny(rules.Roles()...) {
 		return ErrWrongRole
 	}
-	if err := cmp.Or(checkTarget(target), CheckWords("reason", reason)); err != nil {
+	if err := cmp.Or(checkTarget(target), decide.CheckWords("reason", reason)); err != nil {
 		return err
 	}
 	// A workflow needs no configuration, so any name may be one.
@@ -66,7 +67,7 @@ func (i *Inbox) Resume(ctx context.Context, actor rules.Actor, target models.Tar
 	if !actor.MayResume() {
 		return ErrWrongRole
 	}
-	if err := cmp.Or(checkTarget(target), checkText("reason", reason, longestWords)); err != nil {
+	if err := cmp.Or(checkTarget(target), decide.CheckText("reason", reason, decide.LongestWords)); err != nil {
 		return err
 	}
 	return i.changeFlow(ctx, func(tx *gorm.DB) error {
@@ -98,7 +99,7 @@ func checkTarget(target models.Target) error {
 	if target.Scope != models.ScopeDestination && target.Scope != models.ScopeWorkflow {
 		return invalid("scope", "must be destination or workflow")
 	}
-	return cmp.Or(checkText("name", target.Name, longestName), CheckWords("name", target.Name))
+	return cmp.Or(decide.CheckText("name", target.Name, decide.LongestName), decide.CheckWords("name", target.Name))
 }
 
 func (i *Inbox) changeFlow(ctx context.Context, apply func(tx *gorm.DB) error) error {
@@ -129,5 +130,5 @@ func (i *Inbox) wake(ctx context.Context, job jobs.Wake) error {
 	if len(ids) < wakePage {
 		return nil
 	}
-	return db.Transaction(func(tx *gorm.DB) error { return i.queue.Add(tx, job, jobs.DefaultLane, i.now()) })
+	return i.plan(ctx, job, jobs.DefaultLane, i.now())
 }

@@ -28,7 +28,7 @@ func isProbe(ctx context.Context) bool { return ctx.Value(probeKey{}) != nil }
 
 func (i *Inbox) planProbe(tx *gorm.DB, gate *models.Gate) error {
 	longest := longestBlindProbeGap
-	if i.contractNamed(gate.Destination).Lookup.Available {
+	if i.ContractNamed(gate.Destination).Lookup.Available {
 		longest = longestProbeGap
 	}
 	at := i.now().Add(rules.Backoff(firstProbeGap, 2, gate.Probes, longest))
@@ -54,7 +54,7 @@ func (i *Inbox) probe(ctx context.Context, job jobs.Probe) error {
 	if err != nil || !due {
 		return err
 	}
-	if !i.contractNamed(job.Destination).Retry.Automatic {
+	if !i.ContractNamed(job.Destination).Retry.Automatic {
 		return i.release(ctx, job.Destination, true)
 	}
 	err = i.tryDestination(context.WithValue(ctx, probeKey{}, true), job.Destination)
@@ -82,10 +82,10 @@ func (i *Inbox) tryDestination(ctx context.Context, name string) error {
 		spared := seen.Contract.Lookup.Available && seen.AttemptCount > 0 && gate.Probes > probesPerRetry && gate.Probes%probesPerRetry != 0
 		switch {
 		case seen.Contract.Lookup.Available && !readsMislead:
-			_, err = i.visiting(ctx, seen, agent{}, seen.checkRequests(), func(ctx context.Context) (*Case, error) {
+			_, err = i.visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
 				visitOf(ctx).readIsProbe = true
-				_, err := i.lookUp(ctx, seen)
-				return seen, err
+				i.readProvider(ctx, seen)
+				return seen, nil
 			})
 			return err
 		case next.Task == rules.TaskSend && !next.At.After(i.now()) && !spared:

@@ -71,7 +71,7 @@ type Difference struct {
 
 func (i *Inbox) compareRevisions(db *gorm.DB, page *ProposalDossier) error {
 	asked := page.Proposal.Ask.Revision
-	replaced, target := page.Revisions[asked.Replaces-1], i.destinationNamed(asked.Destination)
+	replaced, target := page.Revisions[asked.Replaces-1], i.DestinationNamed(asked.Destination)
 	before, err := models.ContentBytes(db, page.ID, replaced.PayloadID)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
@@ -52,13 +53,13 @@ func TestARepairThatMeetsATwinIsHeldBesideIt(t *testing.T) {
 
 func TestAFindingIsNotCreditedToAProviderThatWasNamedLater(t *testing.T) {
 	d := open(t)
-	run := d.Report(inbox.Submission{Key: "run-7", Destination: "billing", Payload: []byte(inbox.NoPayload)})
+	run := d.Report(inbox.Submission{Key: "run-7", Destination: "billing", Payload: []byte(decide.NoPayload)})
 	d.Advance(settled)
 	d.must(d.findAbsent(run, false))
 	finding := run.Proposal()
 	d.must(d.approve(run))
 
-	described := inbox.Description{Destination: "stripe", Payment: &inbox.PaymentForm{ID: apptest.Charge, Amount: "30", Currency: "EUR"}}
+	described := decide.Description{Destination: "stripe", Payment: &decide.PaymentForm{ID: apptest.Charge, Amount: "30", Currency: "EUR"}}
 	d.must(d.Inbox.Describe(t.Context(), run.By(d.Support), described, reason))
 	after := d.must(d.approve(run))
 

@@ -3,11 +3,13 @@ package inbox
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
 
@@ -86,4 +88,32 @@ func (s standing) differing() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(s.settings)), maps.Keys(s.current))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return s.settings[name] == s.current[name].Fingerprint })
+}
+
+// Aside says why this replica leaves some or all operations to others, as of its last heartbeat. It is empty if it leaves none.
+func (i *Inbox) Aside() string {
+	own := i.replica.standing()
+	if differing := own.differing(); own.fault == "" && len(differing) > 0 {
+		return notCurrent(strings.Join(differing, ", "))
+	}
+	return own.fault.Words()
+}
+
+func (i *Inbox) standsAsideFor(destination string) bool {
+	own := i.replica.standing()
+	return own.whyAside(destination, own.current.Around(destination)) != ""
+}
+
+// leavesLane counts batches, imports and reconciliations as touching every destination.
+func (i *Inbox) leavesLane(lane jobs.Lane) bool {
+	if lane == jobs.BatchLane {
+		return i.Aside() != ""
+	}
+	own := i.replica.standing()
+	for name := range own.settings {
+		if lane == jobs.To(name) {
+			return i.standsAsideFor(name)
+		}
+	}
+	return false
 }

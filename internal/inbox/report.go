@@ -1,103 +1,93 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"net/http"
-	"strings"
+	"errors"
+	"slices"
 	"time"
 
-	"recovery-inbox/internal/destination"
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
-const mostReportedAttempts = 100
-
-// Report is a call that a workflow made itself, and what happened.
-type Report struct {
-	Submission
-	Attempts []ReportedAttempt
-	// Complete is the caller's word that its libraries made no calls besides these.
-	Complete bool
-}
-
-// ReportedAttempt is one of the caller's calls. Any part may be missing.
-type ReportedAttempt struct {
-	ID             string
-	StartedAt      time.Time
-	IdempotencyKey string
-	Status         int
-	Error          string
-	// Header and Body are the reply's.
-	Header http.Header
-	Body   []byte
-}
-
 // Report takes in an operation with its attempts, or adds those that are new to the one that has its key.
 func (i *Inbox) Report(ctx context.Context, token models.Token, report Report) (result *Case, created bool, err error) {
-	arrived, err := i.arrive(token, report.Submission, models.OriginReport)
-	if err = cmp.Or(err, report.check()); err != nil {
+	arrived, err := i.arriveWith(token, report, models.OriginReport)
+	if err != nil {
 		return nil, false, err
 	}
 	if err := i.followDescription(ctx, arrived); err != nil {
 		return nil, false, err
 	}
-	for _, attempt := range report.Attempts {
-		arrived.reportedKey = cmp.Or(attempt.IdempotencyKey, arrived.reportedKey)
+	made, err := i.admit(ctx, arrived)
+	if made != nil {
+		result = made.Case
 	}
-	if report.Request.ReceivedAt.IsZero() {
-		arrived.Request.ReceivedAt = report.firstKnownMoment()
-	}
-	arrived.whenNew = func(c *change) error { return c.addReported(report) }
-	arrived.whenKnown = func(c *change, conflict Conflict) error {
-		switch conflict {
-		case "", otherCurrency:
-			return c.addReported(report)
-		case otherPayload:
-			return c.addConflicting(report, arrived.digest)
-		default:
-			return nil
-		}
-	}
-	if result, created, err = i.admit(ctx, arrived); err == nil && created {
+	if arrived.created {
 		result, err = i.linkEarlierFailures(ctx, token, result)
 	}
-	return result, created, err
+	return result, arrived.created, err
 }
 
-func (r Report) check() error {
-	if len(r.Attempts) > mostReportedAttempts {
-		return invalid("attempts", fmt.Sprintf("must hold at most %d attempts", mostReportedAttempts))
+// followDescription keeps a report a replay after its operation has been given another destination.
+func (i *Inbox) followDescription(ctx context.Context, arrived *arrival) error {
+	if _, configured := i.config.Destinations[arrived.Destination]; configured {
+		return nil
 	}
-	for index, attempt := range r.Attempts {
-		field := fmt.Sprintf("attempts[%d].", index)
-		if attempt.Status != 0 && (attempt.Status < 100 || attempt.Status > 599) {
-			return invalid(field+"status", "must be an HTTP status, or null if no answer came")
-		}
-		key := attempt.IdempotencyKey
-		if key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-			return invalid(field+"idempotency_key", "must be printable ASCII, as it was in its header")
-		}
-		if err := cmp.Or(checkText(field+"id", attempt.ID, longestName), checkText(field+"idempotency_key", key, longestName)); err != nil {
-			return err
-		}
+	known, err := models.OperationByKey(i.db.WithContext(ctx), arrived.Key)
+	if errors.Is(err, models.ErrNotFound) || err == nil && known.Destination == arrived.Destination {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	return nil
+	seen, err := i.View(ctx, known.ID, rules.Actor{})
+	if err == nil && slices.ContainsFunc(seen.History().Decisions, func(d rules.Decision) bool {
+		return d.Kind == rules.DecidedDescribed && d.ArrivedFor == arrived.Destination
+	}) {
+		arrived.Destination = known.Destination
+	}
+	return err
 }
 
-func (a ReportedAttempt) exchange() destination.Exchange {
-	// A caller's "connection refused" may be its library's last try, so no error proves that nothing was sent.
-	return destination.Exchange{Connected: true, Status: a.Status, Header: a.Header, Body: a.Body, Failure: a.Error}
+// NoteUnreadable tells the operation with this key, if the token sees one, that a report of it is in the quarantine.
+func (i *Inbox) NoteUnreadable(ctx context.Context, token models.Token, key string, report uuid.UUID) error {
+	known, err := i.FindWith(ctx, token, key)
+	if _, noKey := errors.AsType[*FieldError](err); noKey || errors.Is(err, models.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	_, err = i.edit(ctx, known.ID, agent{Token: token.Name}, always(func(c *change) { c.NoteUnreadable(report) }))
+	// The next send or claim finds the report for itself.
+	if errors.Is(err, ErrAside) {
+		return nil
+	}
+	return err
 }
 
-// firstKnownMoment is the earliest that an unlisted call can be taken to have started, or zero if nothing says.
-func (r Report) firstKnownMoment() time.Time {
-	first := r.Request.ReceivedAt
-	for _, attempt := range r.Attempts {
-		if first.IsZero() || !attempt.StartedAt.IsZero() && attempt.StartedAt.Before(first) {
-			first = attempt.StartedAt
-		}
+// NoteResubmitted records that a report passed through a person's hands.
+func (i *Inbox) NoteResubmitted(ctx context.Context, id uuid.UUID, by rules.Actor, arrived time.Time) error {
+	_, err := i.edit(ctx, id, person(by), always(func(c *change) { c.NoteResubmitted(arrived) }))
+	return err
+}
+
+// Heartbeat notes that a workflow runs, although it has no work. It returns models.ErrNotFound for
+// one that is not configured, so that a misspelt name does not pass for a sign of life.
+func (i *Inbox) Heartbeat(ctx context.Context, workflow string) error {
+	switch configured, ok := i.config.Workflows[workflow]; {
+	case !ok:
+		return models.ErrNotFound
+	case configured.ExpectWorkEvery == 0:
+		return nil
 	}
-	return first
+	return i.db.WithContext(ctx).Create(&models.SignOfLife{Workflow: workflow, At: i.now()}).Error
+}
+
+func (i *Inbox) arriveWith(token models.Token, report Report, origin models.Origin) (*arrival, error) {
+	checked, news, err := decide.ArriveWith(token, report, origin, i.now())
+	record := func(c *change, conflict decide.Conflict) error { return c.RecordReport(report, checked, conflict) }
+	return &arrival{Arrival: checked, news: news, whenNew: func(c *change) error { return record(c, "") }, whenKnown: record}, err
 }

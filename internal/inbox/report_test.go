@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 )
@@ -93,7 +94,7 @@ func TestWorkFromAReportOnlyTokenIsSentOnlyByAPerson(t *testing.T) {
 	d := open(t, automatic)
 	submission := apptest.Refund("k", 3000)
 	_, err := d.Inbox.Send(t.Context(), d.ReportOnly.Token, submission, false)
-	require.ErrorIs(t, err, inbox.ErrReportOnly)
+	require.ErrorIs(t, err, decide.ErrReportOnly)
 	_, created, err := d.Inbox.Report(t.Context(), d.ReportOnly.Token, inbox.Report{Submission: submission})
 	require.NoError(t, err)
 	require.True(t, created)

@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -24,11 +25,11 @@ type RequestSteps struct {
 
 // Request returns a request's steps, or models.ErrNotFound. Its queries do not grow with them.
 func (i *Inbox) Request(ctx context.Context, ref models.RequestRef, actor rules.Actor) (*RequestSteps, error) {
-	if ref.ID == "" || checkText("id", ref.ID+ref.Workflow, longestURL) != nil {
+	if ref.ID == "" || decide.CheckText("id", ref.ID+ref.Workflow, decide.LongestURL) != nil {
 		return nil, models.ErrNotFound
 	}
 	request := &RequestSteps{RequestRef: ref}
-	return request, i.read(ctx, func(tx *gorm.DB) error {
+	return request, i.read(ctx, func(tx *gorm.DB, _ loader) error {
 		operations, err := models.StepsOf(tx, ref, mostSteps+1)
 		if err != nil {
 			return err
@@ -47,7 +48,7 @@ func (i *Inbox) RequestOf(ctx context.Context, operation models.Operation) (*Req
 		return i.Request(ctx, models.RequestRef{ID: operation.RequestID}, rules.Actor{})
 	}
 	request := &RequestSteps{}
-	return request, i.read(ctx, func(tx *gorm.DB) error {
+	return request, i.read(ctx, func(tx *gorm.DB, _ loader) error {
 		fresh, err := models.OperationByID(tx, operation.ID)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -152,7 +153,7 @@ func (i *Inbox) EndRestore(ctx context.Context, actor rules.Actor, id int64, rea
 		case restore.Unfinished():
 			return ErrRestoreUnfinished
 		}
-		if err := CheckWords("reason", reason); err != nil {
+		if err := decide.CheckWords("reason", reason); err != nil {
 			return err
 		}
 		return cmp.Or(tx.Model(&restore).Update("ended_at", i.now()).Error,

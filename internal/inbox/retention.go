@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -24,7 +25,7 @@ func (e *KeptError) Error() string { return e.Because }
 
 // MayErase returns a *KeptError unless Erase would go ahead.
 func (i *Inbox) MayErase(ctx context.Context, id uuid.UUID, by rules.Actor) error {
-	return i.read(ctx, func(tx *gorm.DB) error {
+	return i.read(ctx, func(tx *gorm.DB, _ loader) error {
 		_, err := i.erasable(tx, id, by, i.now())
 		return err
 	})
@@ -35,7 +36,7 @@ func (i *Inbox) Erase(ctx context.Context, id uuid.UUID, by rules.Actor, reason 
 	if !by.HasAny(rules.Admin) {
 		return &KeptError{"Only an admin can erase."}
 	}
-	if err := CheckWords("reason", reason); err != nil {
+	if err := decide.CheckWords("reason", reason); err != nil {
 		return err
 	}
 	return i.erase(ctx, id, by, strings.TrimSpace(reason), i.now())
@@ -87,7 +88,7 @@ func (i *Inbox) erase(ctx context.Context, id uuid.UUID, by rules.Actor, reason 
 		}
 		var traces models.Traces
 		for _, member := range family {
-			masker, err := i.masker(tx, member)
+			masker, err := i.loaderIn(tx).masker(member)
 			if err != nil {
 				return err
 			}
@@ -117,7 +118,7 @@ func (i *Inbox) erasable(tx *gorm.DB, id uuid.UUID, by rules.Actor, closedBy tim
 		err = models.ErrNotFound
 	}
 	for _, memberID := range slices.Backward(ids) {
-		member, err := i.view(tx, memberID, by)
+		member, err := i.loaderIn(tx).view(memberID, by)
 		if err != nil {
 			return nil, err
 		}
@@ -127,26 +128,10 @@ func (i *Inbox) erasable(tx *gorm.DB, id uuid.UUID, by rules.Actor, closedBy tim
 		} else if member.ParentID != nil {
 			return nil, &KeptError{"A compensation is erased with the operation that it follows."}
 		}
-		if because := member.whyKept(closedBy); because != "" {
+		if because := member.WhyKept(closedBy); because != "" {
 			return nil, &KeptError{name + " " + because + "."}
 		}
 		family = append(family, member)
 	}
 	return family, err
-}
-
-func (c *Case) whyKept(closedBy time.Time) string {
-	switch {
-	case c.Erased():
-		return "has already been erased"
-	case c.ClosedAt == nil || !c.Verdict.State.Closed():
-		return "is open"
-	case c.ClosedAt.After(closedBy):
-		return "has only just closed"
-	case slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool { return p.Status == models.ProposalPending }):
-		return "has a proposal that waits for an approver"
-	case c.Verdict.Next.Task != "":
-		return "is still due a check at the provider, which needs the payload. Try again after " + c.Verdict.Next.At.UTC().Format(models.TimeLayout)
-	}
-	return ""
 }

@@ -1,26 +1,17 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 // Retry checks the provider and, if the rules then allow it, sends the saved request again.
 // Where the send needs an approver, it asks for one instead, with the reason if one is given.
 func (i *Inbox) Retry(ctx context.Context, command Command, reason string) (*Case, error) {
-	var asked bool
-	seen, err := i.act(ctx, command, rules.ActionRetry, func(c *change, permission rules.Permission) error {
-		if asked = permission.Mode == rules.Proposes; asked {
-			return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), cmp.Or(strings.TrimSpace(reason), c.Because(permission.Reason)), nil)
-		}
-		c.release()
-		return nil
-	})
+	made, err := i.actOn(ctx, command, rules.ActionRetry, "", func(c *change) error { return c.Retry(reason) })
 	// Nothing can be sent, but what the person wants to know is one read away.
 	if refused, ok := errors.AsType[*RefusedError](err); ok && refused.Permission.Obstacle == rules.Unsettled && refused.Case.Contract.Lookup.Available {
 		checked, err := i.check(ctx, refused.Case, person(command.Actor))
@@ -32,85 +23,42 @@ func (i *Inbox) Retry(ctx context.Context, command Command, reason string) (*Cas
 		}
 		return nil, &RefusedError{Case: checked, Permission: refused.Permission, Checked: true}
 	}
-	if err != nil || asked || seen.Verdict.WorkflowCalls {
-		return seen, err
+	if err != nil || made.Permission.Mode == rules.Proposes || made.Verdict.WorkflowCalls {
+		return caseOf(made, err)
 	}
-	return i.checkAndSend(ctx, seen, agent{Actor: command.Actor, asOwner: true})
-}
-
-// release ends a stop, as a person's own wish that the operation go on.
-func (c *change) release() {
-	c.noteOutlived()
-	if c.lapseProposals(); c.Stopped || c.Verdict.Stopped {
-		c.Stopped = false
-		c.record(released())
-	}
-}
-
-func (c *change) noteOutlived() {
-	if twins := c.Verdict.Outlived; len(twins) > 0 {
-		c.observe(decision(rules.Decision{Kind: rules.DecidedOutlived, IDs: twins}, "Left to a person: an equal operation was stopped, undone or reopened.", ""))
-		c.reconsider()
-	}
-}
-
-func released() models.Event {
-	return decision(rules.Decision{Kind: rules.DecidedRelease}, "Released it.", "")
+	return i.checkAndSend(ctx, made.Case, agent{Actor: command.Actor, AsOwner: true})
 }
 
 // checkAndSend is every send but the first one made at once. If the rules refuse it, the check is kept.
 func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	if follows := seen.Follows; follows != nil {
-		if err := i.checkBeforeUndo(ctx, follows.Original, follows.Proposal.Ask, by); err != nil {
+	if err := i.checkBeforeUndo(ctx, seen.Follows, by.Actor); err != nil {
+		return nil, err
+	}
+	return i.visiting(ctx, seen, by, seen.CheckRequests()+1, func(ctx context.Context) (_ *Case, err error) {
+		news := decide.News{MayCall: true}
+		if seen.Verdict.ChecksFirst {
+			if news.Lookup, err = i.lookUp(ctx, seen); err != nil {
+				return nil, err
+			}
+		}
+		if err := awaitRate(ctx, news.Lookup); err != nil {
 			return nil, err
 		}
-	}
-	return i.visiting(ctx, seen, by, seen.checkRequests()+1, func(ctx context.Context) (*Case, error) {
-		return i.sendAfterCheck(ctx, seen, by)
+		made, err := i.change(ctx, seen.ID, by, news, func(c *change) error { return c.SendAfterCheck(seen) })
+		switch {
+		case err != nil:
+			return nil, err
+		case made.Call == nil:
+			return nil, &RefusedError{Case: made.Case, Permission: made.Permission, Checked: news.Lookup != nil}
+		}
+		return i.place(ctx, made)
 	})
 }
 
-func (i *Inbox) sendAfterCheck(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	var found lookup
-	checks := seen.Verdict.ChecksFirst
-	if checks {
-		var err error
-		if found, err = i.lookUp(ctx, seen); err != nil {
-			return nil, err
-		}
+// awaitRate comes before an attempt, whose time the wait would otherwise use up.
+func awaitRate(ctx context.Context, found *decide.Lookup) error {
+	if v := visitOf(ctx); v != nil && !found.Failed() {
+		return v.awaitSlot(ctx)
 	}
-	// Any wait for the rate comes before the attempt, whose time it would otherwise use up.
-	if found.check.Succeeded() {
-		if err := visitOf(ctx).awaitSlot(ctx); err != nil {
-			return nil, err
-		}
-	}
-	var call *call
-	var permission rules.Permission
-	result, err := i.edit(ctx, seen.ID, by.with(found), func(c *change) (err error) {
-		if c.outdatesCheckOf(seen) {
-			return c.stale(seen.Seq, c.Verdict.Actions[rules.ActionRetry])
-		}
-		if checks {
-			if err := c.recordLookup(found); err != nil {
-				return err
-			}
-		}
-		// No lock was held during the check, so someone may have taken the operation over.
-		if by.asOwner {
-			c.reconsider()
-			if permission = c.Verdict.Actions[rules.ActionRetry]; permission.Obstacle == rules.NotOwner {
-				return nil
-			}
-		}
-		call, permission, err = c.tryAttempt(rules.JustChecked)
-		return err
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case call == nil:
-		return nil, &RefusedError{Case: result, Permission: permission, Checked: checks}
-	}
-	return i.place(ctx, call)
+	return nil
 }

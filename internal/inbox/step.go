@@ -28,7 +28,7 @@ type Step struct {
 
 // Steps reads the evidence of many operations at once.
 func (i *Inbox) Steps(ctx context.Context, operations []models.Operation) (steps []*Step, err error) {
-	err = i.read(ctx, func(tx *gorm.DB) error {
+	err = i.read(ctx, func(tx *gorm.DB, _ loader) error {
 		keys := make([]string, len(operations))
 		for index, operation := range operations {
 			keys[index] = operation.Key
@@ -47,7 +47,7 @@ func (i *Inbox) Steps(ctx context.Context, operations []models.Operation) (steps
 
 // steps surveys no surroundings, which bear on sends but not on effects or compensations.
 func (i *Inbox) steps(tx *gorm.DB, operations []models.Operation, actor rules.Actor) ([]*Step, error) {
-	records, err := models.LoadRecords(tx, operations)
+	records, err := models.Tables{DB: tx}.Records(operations)
 	if err != nil {
 		return nil, err
 	}
@@ -57,10 +57,9 @@ func (i *Inbox) steps(tx *gorm.DB, operations []models.Operation, actor rules.Ac
 	}
 	steps, now := make([]*Step, len(records)), i.now()
 	for index, record := range records {
-		subject := i.caseOf(record)
-		subject.Flow.suspected, record.Outcome = unseen != "", unseen.Stated(record.State, record.Outcome)
-		subject.surroundings.Route = subject.destination.Route(subject.Account)
-		verdict := subject.evaluate(actor, rules.Browsing, now)
+		subject := i.Open(record)
+		subject.Flow.Suspected, record.Outcome = unseen != "", unseen.Stated(record.State, record.Outcome)
+		verdict := subject.Judge(actor, now).Verdict
 		steps[index] = &Step{
 			Record: record, Key: record.Key, Contract: subject.Contract,
 			Effects: verdict.Effects, Explanation: wording.Explain(verdict), offers: verdict.Offers,

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -164,10 +165,7 @@ func (i *Inbox) answerSuspicion(ctx context.Context, actor rules.Actor, suspicio
 }
 
 // UnseenCalls is for those who show saved outcomes: it says whether any open operation may lack a call.
-func UnseenCalls(db *gorm.DB) (UnseenCall, error) {
+func UnseenCalls(db *gorm.DB) (decide.UnseenCall, error) {
 	known, err := models.KnownIdentity(db)
-	if known.Suspected() {
-		return mayBeLost, err
-	}
-	return "", err
+	return decide.Flow{Suspected: known.Suspected()}.UnseenCall(), err
 }

@@ -47,9 +47,9 @@ type visit struct {
 }
 
 func (i *Inbox) newVisit(subject *Case) *visit {
-	contract := i.contractNamed(subject.Destination)
+	contract := i.ContractNamed(subject.Destination)
 	return &visit{inbox: i, subject: subject, contract: contract, pace: pace{
-		Limits: contract.Limits, rampFrom: subject.Flow.rampFrom, lease: contract.Timeout + leaseMargin,
+		Limits: contract.Limits, rampFrom: subject.Flow.RampFrom, lease: contract.Timeout + leaseMargin,
 	}}
 }
 
@@ -64,7 +64,7 @@ func (i *Inbox) visiting(ctx context.Context, subject *Case, by agent, requests 
 		return work(ctx)
 	}
 	v := i.newVisit(subject)
-	if err := v.enter(ctx, requests, by.IsPerson() || by.token != "" || isProbe(ctx)); err != nil {
+	if err := v.enter(ctx, requests, by.IsPerson() || by.Token != "" || isProbe(ctx)); err != nil {
 		return nil, cmp.Or(v.leave(ctx), err)
 	}
 	return v.run(ctx, work)
@@ -215,17 +215,6 @@ func (v *visit) free(ctx context.Context, slot uuid.UUID, at time.Time) error {
 		return nil
 	}
 	return models.FreeSlotAt(v.inbox.db.WithContext(context.WithoutCancel(ctx)), slot, at)
-}
-
-// checkRequests is how many requests a check takes if it has one page.
-func (c *Case) checkRequests() int {
-	if !c.Contract.Lookup.Available {
-		return 0
-	}
-	if c.lacksPayment() {
-		return 2
-	}
-	return 1
 }
 
 // throttled returns when to come back, if the error is a refusal that only needs waiting out.

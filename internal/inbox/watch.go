@@ -7,27 +7,20 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
-// errNoNews rolls back a look that has changed nothing.
-var errNoNews = errors.New("the look showed nothing new")
-
 // FinishedEffects returns, by operation, the effects that are applied, also those that were taken back by other means.
 func (i *Inbox) FinishedEffects(ctx context.Context, operations []models.Operation) (map[uuid.UUID][]rules.KnownEffect, error) {
 	finished := map[uuid.UUID][]rules.KnownEffect{}
-	err := i.read(ctx, func(tx *gorm.DB) error {
-		records, err := models.LoadRecords(tx, operations)
-		for _, record := range records {
-			effects := i.caseOf(record).evaluate(rules.Actor{}, rules.Browsing, i.now()).Effects
-			finished[record.ID] = slices.DeleteFunc(effects, func(e rules.KnownEffect) bool { return e.Status != rules.EffectApplied })
-		}
-		return err
-	})
+	judged, err := i.judgeAll(ctx, operations)
+	for _, c := range judged {
+		finished[c.ID] = slices.DeleteFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return e.Status != rules.EffectApplied })
+	}
 	return finished, err
 }
 
@@ -59,43 +52,25 @@ func (i *Inbox) ListAgain(ctx context.Context, name string, lister destination.E
 // LookAgain is Recheck for a closed operation, but enters its history only if it changes what is known of its effects.
 func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 	seen, err := i.View(ctx, id, rules.Actor{})
-	if err != nil || seen.ClosedAt == nil || seen.Erased() && !listsEffects(i.destinationOf(seen.Operation)) {
+	if err != nil || seen.ClosedAt == nil || seen.Erased() && !seen.Readable() {
 		return Look{}, err
 	}
 	var look Look
-	_, err = i.visiting(ctx, seen, agent{}, seen.checkRequests(), func(ctx context.Context) (*Case, error) {
+	_, err = i.visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
 		visitOf(ctx).spareNewWork()
 		found, err := i.lookUp(ctx, seen)
 		if err != nil {
 			return nil, err
 		}
-		if look.Effects = found.listing.Own; !found.check.Succeeded() {
+		if look.Effects = found.Listing.Own; found.Failed() {
 			look.Failure = "the check of “" + seen.Key + "” failed. Press Check on its page to see why"
 		}
-		return i.edit(ctx, id, agent{}.with(found), func(c *change) error {
-			known := c.Verdict.Effects
-			if err := c.recordLookup(found); err != nil {
-				return err
-			}
-			if c.reconsider(); slices.EqualFunc(known, c.Verdict.Effects, standsAlike) {
-				return errNoNews
-			}
-			return nil
-		})
+		return caseOf(i.change(ctx, id, agent{}, decide.News{Lookup: found}, (*change).RecordIfNews))
 	})
-	if errors.Is(err, errNoNews) {
+	if errors.Is(err, decide.ErrNoNews) {
 		return look, nil
 	}
 	return look, asNoRoom(err)
-}
-
-func standsAlike(a, b rules.KnownEffect) bool {
-	return a.ID == b.ID && a.Status == b.Status && a.Standing() == b.Standing()
-}
-
-func listsEffects(target destination.Destination) bool {
-	_, lists := target.(destination.EffectLister)
-	return lists
 }
 
 // spareNewWork keeps the visit's failures from stopping automatic sends, as those of a few

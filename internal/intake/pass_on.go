@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -64,9 +65,9 @@ func (q *Quarantine) TakeIn(ctx context.Context, id uuid.UUID, deliver Deliver) 
 			return err
 		}
 		return jobs.ErrElsewhere
-	case errors.Is(err, inbox.ErrNotPermitted):
+	case errors.Is(err, decide.ErrNotPermitted):
 		fault = &inbox.FieldError{Field: "destination", Problem: "is not one of the token's"}
-	case errors.Is(err, inbox.ErrKeyTaken):
+	case errors.Is(err, decide.ErrKeyTaken):
 		fault = &inbox.FieldError{Field: "key", Problem: "is in use outside the token's destinations"}
 	case !unreadable:
 		return err

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -65,7 +66,7 @@ func (q *Quarantine) Resubmit(ctx context.Context, id uuid.UUID, by rules.Actor,
 // Exclude sets a report aside. It stays, with the reason.
 func (q *Quarantine) Exclude(ctx context.Context, id uuid.UUID, by rules.Actor, reason string) error {
 	reason = strings.TrimSpace(reason)
-	if err := inbox.CheckWords("reason", reason); err != nil {
+	if err := decide.CheckWords("reason", reason); err != nil {
 		return err
 	}
 	return q.close(ctx, id, by, models.AuditQuarantineExcluded, func(_ *gorm.DB, report *models.QuarantinedReport) error {

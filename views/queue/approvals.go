@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -27,7 +27,7 @@ func proposalRows(proposals []models.Proposal) []approvalRow {
 			money = operation.MoneyAsked()
 		}
 		row := approvalRow{
-			path: proposal.Path(), title: ui.Joined(inbox.AskTitle(proposal.Ask), money), since: proposal.CreatedAt,
+			path: proposal.Path(), title: ui.Joined(decide.AskTitle(proposal.Ask), money), since: proposal.CreatedAt,
 			detail: ui.Joined(operation.Name(), operation.CustomerName, proposalAuthor(proposal)+": "+proposal.Reason),
 		}
 		if proposal.EndedAt != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
@@ -20,7 +21,7 @@ type Confirmation struct {
 	// Owners are those to whom the operation can be handed.
 	Owners []models.User
 	// Candidates are the destinations for which it can be described.
-	Candidates []inbox.Candidate
+	Candidates []decide.Candidate
 }
 
 // Title names the action.

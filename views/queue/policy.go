@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -16,7 +16,7 @@ const (
 	longestFactRow = 80
 )
 
-func rulingAnswer(ruling inbox.Ruling) string {
+func rulingAnswer(ruling decide.Ruling) string {
 	switch {
 	case ruling.Yes():
 		return "Eligible"
@@ -28,7 +28,7 @@ func rulingAnswer(ruling inbox.Ruling) string {
 	return "No decision"
 }
 
-func rulingTone(ruling inbox.Ruling) ui.Tone {
+func rulingTone(ruling decide.Ruling) ui.Tone {
 	switch {
 	case ruling.Yes():
 		return ui.ToneSuccess
@@ -38,7 +38,7 @@ func rulingTone(ruling inbox.Ruling) ui.Tone {
 	return ui.ToneWarning
 }
 
-func rulingSource(ruling inbox.Ruling) string {
+func rulingSource(ruling decide.Ruling) string {
 	switch {
 	case ruling.By == models.DecidedByPolicy:
 		return "By policy " + ruling.Version

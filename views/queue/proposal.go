@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -82,13 +83,13 @@ func proposedCall(page *inbox.ProposalDossier) string {
 func approveLabel(page *inbox.ProposalDossier) string {
 	switch ask := page.Proposal.Ask; {
 	case len(page.Proposal.Approvals)+1 < ask.ApprovalsNeeded():
-		return "Sign: " + inbox.AskTitle(ask)
+		return "Sign: " + decide.AskTitle(ask)
 	case ask.Question:
 		return separateLabel(page.Case, ask.Send)
 	case ask.Send:
 		return "Approve and send " + proposedCall(page)
 	default:
-		return "Approve: " + inbox.AskTitle(ask)
+		return "Approve: " + decide.AskTitle(ask)
 	}
 }
 

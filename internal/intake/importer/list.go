@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/models"
 )
@@ -158,7 +159,7 @@ func (l *List) readPayload(item *Item, row *Row, source sheet.Row, target destin
 		return err
 	}
 	_, writes := target.(destination.PayloadWriter)
-	item.Payload = []byte(inbox.NoPayload)
+	item.Payload = []byte(decide.NoPayload)
 	if built+l.plan.text(source, "payload") != "" || writes && item.Payment != "" && item.Amount != nil {
 		if err := l.plan.readPayload(row, source); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/platform/sheet"
 )
@@ -96,7 +96,7 @@ func (p *plan) readPayload(row *Row, source sheet.Row) error {
 		return invalid("payload", "is given both whole and in payload.NAME columns; keep one of them")
 	}
 	given := cmp.Or(whole, built)
-	row.Payload = []byte(cmp.Or(given, inbox.NoPayload))
+	row.Payload = []byte(cmp.Or(given, decide.NoPayload))
 	target, configured := p.config.Destinations[row.Destination]
 	_, writes := target.(destination.PayloadWriter)
 	switch {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/platform/sheet"
 )
@@ -110,7 +111,7 @@ func (p *plan) complete(row *Row, source sheet.Row) (err error) {
 		return err
 	}
 	p.readOwner(row, source)
-	if row.AlreadyMade && string(row.Payload) == inbox.NoPayload {
+	if row.AlreadyMade && string(row.Payload) == decide.NoPayload {
 		// With no payload to hold them, these would be lost.
 		row.Title = fmt.Sprintf("Refund %s of %s", source.Cell(p.export.id).Text, row.understood())
 	}

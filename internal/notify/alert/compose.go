@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/models"
 )
 
@@ -66,7 +67,7 @@ type draft struct {
 	service *Service
 	db      *gorm.DB
 	stopped []inbox.Status
-	unseen  inbox.UnseenCall
+	unseen  decide.UnseenCall
 }
 
 func blank(alert models.Alert) message {

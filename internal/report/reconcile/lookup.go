@@ -14,6 +14,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -84,7 +85,7 @@ func (w *work) withoutPayment(ctx context.Context) (models.RowSearch, error) {
 // draftOf returns what the row would be as an operation. Once its draft is erased, that is only its names.
 func draftOf(row models.ReconciliationRow) (draft inbox.Submission, err error) {
 	if row.Draft == nil {
-		return inbox.Submission{Key: row.Name(), Account: row.Account, Payload: []byte(inbox.NoPayload)}, nil
+		return inbox.Submission{Key: row.Name(), Account: row.Account, Payload: []byte(decide.NoPayload)}, nil
 	}
 	err = json.Unmarshal(row.Draft, &draft)
 	return draft, err
@@ -97,7 +98,7 @@ func (w *work) searchByReference(ctx context.Context, target destination.Configu
 	}
 	request := destination.Request{OperationKey: draft.Key, Payload: draft.Payload, Account: draft.Account, Reported: true}
 	path := target.Layout().Reference
-	guessed := path != "" && string(draft.Payload) == inbox.NoPayload
+	guessed := path != "" && string(draft.Payload) == decide.NoPayload
 	if guessed {
 		if request.Payload, err = payloadWith(path, draft.Key); err != nil {
 			return found, err

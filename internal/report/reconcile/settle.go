@@ -10,7 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -87,7 +87,7 @@ func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Wor
 type decider func(*gorm.DB, models.ReconciliationRow, *models.ReconciliationDecision) error
 
 func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word, rows []int64, complete decider) error {
-	if err := inbox.CheckWords("reason", word.Reason); err != nil {
+	if err := decide.CheckWords("reason", word.Reason); err != nil {
 		return err
 	}
 	return s.amend(ctx, r.ID, func(tx *gorm.DB, _ *models.Reconciliation) error {

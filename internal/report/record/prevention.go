@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -16,7 +16,7 @@ func Authors() []rules.Role { return rules.ActionNote.Roles() }
 // Prevent appends the rule that was changed, and how that was tested. Earlier entries are kept.
 func (s Service) Prevent(ctx context.Context, record *Record, by rules.Actor, rule, test string) error {
 	rule, test = tidy(rule), tidy(test)
-	if err := cmp.Or(inbox.CheckWords("rule", rule), inbox.CheckWords("test", test)); err != nil {
+	if err := cmp.Or(decide.CheckWords("rule", rule), decide.CheckWords("test", test)); err != nil {
 		return err
 	}
 	return s.DB.WithContext(ctx).Create(&models.Prevention{

@@ -110,9 +110,9 @@ func TestErasureTakesAPersonalReferenceAndAFailedRunsError(t *testing.T) {
 	require.Equal(t, rules.NotApplied, absent.SeenBy(app.Support).Verdict.Outcome, "the check still answers for the attempt")
 	app.Report(lead, inbox.ReportedAttempt{Error: "timeout"})
 	requireForgotten(t, app, planted)
-	var sharing int64
-	require.NoError(t, models.WithReference(app.DB, planted+"lead@example.com").Count(&sharing).Error)
-	require.EqualValues(t, 1, sharing, "what a later operation finds by this reference may be the erased one's")
+	sharing, err := models.Tables{DB: app.DB}.Namesakes([]string{planted + "lead@example.com"})
+	require.NoError(t, err)
+	require.Len(t, sharing, 1, "what a later operation finds by this reference may be the erased one's")
 }
 
 func TestErasureTakesWhatAHoldHasKept(t *testing.T) {

@@ -1,22 +1,17 @@
 package simulation
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/config"
-	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/postgres/pgtest"
@@ -26,7 +21,7 @@ import (
 
 func TestHistoriesThroughTheDatabase(t *testing.T) {
 	const few, enoughForAll = 10, 2000
-	// What memory can only imitate must happen in the shortest run too.
+	// What rests on locks and commits must happen in the shortest run too.
 	required := append([]happening{pressedAtOnce, overlapped, claimed, reported, approvedProposal}, crashes...)
 	playMany(t, size{few, enoughForAll, required}, func() player { return newDatabase(t).play })
 }
@@ -48,11 +43,6 @@ func TestASeedReplaysInAnotherDatabase(t *testing.T) {
 	require.Equal(t, first, course(backwards, *firstSeed))
 }
 
-const (
-	workflowName = "refunds"
-	diedAtCommit = "the process died before its commit"
-)
-
 // A deferred trigger fails a transaction after all of its writes, as a crash just before the commit would.
 const doomCommits = `
 	CREATE TABLE doomed (kind text);
@@ -63,23 +53,18 @@ const doomCommits = `
 	CREATE CONSTRAINT TRIGGER die AFTER INSERT ON events DEFERRABLE INITIALLY DEFERRED
 		FOR EACH ROW WHEN (NEW.kind IN ('attempt', 'reply')) EXECUTE FUNCTION die()`
 
-// database is the desk of the real use cases. Its histories follow one another, each at destinations of its own.
+// database is the desk on PostgreSQL. Its histories follow one another, each at destinations of its own.
 type database struct {
-	ctx    context.Context
+	useCases
 	db     *gorm.DB
-	config *config.Config
 	queue  *jobs.Queue
-	inbox  *inbox.Inbox
-
-	w      *world
-	ids    sync.Map
 	armed  bool
 	played int
 }
 
 func newDatabase(t *testing.T) *database {
 	opened := pgtest.New(t)
-	d := &database{ctx: t.Context(), db: opened.Gorm, config: &config.Config{}}
+	d := &database{db: opened.Gorm, useCases: useCases{ctx: t.Context(), config: &config.Config{}, idOf: models.Tables{DB: opened.Gorm}.OperationID}}
 	now := func() time.Time { return d.w.now() }
 	var err error
 	d.queue, err = jobs.New(opened.SQL, opened.Pool, nil, now, slog.New(slog.DiscardHandler))
@@ -96,21 +81,13 @@ func newDatabase(t *testing.T) *database {
 }
 
 func (d *database) play(w *world) string {
-	d.w, d.config.Destinations, d.config.Workflows = w, map[string]destination.Configured{}, nil
-	for number := range destinations {
-		d.config.Destinations[d.destination(number)] = connection{w: w}
-	}
-	d.ids.Clear()
+	d.openFor(w)
 	// What an earlier history left to do is not this one's business.
 	must(d.db.Exec("DELETE FROM river_job; DELETE FROM doomed; UPDATE operations SET wake_at = NULL WHERE wake_at IS NOT NULL").Error)
 	if d.played++; d.played%100 == 0 {
 		must(d.db.Exec("VACUUM ANALYZE").Error)
 	}
 	return w.play(d)
-}
-
-func (d *database) destination(number int) string {
-	return fmt.Sprint("provider-", d.w.seed, "-", number)
 }
 
 // copiedRows says which rows of each table are the present history's, in an order that deleting them allows.
@@ -139,33 +116,10 @@ func (d *database) restore() {
 		statements += fmt.Sprintf("; DELETE FROM %[1]s WHERE %[2]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE SELECT * FROM copy.%[1]s", rows[0], rows[1])
 	}
 	must(d.db.Transaction(func(tx *gorm.DB) error { return tx.Exec(statements).Error }))
-	d.ids.Clear()
-}
-
-func must(err error) {
-	if err != nil && strings.Contains(err.Error(), diedAtCommit) {
-		panic(crash{})
-	} else if err != nil {
-		fail("error: %v", err)
-	}
-}
-
-// wentThrough tells a refusal, which is an answer, from an error, which is a fault.
-func wentThrough[T any](_ T, err error) bool {
-	if is[*inbox.RefusedError](err) || is[*inbox.StaleError](err) || is[*inbox.ConflictError](err) || is[*inbox.FieldError](err) {
-		return false
-	}
-	must(err)
-	return true
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
 
 func (d *database) doom(point happening) {
-	kind := map[happening]models.EventKind{crashBeforeAttempt: models.EventAttempt, crashBeforeResult: models.EventReply}[point]
+	kind := doomedEvents[point]
 	if kind != "" {
 		must(d.db.Exec("INSERT INTO doomed VALUES (?)", kind).Error)
 	} else if d.armed {
@@ -175,7 +129,7 @@ func (d *database) doom(point happening) {
 }
 
 func (d *database) sweep() {
-	overdue, err := models.OverdueOperations(d.db, d.w.now(), d.w.now(), 1)
+	overdue, err := models.Tables{DB: d.db}.Overdue(d.w.now(), d.w.now(), 1)
 	if must(err); len(overdue) > 0 {
 		must(d.db.Transaction(func(tx *gorm.DB) error { return d.queue.Add(tx, jobs.Sweep{}, jobs.DefaultLane, d.w.now()) }))
 	}
@@ -228,34 +182,17 @@ func (d *database) together(moves []func()) {
 	}
 }
 
-func (d *database) id(key string) (uuid.UUID, bool) {
-	if id, known := d.ids.Load(key); known {
-		return id.(uuid.UUID), true
+func (d *database) pause(paused bool) {
+	change := d.inbox.Resume
+	if paused {
+		change = d.inbox.Pause
 	}
-	found, err := models.OperationByKey(d.db, key)
-	if errors.Is(err, models.ErrNotFound) {
-		return uuid.Nil, false
+	for name := range d.config.Destinations {
+		must(change(d.ctx, manager, models.Target{Scope: models.ScopeDestination, Name: name}, "An outage"))
 	}
-	must(err)
-	d.ids.Store(key, found.ID)
-	return found.ID, true
 }
 
-func (d *database) view(key string) (page, bool) {
-	id, found := d.id(key)
-	if !found {
-		return page{}, false
-	}
-	seen, err := d.inbox.View(d.ctx, id, support)
-	must(err)
-	p := page{
-		history: seen.History(), verdict: seen.Verdict, version: seen.Version(), payment: seen.Revision().Payment,
-		listedState: seen.State, listedOutcome: seen.Outcome,
-	}
-	for _, proposal := range seen.Proposals {
-		if proposal.Followup != nil {
-			p.compensations = append(p.compensations, compensation{proposal.Followup.Key, proposal.Ask.Compensation})
-		}
-	}
-	return p, true
+func (d *database) reconfigure() {
+	d.followPolicy()
+	must(d.inbox.ServeContracts(d.ctx))
 }

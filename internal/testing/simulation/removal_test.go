@@ -131,7 +131,7 @@ func (r removal) parts() (before, clause, after string) {
 	return before, clause, after
 }
 
-// buildWithSwitches builds a package's tests. It leaves the database out, which saves building all that lies between it and the rules.
+// buildWithSwitches builds a package's tests.
 func buildWithSwitches(t *testing.T, pkg string) string {
 	directory, replace := t.TempDir(), map[string]string{}
 	write := func(name string, content []byte) string {
@@ -145,10 +145,6 @@ func buildWithSwitches(t *testing.T, pkg string) string {
 	sources["switchboard.go"] = switchboard
 	for name, source := range sources {
 		replace[filepath.Join("..", "..", "rules", name)] = write(name, []byte(source))
-	}
-	leftOut, _ := filepath.Glob("database*_test.go")
-	for _, name := range leftOut {
-		replace[name] = ""
 	}
 	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": replace})
 	binary := filepath.Join(directory, "switched.test")

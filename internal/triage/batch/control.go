@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -82,7 +82,7 @@ func (s *Service) Decide(ctx context.Context, actor rules.Actor, decision Decisi
 		}
 		if decision.Action == models.BatchReject {
 			batch.Reason = strings.TrimSpace(decision.Reason)
-			if err := inbox.CheckWords("reason", batch.Reason); err != nil {
+			if err := decide.CheckWords("reason", batch.Reason); err != nil {
 				return err
 			}
 		}

@@ -62,7 +62,7 @@ func (t *turn) permission(seen *inbox.Case) (permission rules.Permission, takesO
 	action := single[t.batch.Action]
 	permission = seen.Verdict.Actions[action]
 	if permission.Obstacle == rules.NotOwner && t.batch.TakeOver {
-		return t.inbox.PermissionAsOwner(seen, t.actor, action), true
+		return seen.PermissionAsOwner(t.actor, action, t.now()), true
 	}
 	return permission, false
 }

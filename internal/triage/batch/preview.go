@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -88,7 +89,7 @@ func (s *Service) draft(ctx context.Context, actor rules.Actor, request Request)
 	if batch.Reason == "" && request.Action != models.BatchExclude {
 		return batch, nil
 	}
-	return batch, inbox.CheckWords("reason", batch.Reason)
+	return batch, decide.CheckWords("reason", batch.Reason)
 }
 
 // prepare is one round of a preview.

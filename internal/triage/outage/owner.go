@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -51,7 +52,7 @@ func describeHandOver(actor rules.Actor, from, to models.User) string {
 // Note adds a person's words to the outage's history.
 func (s *Service) Note(ctx context.Context, id int64, actor rules.Actor, note string) error {
 	note = strings.TrimSpace(note)
-	if err := inbox.CheckWords("note", note); err != nil {
+	if err := decide.CheckWords("note", note); err != nil {
 		return err
 	}
 	return s.edit(ctx, id, func(tx *gorm.DB, _ models.Outage) error {

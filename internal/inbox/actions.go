@@ -1,0 +1,207 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// Command says who acts on which operation, and what they saw.
+type Command struct {
+	Operation uuid.UUID
+	Actor     rules.Actor
+	// Seen is the Case.Version that the person's page carried.
+	Seen string
+}
+
+// act runs a person's action once the rules have permitted it. The method of decide.Change that each one calls says what it does.
+func (i *Inbox) act(ctx context.Context, command Command, action rules.Action, do func(*change) error) (*Case, error) {
+	return caseOf(i.actOn(ctx, command, action, "", do))
+}
+
+// actOn is act for a form that may name an effect.
+func (i *Inbox) actOn(ctx context.Context, command Command, action rules.Action, named string, do func(*change) error) (*change, error) {
+	if decide.CheckText("", named, decide.LongestURL) != nil {
+		named = ""
+	}
+	made, err := i.change(ctx, command.Operation, person(command.Actor), decide.News{Named: named}, func(c *change) error {
+		if err := c.Permit(action, command.Seen); err != nil {
+			return err
+		}
+		return do(c)
+	})
+	return made, err
+}
+
+// orStop follows an action that speaks against the send as it stands, in case a change overtook it.
+func (i *Inbox) orStop(ctx context.Context, command Command, reason string, err error) error {
+	if refused, isRefusal := errors.AsType[*RefusedError](err); isStale(err) || isRefusal && refused.Permission.Obstacle == rules.AttemptOut {
+		return cmp.Or(i.StopInstead(ctx, command, reason), err)
+	}
+	return err
+}
+
+// StopInstead keeps the inbox from sending what a person wanted otherwise.
+func (i *Inbox) StopInstead(ctx context.Context, command Command, reason string) error {
+	_, err := i.edit(ctx, command.Operation, person(command.Actor), always(func(c *change) { c.StopInstead(reason) }))
+	return err
+}
+
+// Take makes the actor the owner.
+func (i *Inbox) Take(ctx context.Context, command Command) (*Case, error) {
+	return i.act(ctx, command, rules.ActionTake, (*change).Take)
+}
+
+// HandOver makes another person the owner.
+func (i *Inbox) HandOver(ctx context.Context, command Command, to rules.UserID, note string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionHandOver, func(c *change) error {
+		user, err := c.tables.User(to)
+		if unlessGone(err) != nil {
+			return err
+		}
+		return c.HandOver(user, note)
+	})
+}
+
+// NewOwner returns the user whom a person has chosen to own something, or a *FieldError that says why they cannot.
+func NewOwner(db *gorm.DB, id rules.UserID) (models.User, error) {
+	user, err := models.UserByID(db, id)
+	return user, cmp.Or(unlessGone(err), decide.CheckOwner(user))
+}
+
+// Note adds a person's words to the history. It is never stale.
+func (i *Inbox) Note(ctx context.Context, command Command, note string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionNote, func(c *change) error { return c.Note(note) })
+}
+
+// Wait puts an operation off.
+func (i *Inbox) Wait(ctx context.Context, command Command, until time.Time, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionWait, func(c *change) error { return c.Wait(until, reason) })
+}
+
+// StopWaiting brings an operation back early.
+func (i *Inbox) StopWaiting(ctx context.Context, command Command) (*Case, error) {
+	return i.act(ctx, command, rules.ActionWait, (*change).StopWaiting)
+}
+
+// RecordFinding asks an approver to sign what the actor saw at the provider.
+func (i *Inbox) RecordFinding(ctx context.Context, command Command, finding rules.Finding, reason string, send bool) (*Case, error) {
+	made, err := i.actOn(ctx, command, rules.ActionFinding, strings.TrimSpace(finding.ProviderID), func(c *change) error { return c.RecordFinding(finding, reason, send) })
+	return caseOf(made, i.orStop(ctx, command, reason, err))
+}
+
+// AskFreshKey asks an approver for a send under a new key.
+func (i *Inbox) AskFreshKey(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionFreshKey, func(c *change) error { return c.AskFreshKey(reason) })
+}
+
+// Repair asks an approver for a new revision: the Draft, as edited.
+func (i *Inbox) Repair(ctx context.Context, command Command, edited, currency, reason string, send bool) (*Case, error) {
+	result, err := i.revise(ctx, command, rules.ActionRepair, reason, func(c *change) (decide.Trial, error) { return c.TryRepair(edited, currency, send) })
+	return result, i.orStop(ctx, command, reason, err)
+}
+
+// Describe asks an approver to give an operation the destination and payload that a check needs.
+func (i *Inbox) Describe(ctx context.Context, command Command, description decide.Description, reason string) (*Case, error) {
+	return i.revise(ctx, command, rules.ActionDescribe, reason, func(c *change) (decide.Trial, error) { return c.TryDescription(description) })
+}
+
+func (i *Inbox) revise(ctx context.Context, command Command, action rules.Action, reason string, try func(*change) (decide.Trial, error)) (*Case, error) {
+	return i.act(ctx, command, action, func(c *change) error {
+		trial, err := try(c)
+		if err != nil {
+			return err
+		}
+		if err := c.lookAround(trial.Case); err != nil {
+			return err
+		}
+		return c.ProposeRevision(trial, reason)
+	})
+}
+
+// Link answers that something else on the payment is this very request. The name is a rules.Hold's.
+func (i *Inbox) Link(ctx context.Context, command Command, name string) (*Case, error) {
+	if err := i.checkBeforeLink(ctx, command, name); err != nil {
+		return nil, err
+	}
+	return caseOf(i.actOn(ctx, command, rules.ActionLink, name, (*change).Link))
+}
+
+// CallUnrelated answers that all that holds the operation is separate from it, and if send is set, sends it.
+func (i *Inbox) CallUnrelated(ctx context.Context, command Command, reason string, send bool) (*Case, error) {
+	made, err := i.actOn(ctx, command, rules.ActionUnrelated, "", func(c *change) error { return c.CallUnrelated(reason, send) })
+	if err != nil {
+		return nil, err
+	}
+	return i.followApproval(ctx, made, command.Actor)
+}
+
+// Compensate asks an approver for one of the destination's compensations.
+func (i *Inbox) Compensate(ctx context.Context, command Command, name, effectID, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionCompensate, func(c *change) error {
+		masker, err := c.masker(c.Case)
+		if err != nil {
+			return err
+		}
+		return c.Compensate(name, effectID, reason, masker)
+	})
+}
+
+// Complete closes a manual task with the evidence that it was done.
+func (i *Inbox) Complete(ctx context.Context, command Command, evidence string) (*Case, error) {
+	done, err := i.act(ctx, command, rules.ActionComplete, func(c *change) error { return c.Complete(evidence) })
+	if err != nil || done.Follows == nil {
+		return done, err
+	}
+	// A task can be done days after its approval, and what it takes back may have failed since.
+	if err := i.checkBeforeUndo(ctx, done.Follows, command.Actor); err != nil && !isRefused(err) {
+		return nil, err
+	}
+	_, err = i.refresh(ctx, done.Follows.Original.ID, agent{})
+	return done, err
+}
+
+// Exclude sets an operation aside, or asks an approver to.
+func (i *Inbox) Exclude(ctx context.Context, command Command, category rules.Category, reason string) (*Case, error) {
+	result, err := i.act(ctx, command, rules.ActionExclude, func(c *change) error { return c.Exclude(category, reason) })
+	return result, i.orStop(ctx, command, reason, err)
+}
+
+// Reopen puts a closed operation back in the queue, or asks an approver to.
+func (i *Inbox) Reopen(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionReopen, func(c *change) error { return c.Reopen(reason) })
+}
+
+// Resolve closes a reopened operation whose result was right after all.
+func (i *Inbox) Resolve(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionResolve, func(c *change) error { return c.Resolve(reason) })
+}
+
+// Flag opens a resolved operation again, as one whose result is wrong.
+func (i *Inbox) Flag(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionFlag, func(c *change) error { return c.Flag(reason) })
+}
+
+// Apologise asks an approver for a task to tell the customer of a wrong result.
+func (i *Inbox) Apologise(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionApologise, func(c *change) error { return c.Apologise(reason) })
+}
+
+// Accept excludes a wrong result as accepted, or asks an approver to.
+func (i *Inbox) Accept(ctx context.Context, command Command, reason string) (*Case, error) {
+	return i.act(ctx, command, rules.ActionAccept, func(c *change) error { return c.Accept(reason) })
+}
+
+// CheckWait returns the FieldError that Wait would give, if any.
+func (i *Inbox) CheckWait(until time.Time, reason string) error {
+	return decide.CheckWait(until, reason, i.now())
+}

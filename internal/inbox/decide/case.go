@@ -1,0 +1,114 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	"recovery-inbox/internal/config/policy"
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
+	"recovery-inbox/models"
+)
+
+// Case is an operation with the rules' verdict on it, for one actor at one moment.
+// The verdict can be newer than the copy of it in the record.
+type Case struct {
+	*models.Record
+	Survey
+	Flow     Flow
+	Verdict  rules.Verdict
+	Contract rules.Contract
+	// Target is the part of its destination that carries it out.
+	Target destination.Destination
+	// PresentRuling is the present policy's answer on the saved facts, if it is not the policy that decided.
+	PresentRuling *Ruling
+
+	catalog      *Catalog
+	surroundings rules.Surroundings
+	policy       *policy.Policy
+	// outcomeOnRecord is what the history shows, where the verdict says unknown because of an UnseenCall.
+	outcomeOnRecord rules.Outcome
+	// openRelatives holds those of every survey, since a repair can take it away from them.
+	openRelatives []models.Operation
+}
+
+// Version is what a form carries, so that the inbox can tell whether it is stale.
+func (c *Case) Version() string { return fmt.Sprintf("%d-%s", c.Seq, c.Verdict.Version) }
+
+func (c *Case) evaluate(actor rules.Actor, occasion rules.Occasion, now time.Time) rules.Verdict {
+	history := c.History()
+	history.Surroundings = c.surroundings
+	history.Occasion, history.Followups = occasion, c.Followups()
+	verdict := rules.Evaluate(history, c.Contract, actor, now)
+	if c.IsUnjudged() {
+		verdict = c.unjudged(verdict)
+	}
+	return c.qualify(verdict, history, actor, now)
+}
+
+// callersRequest is a call that a workflow makes itself, to which the inbox adds nothing.
+func (c *Case) callersRequest(payload []byte) destination.Request {
+	return destination.Request{OperationKey: c.Key, Payload: payload, Account: c.Account, Reported: true}
+}
+
+// Explanation says what is known of the operation.
+func (c *Case) Explanation() wording.Explanation { return wording.Explain(c.Verdict) }
+
+// Answer words one of the verdict's permissions.
+func (c *Case) Answer(permission rules.Permission) wording.Answer {
+	return wording.For(c.Contract).Answer(permission)
+}
+
+// Because words one of the verdict's reasons.
+func (c *Case) Because(reason rules.Reason) string { return wording.For(c.Contract).Because(reason) }
+
+// TitleOf names one of the destination's compensations.
+func (c *Case) TitleOf(compensation rules.Compensation) string {
+	return wording.For(c.Contract).Title(compensation)
+}
+
+// NeedsSecondPerson reports whether a send needs an approver only because no workflow asked for it.
+func (c *Case) NeedsSecondPerson() bool {
+	return c.ByPerson && len(c.Contract.ApprovalAbove) == 0 && c.Verdict.Waivers.Amount != "" && len(rules.StandingIDs(c.Verdict.Effects)) == 0
+}
+
+// FormatAmount shows an effect's amount with the provider's decimals, or nothing if it has none.
+func (c *Case) FormatAmount(amount *rules.Amount) string {
+	if amount == nil {
+		return ""
+	}
+	return money.Format(amount.Minor, amount.Currency, c.Target.Amounts().Decimals(amount.Currency))
+}
+
+// Open returns a case that knows nothing of its surroundings, which bear on sends but not on effects or compensations.
+func (k *Catalog) Open(record *models.Record) *Case {
+	target := k.DestinationOf(record.Operation)
+	c := &Case{catalog: k, Record: record, Contract: k.contractAt(record.Destination, target), Target: target, policy: k.Workflow(record.Workflow).Policy}
+	c.surroundings.Route = target.Route(record.Account)
+	if record.Erased() {
+		c.Target = c.withoutPayload(target)
+	}
+	return c
+}
+
+// Judge asks the rules, and keeps their answer as the verdict.
+func (c *Case) Judge(actor rules.Actor, now time.Time) *Case {
+	c.Verdict = c.evaluate(actor, rules.Browsing, now)
+	return c
+}
+
+// Request is the present revision as the destination takes it.
+func (c *Case) Request() destination.Request {
+	revision := c.Revision()
+	request := destination.Request{
+		OperationKey: c.Key, IdempotencyKey: revision.IdempotencyKey, Payload: c.Contents[revision.PayloadID],
+		Account: c.Account, Reported: revision.Reported, Markable: c.Contract.AddsReference && c.Markable(),
+	}
+	if c.Erased() {
+		// Enough to read a reply or an event by. An erasedDestination never sends it.
+		request.Payload = []byte(NoPayload)
+	}
+	return request
+}

@@ -1,0 +1,131 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// LacksPayment reports whether a check must read the payment too.
+func (c *Case) LacksPayment() bool {
+	_, reads := c.Target.(destination.PaymentReader)
+	return reads && c.Revision().Payment != "" && len(c.Payment().IDs) == 0
+}
+
+// outdatesCheckOf reports whether a check of the operation as it was seen cannot stand for a send or a claim:
+// it began before another attempt was over, or was for another revision.
+func (c *Case) outdatesCheckOf(seen *Case) bool {
+	return len(c.Attempts) != len(seen.Attempts) || len(c.Revisions) != len(seen.Revisions) || seen.Verdict.State == rules.InFlight
+}
+
+// RecordLookup puts the lookup that the change brings in the history, if it brings one for the present payload.
+func (c *Change) RecordLookup() {
+	found := c.news.Lookup
+	if found == nil || found.Digest != c.Revision().Digest {
+		return
+	}
+	check := c.sortEffects(found)
+	text := c.describeCheck(check)
+	if check.Succeeded() && len(check.Effects) == 0 && found.Listing.Doubt != "" {
+		text += " That proves nothing: " + found.Listing.Doubt + "."
+	}
+	c.record(models.Event{Kind: models.EventCheck, Text: text, Fact: &models.Fact{Check: &check}, ContentID: c.AddContent(found.Listing.Raw)})
+	// In this transaction, so that no job runs before a new operation has arrived.
+	for _, other := range found.Left {
+		c.plan(jobs.Recheck{Operation: other.ID, Since: check.StartedAt}, jobs.To(other.Destination), c.now)
+	}
+}
+
+func (c *Change) describeCheck(check rules.Check) string {
+	const mostNamed = 5
+	if !check.Succeeded() {
+		return "The check at " + c.Contract.Provider + " failed: " + check.Failure + "."
+	}
+	var found []string
+	for _, effect := range check.Effects {
+		found = append(found, c.describeEffect(effect))
+	}
+	if len(found) == 0 {
+		found = []string{"no " + c.Noun() + " for this operation"}
+	}
+	for _, effect := range check.Lookalikes {
+		found = append(found, "an unmarked "+c.describeEffect(effect))
+	}
+	if len(found) > mostNamed {
+		found = slices.Concat(found[:mostNamed], []string{"more"})
+	}
+	return "Checked " + c.Contract.Provider + " and found " + strings.Join(found, ", and ") + "."
+}
+
+// LastCheck returns the newest check's event.
+func (c *Case) LastCheck() (models.Event, bool) {
+	for _, event := range slices.Backward(c.Facts) {
+		if event.Fact.Check != nil {
+			return event, true
+		}
+	}
+	return models.Event{}, false
+}
+
+// CheckRequests is how many requests a check takes if it has one page.
+func (c *Case) CheckRequests() int {
+	if !c.Contract.Lookup.Available {
+		return 0
+	}
+	if c.LacksPayment() {
+		return 2
+	}
+	return 1
+}
+
+func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {
+	c.AddEvent(models.Event{
+		At: now, Kind: models.EventPayment, Fact: &models.Fact{Payment: &payment},
+		Text: c.Contract.Provider + " confirms that payment " + payment.Named + " is in " + payment.Currency + ".",
+	})
+	c.AddIdentifiers(models.ByPayment, payment.IDs...)
+}
+
+func (c *Case) LastCheckFailed() bool {
+	event, checked := c.LastCheck()
+	return checked && !event.Fact.Check.Succeeded()
+}
+
+// Lookup is a read of the provider that has yet to be recorded.
+type Lookup struct {
+	Check   rules.Check
+	Listing destination.Listing
+	Payment *models.PaymentFact
+	// Digest is of the payload that it was made for.
+	Digest string
+	// Left holds the other operations that it shows news of, and that have yet to be checked.
+	Left []models.Operation
+}
+
+// Failed is false where no lookup was made.
+func (l *Lookup) Failed() bool { return l != nil && !l.Check.Succeeded() }
+
+func (l *Lookup) effects() []rules.Effect {
+	listed := slices.Concat(l.Listing.Own, l.Listing.Unmarked)
+	for _, marked := range l.Listing.Others {
+		listed = append(listed, marked.Effect)
+	}
+	return listed
+}
+
+// RecordIfNews is RecordLookup, but returns ErrNoNews unless that changes what is known of the effects.
+func (c *Change) RecordIfNews() error {
+	known := c.Verdict.Effects
+	c.RecordLookup()
+	if c.reconsider(); slices.EqualFunc(known, c.Verdict.Effects, func(a, b rules.KnownEffect) bool {
+		return a.ID == b.ID && a.Status == b.Status && a.Standing() == b.Standing()
+	}) {
+		return ErrNoNews
+	}
+	return nil
+}

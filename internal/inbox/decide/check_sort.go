@@ -1,0 +1,99 @@
+package decide
+
+import (
+	"slices"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// sortEffects keeps to the rule that an effect belongs to at most one operation.
+func (c *Change) sortEffects(found *Lookup) rules.Check {
+	check, listing := found.Check, found.Listing
+	check.Reference, check.ListedPayment, check.Gone = listing.Reference, listing.ListedPayment, listing.Gone
+	check.Reliable = check.Reliable && !listing.Inconclusive
+	for _, failed := range listing.Failed {
+		ended := rules.Ended{ID: failed.ID, CreatedAt: failed.CreatedAt, Warning: failed.Warning}
+		if failed.Warning != "" {
+			check.Warned = append(check.Warned, ended)
+		}
+		if failed.Cancelled() && (c.Amount == nil || failed.Amount == nil || *c.Amount == failed.Amount.Minor) {
+			check.Cancelled = append(check.Cancelled, ended)
+		}
+	}
+	own, others := listing.Own, slices.Clone(listing.Unmarked)
+	mayHavePaid := func(other models.Namesake) bool { return !other.Outcome.WithoutEffect() }
+	if len(own) > 0 && c.Compensator == "" && slices.ContainsFunc(c.sharing(listing.Reference), mayHavePaid) {
+		// What the reference finds may be the other operation's, so a person must say whose it is.
+		check.Reference, own = "", nil
+		for _, effect := range listing.Own {
+			if slices.Contains(c.EffectIDs(), effect.ID) {
+				own = append(own, effect)
+			} else if effect.Live() && effect.ID != "" {
+				others = append(others, effect)
+			}
+		}
+	}
+	markers := map[string]string{}
+	for _, marked := range listing.Others {
+		others, markers[marked.Effect.Name()] = append(others, marked.Effect), marked.Key
+	}
+	owners := c.owners()
+	for _, effect := range own {
+		if owner, owned := owners[effect.ID]; owner == c.ID || !owned && c.tie(effect.ID) {
+			check.Effects = append(check.Effects, effect)
+		} else if effect.Live() {
+			// It carries this operation's reference, so it may have been given to the wrong one.
+			check.Reliable = false
+		}
+	}
+	for _, effect := range others {
+		switch owner, owned := owners[effect.ID]; {
+		case owner == c.ID:
+			check.Effects = append(check.Effects, effect)
+		case owned && c.leavesTo(owner, effect), c.accountsForMarked(effect, markers[effect.Name()]):
+		default:
+			check.Lookalikes = append(check.Lookalikes, effect)
+		}
+	}
+	return check
+}
+
+// accountsForMarked reports whether the operation whose reference the effect carries is on the payment, and expects it.
+// The rules for relatives then cover it. One that knows its effects expects no other, but an effect without an id
+// cannot be told from those. A near reference may be this operation's own, changed.
+func (c *Change) accountsForMarked(effect rules.Effect, reference string) bool {
+	return !effect.Near && destination.IsID(reference) && slices.ContainsFunc(c.Relatives, func(relative models.Relative) bool {
+		expects := relative.State == rules.InFlight || relative.Outcome == rules.Unknown
+		if !expects && (relative.Outcome.WithoutEffect() || effect.ID != "" && relative.ProviderID != "") {
+			return false
+		}
+		if effect.Key != "" {
+			return relative.Key == reference
+		}
+		return slices.ContainsFunc(c.Namesakes, func(n models.Namesake) bool { return n.ID == relative.ID && n.Carries(reference) })
+	})
+}
+
+// sharing lists the other operations of the destination that carry the reference. Compensations that a part of it carries out do not count.
+func (c *Case) sharing(reference string) []models.Namesake {
+	return slices.DeleteFunc(slices.Clone(c.Namesakes), func(other models.Namesake) bool {
+		return !other.Carries(reference) || other.ID == c.ID || other.Destination != c.Destination || other.Compensator != ""
+	})
+}
+
+// tie makes an effect this operation's, unless it belongs to another. It must be one of MayTie.
+func (c *Change) tie(id string) (ours bool) {
+	if id == "" || slices.Contains(c.EffectIDs(), id) {
+		return true
+	}
+	for _, tied := range slices.Concat(c.Ties, c.Unsaved.Effects) {
+		if tied.ProviderID == id && tied.Destination == c.Destination {
+			return tied.OperationID == c.ID
+		}
+	}
+	c.Unsaved.Effects = append(c.Unsaved.Effects, models.Effect{Destination: c.Destination, ProviderID: id, OperationID: c.ID})
+	c.AddIdentifiers(models.ByReference, id)
+	return true
+}

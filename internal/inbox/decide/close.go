@@ -1,0 +1,71 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+func (c *Change) excludeOrAsk(ask rules.Ask, reason string) error {
+	if c.Permission.Mode == rules.Proposes {
+		return c.propose(ask, reason, nil)
+	}
+	if err := CheckWords("reason", reason); err != nil {
+		return err
+	}
+	return c.exclude(ask, reason)
+}
+
+func (c *Change) exclude(ask rules.Ask, reason string) error {
+	excluded := rules.Decision{Kind: rules.DecidedExclude, Category: ask.Category, DuplicateOf: ask.DuplicateOf.ID, IDs: rules.StandingIDs(c.Verdict.Effects)}
+	if excluded.DuplicateOf == "" {
+		c.record(decision(excluded, "Excluded: "+strings.ReplaceAll(string(ask.Category), "_", " ")+".", strings.TrimSpace(reason)))
+		return nil
+	}
+	c.record(decision(excluded, "Excluded as a duplicate of "+ask.DuplicateOf.Key+".", ""))
+	original, err := uuid.Parse(excluded.DuplicateOf)
+	c.DuplicateOf, c.Outgrown = &original, true
+	return err
+}
+
+func (c *Change) sighting(source rules.Source, effect rules.Effect, text, words string) models.Event {
+	return models.Event{
+		Kind: models.EventSighting, Text: text, Words: strings.TrimSpace(words),
+		Fact: &models.Fact{Sighting: &rules.Sighting{Source: source, At: c.now, Effect: effect}},
+	}
+}
+
+// Exclude sets an operation aside, or asks an approver to where its outcome is not settled. An empty category is rules.Other.
+func (c *Change) Exclude(category rules.Category, reason string) error {
+	if category = cmp.Or(category, rules.Other); !slices.Contains(rules.Categories(), category) {
+		return invalid("category", "must be one of those listed")
+	}
+	return c.excludeOrAsk(rules.Ask{Kind: rules.ActionExclude, Category: category}, reason)
+}
+
+// Reopen puts a closed operation back in the queue, or asks an approver to if it was declined.
+func (c *Change) Reopen(reason string) error {
+	if c.Permission.Mode == rules.Proposes {
+		return c.propose(rules.Ask{Kind: rules.ActionReopen}, reason, nil)
+	}
+	c.PersonOnly = true
+	c.record(decision(rules.Decision{Kind: rules.DecidedReopen}, "Reopened it.", strings.TrimSpace(reason)))
+	return CheckWords("reason", reason)
+}
+
+// Resolve closes a reopened operation whose result was right after all.
+func (c *Change) Resolve(reason string) error {
+	c.record(decision(rules.Decision{Kind: rules.DecidedResolve}, "Closed it: the result stands.", strings.TrimSpace(reason)))
+	return CheckWords("reason", reason)
+}
+
+// Complete closes a manual task with the evidence that it was done.
+func (c *Change) Complete(evidence string) error {
+	c.record(c.sighting(rules.FromFinding, rules.Effect{Status: rules.EffectApplied}, "Did the task.", evidence))
+	return CheckWords("reason", evidence)
+}

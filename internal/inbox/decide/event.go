@@ -1,0 +1,131 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// EventReaderOf returns nil for a destination that takes no events.
+func EventReaderOf(target destination.Destination) destination.EventReader {
+	if reader, ok := target.(destination.EventReader); ok && target.Contract().Events {
+		return reader
+	}
+	return nil
+}
+
+// HearersOf lists the names whose operations a destination's events can be about. Where effects are marked
+// with their operation's key, that is every name with the same route, since an account's events tell of all its effects.
+func (k *Catalog) HearersOf(name string) []string {
+	reader, route := EventReaderOf(k.config.Destinations[name]), k.routeNamed(name)
+	return slices.DeleteFunc(k.Siblings(name), func(other string) bool {
+		return reader == nil || other != name && (!reader.MarksWithKey() || k.routeNamed(other) != route)
+	})
+}
+
+// takeEvent moves an event into the history, unless it is another operation's or may be.
+func (c *Change) takeEvent(reader destination.EventReader, event models.ProviderEvent) {
+	effect, shown := reader.ReadEvent(c.Request(), event.Bytes)
+	if !c.isSubjectOf(reader, event) || shown && !c.tie(effect.ID) {
+		return
+	}
+	c.Unsaved.Matched = append(c.Unsaved.Matched, event.ID)
+	switch {
+	case !shown:
+		c.hint(event, "this "+c.Noun()+". It does not say how that stands.")
+	case c.hasHeardOf(event) && c.Contract.Lookup.Available:
+		// It is in the history as a hint, and the read that followed is newer.
+	default:
+		c.observeEvent(event, rules.Sighting{Source: rules.FromEvent, Effect: effect}, c.describeEffect(effect)+".")
+	}
+}
+
+// isSubjectOf lets a known id outrank a reference, which can be edited, and which two payloads can share.
+func (c *Change) isSubjectOf(reader destination.EventReader, event models.ProviderEvent) bool {
+	if slices.Contains(c.EffectIDs(), event.ProviderID) {
+		return true
+	}
+	if owner, owned := c.catalog.OwnerOfEffectIn(event, c.Ties); owned {
+		return owner == c.ID
+	}
+	return reader.MarksWithKey() || len(c.sharing(event.Reference)) == 0
+}
+
+// hint records, once, an event that is only a reason to read the provider.
+func (c *Change) hint(event models.ProviderEvent, about string) {
+	if !c.hasHeardOf(event) {
+		c.observeEvent(event, rules.Sighting{Source: rules.FromHint}, about)
+	}
+}
+
+func (c *Change) hasHeardOf(event models.ProviderEvent) bool {
+	return slices.ContainsFunc(c.Facts, func(entry models.Event) bool { return entry.Fact.ProviderEvent == event.EventID })
+}
+
+func (c *Change) observeEvent(event models.ProviderEvent, sighting rules.Sighting, about string) {
+	sighting.At = event.ReceivedAt
+	c.observe(models.Event{
+		Kind: models.EventSighting, Actor: c.Contract.Provider, ContentID: c.AddContent(event.Bytes),
+		Text: c.Contract.Provider + " sent the event " + cmp.Or(event.Type, event.EventID) + " about " + about,
+		Fact: &models.Fact{Sighting: &sighting, ProviderEvent: event.EventID},
+	})
+}
+
+// Seeks says which of the providers' events may be about the operation. It has no Sources if none can be.
+func (c *Case) Seeks() models.Sought {
+	sought := models.Sought{Destination: c.Destination, Account: c.Target.Route(c.Account).Account, Reference: c.Revision().Reference, ProviderIDs: c.EffectIDs()}
+	reader, reads := c.Target.(destination.EventReader)
+	if !reads || c.Compensator != "" {
+		return sought
+	}
+	if reader.MarksWithKey() {
+		sought.Reference = c.Key
+	}
+	sought.Sources = slices.DeleteFunc(c.catalog.Siblings(c.Destination), func(name string) bool {
+		return !slices.Contains(c.catalog.HearersOf(name), c.Destination)
+	})
+	return sought
+}
+
+// OwnerOfEffectIn returns the operation to which the event's effect belongs, if one of the ties says.
+func (k *Catalog) OwnerOfEffectIn(event models.ProviderEvent, ties []models.Effect) (owner uuid.UUID, owned bool) {
+	hearers := k.HearersOf(event.Destination)
+	for _, tie := range ties {
+		if tie.ProviderID == event.ProviderID && slices.Contains(hearers, tie.Destination) && (!owned || tie.Destination == event.Destination) {
+			owner, owned = tie.OperationID, true
+		}
+	}
+	return owner, owned
+}
+
+// matchEvents takes in the waiting events. One that is found by the reference gives an id, by which others may be found.
+func (c *Change) matchEvents() {
+	for more := len(c.Waiting) > 0; more; {
+		c.reconsider()
+		sought, matched := c.Seeks(), len(c.Unsaved.Matched)
+		for _, event := range c.Waiting {
+			named := event.Reference != "" && event.Reference == sought.Reference || slices.Contains(sought.ProviderIDs, event.ProviderID)
+			if named && !slices.Contains(c.Unsaved.Matched, event.ID) {
+				c.takeEvent(c.Target.(destination.EventReader), event)
+			}
+		}
+		more = len(c.Unsaved.Matched) > matched
+	}
+}
+
+// HintAt tells the operation of an event that none could take for its own, so that a check shows what it means.
+// Named is set if the event names the operation, and not only its payment.
+func (c *Change) HintAt(event models.ProviderEvent, named bool) {
+	relation := "on the same payment, which is not known to be this operation's."
+	if named {
+		relation = "that may or may not be this operation's."
+	}
+	if c.surroundings.Route.Account == event.Account {
+		c.hint(event, c.Noun()+" "+cmp.Or(event.ProviderID, event.Reference)+" "+relation)
+	}
+}

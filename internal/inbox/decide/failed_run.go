@@ -1,0 +1,162 @@
+package decide
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// AddFailure puts the failure in the history, with the calls that it shows and no report has told of.
+func (c *Change) AddFailure(failure RunFailure, relative RunRelative) {
+	if failure.ExecutionID != "" {
+		name := failure.Name(failure.ExecutionID)
+		c.AddIdentifiers(models.ByFailureNoted, name)
+		c.AddIdentifiers(models.ByRun, name)
+		c.AddIdentifiers(models.ByReference, failure.ExecutionID, failure.RetryOf)
+		if relative.Answers {
+			c.AddIdentifiers(models.ByFailureJoined, name)
+		}
+	}
+	if failure.RetryOf != "" {
+		c.AddIdentifiers(models.ByRun, failure.Name(failure.RetryOf))
+	}
+	failure.Message = c.Quote(failure.Message, c.Request().Payload)
+	text := failure.account()
+	if !relative.Answers {
+		text += " That failure is handled as another operation."
+	}
+	c.record(models.Event{Kind: models.EventReceived, Text: text})
+	switch {
+	case !relative.Answers || failure.NeverStarted:
+	case c.Origin == models.OriginErrorTrigger:
+		c.addFailedCalls(failure)
+	case failure.Called && c.Origin != models.OriginSend && (relative.retried || !c.accountsFor(failure.FailedRun)):
+		attempt := c.attemptTemplate(rules.Unlisted)
+		c.addUnlisted(attempt, "unlisted:n8n:"+failure.ExecutionID, "That run may have made a call which no report lists, so one more counts as unanswered.")
+	}
+}
+
+// accountsFor reports whether the calls that the workflow has told of leave room for what the failure shows.
+func (c *Change) accountsFor(run FailedRun) bool {
+	if run.reply(c.now).Result == rules.ResultRefused && !run.Retried {
+		return true
+	}
+	return slices.ContainsFunc(c.History().Attempts, func(a rules.Attempt) bool {
+		return a.Maker != rules.ByInbox && !a.Forgotten() && (a.Reply == nil || a.Reply.Result == rules.ResultOpen || run.Status != 0 && a.Reply.Result == rules.ResultEffect)
+	})
+}
+
+// addFailedCalls is for an operation that the Error Trigger alone has told of. Its outcome is always
+// unknown, since the event describes the last try of one item and the run may have had others.
+func (c *Change) addFailedCalls(failure RunFailure) {
+	attempt := c.attemptTemplate(rules.ByCaller)
+	// Only a person has said where the call went, so no lookup proves it absent.
+	attempt.Route = rules.Route{}
+	identity, reply := "n8n:"+failure.ExecutionID, failure.reply(c.now)
+	if failure.RetryOf != "" && len(c.Attempts) == 0 {
+		c.addUnlisted(attempt, "unlisted:n8n:"+failure.RetryOf, "What run "+failure.RetryOf+" did is not known, so it counts as a call without an answer.")
+	}
+	if failure.Called {
+		listed := attempt
+		listed.ReportedAs, listed.StartedAt = &identity, c.notLaterThanNow(failure.At)
+		c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow called " + c.Contract.Provider + " itself."})
+		fact := &models.Fact{Reply: &reply, Attempt: c.AddAttempt(listed).Seq}
+		text := c.describeReply(reply)
+		c.observe(models.Event{Kind: models.EventReply, Text: strings.ToUpper(text[:1]) + text[1:], Fact: fact})
+	}
+	if !failure.Called || reply.Result == rules.ResultRefused {
+		c.addUnlisted(attempt, "unlisted:"+identity, "n8n does not list a run's calls, so one counts as unanswered.")
+	}
+}
+
+func (f FailedRun) reply(now time.Time) rules.Reply {
+	// A refused connection may be only the last try, so no error proves that nothing was sent.
+	exchange := destination.Exchange{Connected: true, Status: f.Status, Failure: f.Message}
+	return destination.UsualRefusals().Read(exchange, destination.Secrets{}, now)
+}
+
+// FailedRun is word from n8n's Error Trigger. Any part may be missing, and none holds a secret.
+type FailedRun struct {
+	WorkflowID, WorkflowName string
+	ExecutionID, URL         string
+	// RetryOf is the execution that this one repeated.
+	RetryOf string
+	// Step is the node that failed.
+	Step    string
+	At      time.Time
+	Message string
+	// NeverStarted is set when the workflow's trigger failed, so that there was no run.
+	NeverStarted bool
+	// Called is set when the step is known to have called a system other than the inbox.
+	Called bool
+	// Status is the answer to that call, or zero if none came.
+	Status int
+	// Retried is set when the step may have made other calls before that one.
+	Retried bool
+}
+
+// key is shared by a run and its retry, so that the two make one operation even if they arrive together.
+func (f RunFailure) key() string {
+	if f.ExecutionID == "" {
+		return "n8n:" + models.NewID().String()
+	}
+	first := cmp.Or(f.RetryOf, f.ExecutionID)
+	sum := sha256.Sum256([]byte(f.Name(first) + "\x00" + f.Step))
+	return fmt.Sprintf("n8n:%.100s:%x", first, sum[:6])
+}
+
+func (f FailedRun) title() string {
+	workflow := cmp.Or(f.WorkflowName, f.WorkflowID, "An n8n workflow")
+	switch {
+	case f.NeverStarted:
+		return fmt.Sprintf("%.120s could not start", workflow)
+	case f.Step != "":
+		return fmt.Sprintf("%.120s failed at %.120s", workflow, f.Step)
+	}
+	return fmt.Sprintf("%.120s failed", workflow)
+}
+
+func (f FailedRun) account() string {
+	text := "n8n says that run " + f.ExecutionID
+	switch {
+	case f.NeverStarted:
+		text = "No run started, so there is nothing to retry: the workflow itself needs repair. n8n says that its trigger"
+	case f.ExecutionID == "":
+		text = "n8n says that a run which it did not save"
+	case f.RetryOf != "":
+		text += ", a retry of run " + f.RetryOf + ","
+	}
+	text += " failed"
+	if f.Step != "" {
+		text += " at “" + f.Step + "”"
+	}
+	if f.Message != "" {
+		text += ": " + strings.TrimSuffix(f.Message, ".")
+	}
+	return text + "."
+}
+
+// Submission is the operation for a failure that none answers for.
+func (f RunFailure) Submission() Submission {
+	return Submission{
+		Key: f.key(), Payload: []byte(NoPayload), Title: f.title(), Request: Request{ReceivedAt: f.At},
+		Workflow: Workflow{Name: cmp.Or(f.WorkflowName, f.WorkflowID), ExecutionID: f.ExecutionID, Step: f.Step, URL: f.URL},
+	}
+}
+
+// NoteSameRun says that a report and what the Error Trigger had told of its run may be one call.
+func (c *Change) NoteSameRun(run string, other models.Operation) {
+	how := "has since reported the operation"
+	if other.Origin == models.OriginErrorTrigger {
+		how = "had already come in by n8n's Error Trigger, as the operation"
+	}
+	c.record(models.Event{Kind: models.EventReceived, Text: fmt.Sprintf(
+		"Run %s %s “%s”. Both may stand for the same call, so look at that operation before sending this one.", run, how, other.Key)})
+}

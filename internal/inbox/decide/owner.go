@@ -1,0 +1,112 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// CanOwn reports whether work may be given to the user.
+func CanOwn(user models.User) bool { return user.Absence() == models.Present }
+
+// assignFirstOwner gives new work to the person named, or else to the workflow's owners in turn.
+// Someone who is away or disabled is passed over, so that a workflow which still names them loses nothing.
+func (c *Change) assignFirstOwner(named string, owners []models.User) {
+	owners = slices.DeleteFunc(owners, func(user models.User) bool { return !CanOwn(user) })
+	switch {
+	case len(owners) == 0:
+	case owners[0].Email == models.NormalEmail(named):
+		c.Assign(owners[0].Actor())
+	default:
+		turn := c.catalog.turns[c.Workflow].Add(1) - 1
+		c.Assign(owners[turn%uint64(len(owners))].Actor())
+	}
+}
+
+// CheckOwner returns a *FieldError unless a person may choose the user to own something. The zero user is one who was not found.
+func CheckOwner(user models.User) error {
+	switch {
+	case user.Absence() == models.Away:
+		return invalid("owner", "must be someone who is not away")
+	case user.ID == 0 || !CanOwn(user):
+		return invalid("owner", "must be someone who works the queue")
+	}
+	return nil
+}
+
+// Permit comes before each of a person's actions. It refuses by role, then if the form is not of the Version that is present,
+// then on the merits. Otherwise it takes an unowned operation if the action needs an owner.
+func (c *Change) Permit(action rules.Action, seen string) error {
+	if c.Permission = c.Verdict.Actions[action]; action == rules.ActionWait {
+		c.Permission = c.Verdict.Wait
+	}
+	seenSeq, seenVersion, _ := strings.Cut(seen, "-")
+	neverStale := action == rules.ActionNote || action == rules.ActionReveal
+	refusedAnyway := c.Permission.Obstacle == rules.WrongRole || seen == "" && !c.Permission.Possible()
+	if seenVersion != c.versionFound && !neverStale && !refusedAnyway {
+		since, _ := strconv.Atoi(seenSeq)
+		return &StaleError{Case: c.Case, Seen: rules.Seq(since), Permission: c.Permission}
+	}
+	if !c.Permission.Possible() {
+		return &RefusedError{Case: c.Case, Permission: c.Permission}
+	}
+	if c.OwnerID == nil && (action.OwnerOnly() || action == rules.ActionReopen || action == rules.ActionFlag) {
+		return c.Take()
+	}
+	return nil
+}
+
+// Take makes the actor the owner.
+func (c *Change) Take() error {
+	text := "Took it."
+	if c.OwnerID != nil {
+		text = "Took it over from " + c.OwnerName + "."
+	}
+	c.Assign(c.by.Actor)
+	c.record(models.Event{Kind: models.EventOwner, Text: text})
+	return nil
+}
+
+// HandOver makes another person the owner. The note may be empty.
+func (c *Change) HandOver(user models.User, note string) error {
+	text := "Handed it to " + user.Name + "."
+	if c.OwnerID != nil && *c.OwnerID != c.by.ID {
+		text = "Handed it from " + c.OwnerName + " to " + user.Name + "."
+	}
+	c.Assign(user.Actor())
+	c.record(models.Event{Kind: models.EventOwner, Text: text, Words: strings.TrimSpace(note)})
+	return cmp.Or(CheckOwner(user), CheckText("note", note, LongestWords))
+}
+
+// Note adds a person's words to the history.
+func (c *Change) Note(note string) error {
+	c.record(models.Event{Kind: models.EventNote, Words: strings.TrimSpace(note)})
+	return CheckWords("note", note)
+}
+
+// Reveal records who has looked at the masked fields.
+func (c *Change) Reveal() error {
+	c.record(models.Event{Kind: models.EventReveal, Text: "Revealed the masked fields."})
+	return nil
+}
+
+// OwnersOf lists the addresses of those who may get a new operation: the person that it names, then its workflow's owners.
+func (k *Catalog) OwnersOf(arrived *Arrival) []string {
+	owners := k.Workflow(arrived.Workflow.Name).Owners
+	if arrived.Owner == "" {
+		return owners
+	}
+	return append([]string{models.NormalEmail(arrived.Owner)}, owners...)
+}
+
+// PermissionAsOwner is the rules' answer to an action if the actor first took the operation over.
+func (c *Case) PermissionAsOwner(actor rules.Actor, action rules.Action, now time.Time) rules.Permission {
+	taken, record := *c, *c.Record
+	taken.Record, record.OwnerID = &record, &actor.ID
+	return taken.evaluate(actor, rules.Browsing, now).Actions[action]
+}

@@ -1,0 +1,123 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
+	"recovery-inbox/models"
+)
+
+// copyVerdict brings the operation's row, which lists read, up to date with its history.
+func (c *Change) copyVerdict() {
+	verdict, revision := c.Verdict, c.Revision()
+	c.State, c.Outcome, c.Suggested = verdict.State, c.outcomeOnRecord, verdict.Suggested
+	c.ProtectedUntil, c.UnknownFrom = models.Nullable(verdict.ProtectedUntil), models.Nullable(verdict.UnknownFrom)
+	c.followDeadlines()
+	c.LonePaymentID = c.KindOfLoneID()
+	if !c.State.Closed() {
+		c.ClosedAt = nil
+	} else if c.State != c.Saved.State {
+		c.ClosedAt = &c.now
+	}
+	c.Amount, c.Currency = revision.Amount, cmp.Or(revision.Currency, c.Payment().Currency)
+	c.ProviderID = c.EffectID()
+	for _, effect := range verdict.Effects {
+		if c.Currency == "" && effect.Amount != nil {
+			c.Currency = effect.Amount.Currency
+		}
+	}
+	c.Decimals = c.Target.Amounts().Decimals(c.Currency)
+	c.PolicySeen = c.policy.Edition()
+	c.Owed = verdict.Owed && c.State.Closed() && !slices.ContainsFunc(verdict.Unfinished, func(f rules.Followup) bool {
+		return f.Name == rules.ReplacementName && !f.State.Closed()
+	})
+	c.summariseMoney()
+	c.summariseAttempts()
+	c.Trouble = cmp.Or(c.followupTrouble(), c.Trouble)
+	c.summariseForRelatives()
+}
+
+// summariseForRelatives saves what the rules read of this operation for the others on its payment.
+func (c *Change) summariseForRelatives() {
+	verdict, history := c.Verdict, c.History()
+	c.Held, c.PaidAt = verdict.Held, nil
+	c.PaidOtherwise, c.CalledOff = verdict.PaidOtherwise, verdict.CalledOff
+	// Nobody will repair it now, so the run that names the right payment must find it by these.
+	if c.PaidOtherwise && c.Saved.State == rules.AwaitingRepair {
+		c.AddIdentifiers(models.ByRepaired, c.terms()...)
+	}
+	c.Duplicate = c.State == rules.Excluded && history.LastCategory() == rules.DuplicateRequest
+	c.EffectFailed = c.Outcome.WithoutEffect() && len(verdict.Effects) > 0
+	for _, effect := range verdict.Effects {
+		if effect.Standing() {
+			c.PaidAt = models.Nullable(effect.CreatedAt)
+		}
+	}
+	agreed := slices.ContainsFunc(history.Decisions, func(d rules.Decision) bool { return d.Kind == rules.DecidedSeparate })
+	if c.State == rules.InFlight && c.Saved.State != rules.InFlight {
+		c.BesideTwin = c.BesideTwin || len(verdict.Twins) > 0 && !agreed
+	}
+}
+
+func (c *Change) closedOrReopened() bool {
+	return c.State != c.Saved.State && (c.State.Closed() || c.Saved.State.Closed())
+}
+
+// EffectID is the provider's id of the live effect, or else of the last one known.
+func (c *Case) EffectID() string {
+	var id string
+	for _, effect := range c.Verdict.Effects {
+		if id = effect.ID; effect.Standing() {
+			break
+		}
+	}
+	return id
+}
+
+func (c *Change) summariseAttempts() {
+	c.AttemptCount, c.Trouble = 0, ""
+	for _, attempt := range c.History().Attempts {
+		if attempt.Maker == rules.Unlisted || attempt.Superseded() {
+			continue
+		}
+		c.AttemptCount++
+		c.LastAttemptAt = models.Nullable(cmp.Or(attempt.StartedAt, attempt.RecordedAt))
+		if reply := attempt.Reply; reply != nil && reply.Cause != "" {
+			c.Cause, c.Trouble = reply.Cause, trouble(*reply)
+		}
+	}
+	if check, checked := c.LastCheck(); checked && c.Outcome == rules.NotSent && !c.State.Closed() {
+		if found := check.Fact.Check; found.UnknownPayment {
+			c.Trouble = "payment not found"
+		} else if !found.Succeeded() {
+			c.Cause, c.Trouble = cmp.Or(found.Cause, c.Cause), cmp.Or(wording.Cause(found.Cause), "check failed")
+		}
+	}
+	if c.Verdict.Held {
+		c.Trouble = "held: may be a duplicate"
+	}
+	if c.Verdict.OtherCurrency && !c.State.Closed() {
+		c.Trouble = "not the payment's currency"
+	}
+	if c.PolicyHolds() && !c.State.Closed() {
+		c.Trouble = "policy changed"
+		if c.PresentRuling == nil {
+			c.Trouble = "policy could not decide"
+		}
+	}
+	if c.Contract.Configured {
+		c.Trouble = cmp.Or(c.Revision().Problem, c.Trouble)
+	}
+	if slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) && c.Outcome == rules.NotApplied && !c.State.Closed() {
+		c.Trouble = "failed at the provider"
+	}
+}
+
+func trouble(reply rules.Reply) string {
+	if reply.Cause == rules.CauseInvalid && reply.Message != "" {
+		return reply.Message
+	}
+	return wording.Cause(reply.Cause)
+}

@@ -1,0 +1,163 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+func (c *Change) checkFinding(finding rules.Finding) error {
+	switch owner, owned := c.owners()[finding.ProviderID]; {
+	case !finding.Present && finding.ProviderID != "":
+		return invalid("provider_id", "must be empty if nothing is there")
+	case !finding.Present && c.Verdict.NeedsProviderWord:
+		return CheckWords("provider_word", finding.ProviderWord)
+	case finding.ProviderID != "" && !destination.IsID(finding.ProviderID):
+		return invalid("provider_id", "must be the id as the provider shows it")
+	case owned && owner != c.ID:
+		return invalid("provider_id", "already belongs to another operation")
+	}
+	return CheckText("provider_word", finding.ProviderWord, LongestWords)
+}
+
+// withSend adds a send to a proposal, and all else that an approver must agree to for it.
+func (c *Change) withSend(ask rules.Ask) rules.Ask {
+	ask.Send, ask.FreshKey, ask.Waivers = !c.Verdict.WorkflowCalls, c.Verdict.KeySpent, c.Verdict.Waivers
+	return ask
+}
+
+// propose binds a proposal to what its author saw. The payload is for one that would send other bytes.
+func (c *Change) propose(ask rules.Ask, reason string, payload []byte) error {
+	if err := CheckWords("reason", reason); err != nil {
+		return err
+	}
+	proposal := c.newProposal(ask, strings.TrimSpace(reason))
+	proposal.AuthorID, proposal.Author, proposal.PayloadID = &c.by.ID, c.by.Name, c.AddContent(payload)
+	c.record(proposalEvent(proposal, "Asked an approver: "+AskTitle(ask)+".", proposal.Reason))
+	return nil
+}
+
+func (c *Change) newProposal(ask rules.Ask, reason string) *models.Proposal {
+	ask.Doubts = c.Verdict.DoubtsPrint
+	proposal := &models.Proposal{
+		ID: c.catalog.newID(), Reason: reason, Ask: ask, Basis: c.Verdict.Basis, CreatedAt: c.now, Status: models.ProposalPending,
+	}
+	c.PutProposal(proposal)
+	return proposal
+}
+
+func proposalEvent(proposal *models.Proposal, text, words string) models.Event {
+	return models.Event{Kind: models.EventProposal, Text: text, Words: words, ProposalID: &proposal.ID}
+}
+
+// AmountGoesToApprovers reports whether the inbox itself asks for the amount's approval, once nothing else is in the way.
+func (c *Case) AmountGoesToApprovers() bool {
+	asked := slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool { return !p.Ask.Question })
+	return c.Origin == models.OriginSend && len(c.Attempts) == 0 && !asked && !c.PersonOnly && c.Verdict.Waivers.Amount != ""
+}
+
+// askAboutAmount sends a first send above the limit straight to the approvers: its owner would have nothing to add.
+func (c *Change) askAboutAmount() {
+	obstacle := c.Verdict.Send.Obstacle
+	if !c.AmountGoesToApprovers() || len(c.Verdict.Holds) > 0 || obstacle != rules.AboveLimit && obstacle != rules.StepWaiting {
+		return
+	}
+	proposal := c.newProposal(c.withSend(rules.Ask{Kind: rules.ActionRetry}), c.Because(c.Verdict.Waivers.Amount))
+	c.observe(proposalEvent(proposal, "Held for an approver. "+proposal.Reason, ""))
+	c.reconsider()
+}
+
+func (c *Change) lapseProposals() {
+	for _, proposal := range c.Proposals {
+		if lapsed := c.Verdict.Proposals[proposal.ID.String()].Lapsed; lapsed != nil && proposal.Status == models.ProposalPending {
+			why := c.Because(lapsed)
+			c.endProposal(proposal, models.ProposalLapsed, "", why)
+			text := "A proposal lapsed: " + AskTitle(proposal.Ask) + ". "
+			if proposal.Ask.Question {
+				text = "The question about its hold has ended. "
+			}
+			c.observe(proposalEvent(proposal, text+why, ""))
+		}
+	}
+}
+
+// endProposal leaves to a person whatever somebody has asked for or refused, unless it is approved.
+func (c *Change) endProposal(proposal *models.Proposal, status models.ProposalStatus, by, why string) {
+	moot := status == models.ProposalLapsed && proposal.Ask.Question
+	if status != models.ProposalApproved && !moot && len(rules.StandingIDs(c.Verdict.Effects)) == 0 {
+		c.Stopped, c.PersonOnly = true, true
+	}
+	proposal.Status, proposal.EndedAt, proposal.EndedBy, proposal.EndedWhy = status, &c.now, by, why
+	c.PutProposal(proposal)
+}
+
+// AskTitle says in a few words what a proposal asks for.
+func AskTitle(ask rules.Ask) string {
+	var title string
+	switch ask.Kind {
+	case rules.ActionCompensate:
+		return ask.Compensation.Title
+	case rules.ActionExclude:
+		if ask.Category == rules.Accepted {
+			return "Accept it as it is"
+		}
+		if ask.DuplicateOf.ID != "" {
+			return "Exclude it as a duplicate"
+		}
+		return "Exclude it"
+	case rules.ActionReopen:
+		return "Reopen a declined request"
+	case rules.ActionFreshKey:
+		if !ask.Send {
+			return "Give it a fresh key"
+		}
+		return "Send it again under a fresh key"
+	case rules.ActionDescribe:
+		return "Agree on what was probably sent"
+	case rules.ActionRepair:
+		title = "Repair the payload"
+	case rules.ActionUnrelated:
+		if ask.Question {
+			return "The same, or a separate one?"
+		}
+		title = "Agree that it is separate"
+	case rules.ActionFinding:
+		title = "Sign a finding that nothing is there"
+		if ask.Finding.Present {
+			title = "Sign a finding that it went through"
+		}
+	default:
+		if !ask.Send {
+			return "Let the workflow make the call"
+		}
+		return "Send it"
+	}
+	if ask.Send {
+		title += ", and send it"
+	}
+	return title
+}
+
+// RecordFinding asks an approver to sign what the actor saw at the provider. For a finding that
+// nothing is there, send asks in the same proposal for a send, under a fresh key if it needs one.
+func (c *Change) RecordFinding(finding rules.Finding, reason string, send bool) error {
+	finding.ProviderID, finding.ProviderWord = strings.TrimSpace(finding.ProviderID), strings.TrimSpace(finding.ProviderWord)
+	if err := c.checkFinding(finding); err != nil {
+		return err
+	}
+	ask := rules.Ask{Kind: rules.ActionFinding, Finding: &finding}
+	if send && !finding.Present && c.Contract.Configured {
+		ask = c.withSend(ask)
+		// The provider would replay the success that the finding calls empty.
+		ask.FreshKey = ask.FreshKey || slices.ContainsFunc(c.Verdict.Effects, rules.KnownEffect.Live)
+	}
+	return c.propose(ask, reason, nil)
+}
+
+// AskFreshKey asks an approver for a send under a new key, after a failure that the old one would repeat.
+func (c *Change) AskFreshKey(reason string) error {
+	return c.propose(c.withSend(rules.Ask{Kind: rules.ActionFreshKey}), reason, nil)
+}

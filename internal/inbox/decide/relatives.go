@@ -1,0 +1,135 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// terms names what the present revision asks for, once under each id of its payment and once under its request.
+func (c *Case) terms() (terms []string) {
+	for _, payment := range append(slices.Clip(c.PaymentIDs()), c.requestTerm()...) {
+		terms = append(terms, termsOf(payment, c.Revision().Amount))
+	}
+	return terms
+}
+
+// requestTerm stands in for the payment, since a rerun need not repeat the mistake in that.
+func (c *Case) requestTerm() []string {
+	if c.RequestID == "" || c.Revision().Payment == "" {
+		return nil
+	}
+	return []string{"request " + c.RequestID}
+}
+
+func termsOf(payment string, amount *int64) string {
+	if amount == nil {
+		return payment + " "
+	}
+	return payment + " " + strconv.FormatInt(*amount, 10)
+}
+
+// forRules leaves out those that move money the other way, which cannot be the same request.
+// They stay relatives, so that a list which shows their effects does not take those for lookalikes.
+func (c *Case) forRules(relatives []models.Relative) (converted []rules.Relative) {
+	for _, relative := range relatives {
+		if !c.catalog.reverses(relative.Destination, c.Destination) && !c.catalog.reverses(c.Destination, relative.Destination) {
+			converted = append(converted, relative.ForRules())
+		}
+	}
+	return converted
+}
+
+// leavesTo reports whether a listed effect is another operation's business. One that is not on the payment,
+// such as a report without a payload, is no twin, so its effect there must hold as a lookalike.
+func (c *Case) leavesTo(owner uuid.UUID, effect rules.Effect) bool {
+	_, related := c.Relative(owner.String())
+	return owner != c.ID && (related || effect.Near)
+}
+
+// Relative returns the other operation with this id, if it is or may be on the payment.
+func (c *Case) Relative(id string) (models.Relative, bool) {
+	for _, relative := range slices.Concat(c.Relatives, c.MaybeRelatives, c.Repaired) {
+		if relative.ID.String() == id {
+			return relative, true
+		}
+	}
+	return models.Relative{}, false
+}
+
+// takeInPayment puts what else the inbox knows of on the operation's payment as the rules read it.
+func (c *Case) takeInPayment() {
+	c.Relatives, c.MaybeRelatives, c.Repaired = c.inSameAccount(c.Relatives), c.inSameAccount(c.MaybeRelatives), c.inSameAccount(c.Repaired)
+	around := &c.surroundings
+	around.Relatives, around.MaybeRelatives, around.Repaired = c.forRules(c.Relatives), c.forRules(c.MaybeRelatives), c.forRules(c.Repaired)
+	for _, relative := range c.Relatives {
+		if !relative.State.Closed() && relative.State != rules.InFlight {
+			c.openRelatives = append(c.openRelatives, relative.Operation)
+		}
+	}
+	if c.Original != nil {
+		around.Original = new(models.Relative{Operation: *c.Original}.ForRules())
+	}
+	// Another operation may have made a lookalike its own since it was met.
+	owners := c.owners()
+	for _, effect := range c.lookalikesMet() {
+		if owner, owned := owners[effect.ID]; owned && c.leavesTo(owner, effect) {
+			around.Taken = append(around.Taken, effect.ID)
+		}
+	}
+}
+
+// inSameAccount tells two accounts apart only if both are named: one that is not may be any.
+func (c *Case) inSameAccount(relatives []models.Relative) []models.Relative {
+	return slices.DeleteFunc(relatives, func(r models.Relative) bool {
+		return namedApart(cmp.Or(c.Account, c.catalog.routeNamed(c.Destination).Account), cmp.Or(r.Account, c.catalog.routeNamed(r.Destination).Account))
+	})
+}
+
+func (c *Case) lookalikesMet() (met []rules.Effect) {
+	for _, event := range c.Facts {
+		if check := event.Fact.Check; check != nil {
+			met = append(met, check.Lookalikes...)
+		}
+	}
+	return met
+}
+
+// owners returns the operation to which each effect belongs. At another destination only a
+// relative counts, since two resources of one API may number their effects alike.
+func (c *Case) owners() map[string]uuid.UUID {
+	owners := map[string]uuid.UUID{}
+	for _, effect := range c.Ties {
+		_, known := owners[effect.ProviderID]
+		if _, related := c.Relative(effect.OperationID.String()); effect.Destination == c.Destination || related && !known {
+			owners[effect.ProviderID] = effect.OperationID
+		}
+	}
+	return owners
+}
+
+// TermsEver names what the present and the earlier revisions asked for.
+func (c *Case) TermsEver() []string {
+	terms := c.terms()
+	for _, revision := range c.Revisions {
+		for _, payment := range append(c.requestTerm(), revision.Payment) {
+			terms = append(terms, termsOf(payment, revision.Amount))
+		}
+	}
+	return terms
+}
+
+// KindOfLoneID is the kind of id by which the payload names its payment, while its other ids are not known.
+func (c *Case) KindOfLoneID() string {
+	reader, ok := c.Target.(destination.PaymentReader)
+	if !ok || !c.LacksPayment() {
+		return ""
+	}
+	return reader.KindOfPaymentID(c.Revision().Payment)
+}

@@ -1,0 +1,135 @@
+package decide
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/mask"
+	"recovery-inbox/internal/platform/money"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+func (c *Change) restoreDraft(edited string) ([]byte, error) {
+	var compact bytes.Buffer
+	// Unmarshal, unlike Compact, says where it stopped.
+	err := json.Unmarshal([]byte(edited), new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count([]byte(edited[:max(syntax.Offset-1, 0)]), []byte("\n"))
+		return nil, invalid("payload", fmt.Sprintf("is not valid JSON at line %d: %s", line, syntax))
+	}
+	if err := json.Compact(&compact, []byte(edited)); err != nil {
+		return nil, err
+	}
+	draft, err := mask.NewDraft(c.Request().Payload, c.Target.Sensitive())
+	if err != nil {
+		return nil, err
+	}
+	payload, err := draft.Restore(compact.Bytes())
+	if err != nil {
+		return nil, invalid("payload", err.Error())
+	}
+	return payload, nil
+}
+
+// replacePayload adds a revision that the destination finds nothing wrong with, under a new derived key.
+func (c *Case) replacePayload(payload []byte, currency string) error {
+	digest, err := digestOf("payload", payload, "{[")
+	if err != nil {
+		return err
+	}
+	present := c.Revision()
+	reported := present.Reported && digest == present.Digest
+	description, err := c.Target.Describe(destination.Request{OperationKey: c.Key, Payload: payload, Account: c.Account, Reported: reported})
+	if refusal, ok := errors.AsType[*FieldError](err); ok {
+		description.Problem = refusal.Error()
+	} else if err != nil {
+		return err
+	}
+	if description.Problem != "" {
+		return invalid("payload", "does not suit "+c.Contract.Provider+": "+mask.New(payload, c.Target.Sensitive()).Text(description.Problem))
+	}
+	if description.Amount == nil || description.Amount.Currency == "" {
+		currency = cmp.Or(currency, present.Currency)
+	}
+	return c.revise(proposedRevision{payload: payload, digest: digest, currency: currency, reported: reported, signed: true})
+}
+
+// Trial is a copy of an operation with a revision that somebody wants. Once it is surveyed, it shows what an approver must be asked for.
+type Trial struct {
+	*Case
+	ask      rules.Ask
+	currency string
+}
+
+// TryRepair tries the Draft of the payload, as edited. With send, the approval will send it.
+// The currency is the one that the request should name beside its payload, or empty to leave that as it is.
+func (c *Change) TryRepair(edited, currency string, send bool) (Trial, error) {
+	payload, err := c.restoreDraft(edited)
+	if err != nil {
+		return Trial{}, err
+	}
+	if currency = strings.ToUpper(strings.TrimSpace(currency)); currency == c.Revision().Currency {
+		currency = ""
+	} else if currency != "" && !money.Known(currency) {
+		return Trial{}, invalid("currency", "must be a three-letter currency code, such as EUR")
+	}
+	return c.try(rules.Ask{Kind: rules.ActionRepair, Send: send && !c.Verdict.WorkflowCalls}, c.Destination, payload, currency)
+}
+
+func (c *Change) try(ask rules.Ask, target string, payload []byte, currency string) (Trial, error) {
+	record := *c.Record
+	record.Destination, record.Revisions = target, slices.Clone(record.Revisions)
+	trial := Trial{c.catalog.Open(&record), ask, currency}
+	return trial, trial.replacePayload(payload, currency)
+}
+
+// ProposeRevision asks an approver for the revision of a trial.
+func (c *Change) ProposeRevision(trial Trial, reason string) error {
+	ask, present, next := trial.ask, c.Revision(), trial.Revision()
+	if next.Digest == present.Digest && trial.Destination == c.Destination && present.Problem == "" && trial.currency == "" {
+		return invalid("payload", "is the same as the saved one")
+	}
+	if err := trial.refuseTakenReference(ask, present); err != nil {
+		return err
+	}
+	ask.Revision = &rules.AskedRevision{Replaces: present.Number, Destination: trial.Destination, Currency: trial.currency, Payments: trial.PaymentIDs()}
+	if next.Amount != nil {
+		ask.Revision.Amount = &rules.Amount{Minor: *next.Amount, Currency: cmp.Or(next.Currency, trial.Payment().Currency)}
+	}
+	verdict := trial.evaluate(c.by.Actor, rules.JustChecked, c.now)
+	if verdict.OtherCurrency {
+		return invalid("currency", "must be the payment's, which is "+trial.Payment().Currency+", unless the payload names another payment")
+	}
+	if ask.Send {
+		// What else is on the new payment is not shown here, so it holds the send and is asked about by itself.
+		ask.Waivers, ask.Waivers.Separate = verdict.Waivers, nil
+	}
+	if err := c.propose(ask, reason, nil); err != nil {
+		return err
+	}
+	// Pages show it only as a difference, masked for both revisions.
+	c.Proposals[len(c.Proposals)-1].PayloadID = c.AddSecret(trial.Request().Payload)
+	// Whatever becomes of the proposal, somebody has doubted the saved payload.
+	c.PersonOnly = true
+	return nil
+}
+
+// refuseTakenReference keeps a repair from giving two operations one reference, by which no lookup
+// could tell their effects apart, and a cleanup would cancel both. A description only says what was sent.
+func (c *Case) refuseTakenReference(ask rules.Ask, replaced models.Revision) error {
+	if reference := c.Revision().Reference; ask.Kind == rules.ActionRepair && reference != replaced.Reference {
+		for _, other := range c.sharing(reference) {
+			if other.ClosedAt == nil || !other.Outcome.WithoutEffect() {
+				return invalid("payload", "has the reference of the operation “"+other.Key+"”, so no check could tell the two apart")
+			}
+		}
+	}
+	return nil
+}

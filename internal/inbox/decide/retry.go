@@ -1,0 +1,60 @@
+package decide
+
+import (
+	"cmp"
+	"strings"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+func (c *Change) noteOutlived() {
+	if twins := c.Verdict.Outlived; len(twins) > 0 {
+		c.observe(decision(rules.Decision{Kind: rules.DecidedOutlived, IDs: twins}, "Left to a person: an equal operation was stopped, undone or reopened.", ""))
+		c.reconsider()
+	}
+}
+
+func released() models.Event {
+	return decision(rules.Decision{Kind: rules.DecidedRelease}, "Released it.", "")
+}
+
+// Retry releases the operation for a send or, where that needs an approver, asks for one, with the reason if one is given.
+func (c *Change) Retry(reason string) error {
+	if c.Permission.Mode == rules.Proposes {
+		return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), cmp.Or(strings.TrimSpace(reason), c.Because(c.Permission.Reason)), nil)
+	}
+	c.noteOutlived()
+	if c.lapseProposals(); c.Stopped || c.Verdict.Stopped {
+		c.Stopped = false
+		c.record(released())
+	}
+	return nil
+}
+
+// SendAfterCheck is every send but a new operation's. Seen is the operation as it was before the check, if it needed one.
+func (c *Change) SendAfterCheck(seen *Case) error {
+	if c.outdatesCheckOf(seen) {
+		return &StaleError{Case: c.Case, Seen: seen.Seq, Permission: c.Verdict.Actions[rules.ActionRetry]}
+	}
+	c.RecordLookup()
+	// No lock was held during the check, so someone may have taken the operation over.
+	if c.by.AsOwner {
+		c.reconsider()
+		if c.Permission = c.Verdict.Actions[rules.ActionRetry]; c.Permission.Obstacle == rules.NotOwner {
+			return nil
+		}
+	}
+	return c.TryAttempt(rules.JustChecked)
+}
+
+// StopInstead keeps the inbox from sending what a person wanted otherwise, while they look at what overtook them.
+func (c *Change) StopInstead(reason string) {
+	if CheckWords("reason", reason) != nil {
+		reason = ""
+	}
+	theirs := c.by.HasAny(rules.ActionExclude.Roles()...) && (c.OwnerID == nil || *c.OwnerID == c.by.ID)
+	if theirs && !c.Verdict.State.Closed() && !c.Verdict.Stopped && len(rules.StandingIDs(c.Verdict.Effects)) == 0 {
+		c.record(decision(rules.Decision{Kind: rules.DecidedStop}, "Tried to settle it another way just as it changed. That was not done, but only a person sends it now.", strings.TrimSpace(reason)))
+	}
+}

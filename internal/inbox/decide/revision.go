@@ -1,0 +1,131 @@
+package decide
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// keyNamespace must never change: a restored or rebuilt inbox has to derive the keys that it used before.
+var keyNamespace = uuid.MustParse("6f1c2b0e-5d0a-4b53-9a57-3e1f7c9d84a2")
+
+func idempotencyKey(operationKey string, revision int) string {
+	return uuid.NewSHA1(keyNamespace, fmt.Appendf(nil, "%s\x00%d", operationKey, revision)).String()
+}
+
+// wireOf identifies the bytes that go out: the payload, and the reference if the inbox adds it.
+func wireOf(payload []byte, description destination.Asked) string {
+	hash := sha256.New()
+	hash.Write(payload)
+	hash.Write([]byte(description.Reference))
+	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+}
+
+type proposedRevision struct {
+	payload  []byte
+	digest   string
+	currency string
+	// reported is set for a call that the caller made first, and reportedKey is the key that it used.
+	reported    bool
+	reportedKey string
+	// signed is set for a payload that an approver has seen.
+	signed bool
+	// sameKey is set for bytes that are only described again.
+	sameKey bool
+	// unread is set for bytes that are kept without being described.
+	unread bool
+}
+
+// revise makes the payload the operation's present revision, as of its newest event.
+func (c *Case) revise(proposed proposedRevision) error {
+	if c.Erased() {
+		return models.ErrErased
+	}
+	key := cmp.Or(proposed.reportedKey, idempotencyKey(c.Key, len(c.Revisions)+1))
+	if proposed.sameKey {
+		key = c.Revision().IdempotencyKey
+	}
+	description, err := c.Target.Describe(destination.Request{
+		OperationKey: c.Key, IdempotencyKey: key, Payload: proposed.payload, Account: c.Account, Reported: proposed.reported,
+	})
+	if proposed.unread {
+		description, err = destination.Asked{Problem: unread}, nil
+	}
+	if err != nil {
+		return err
+	}
+	revision := models.Revision{
+		IdempotencyKey: key, KeyReported: proposed.reportedKey != "", Digest: proposed.digest,
+		Wire: wireOf(proposed.payload, description), Reported: proposed.reported, Reference: description.Reference,
+		Payment: description.Payment, Currency: proposed.currency, Unbounded: description.Unbounded, Problem: description.Problem,
+	}
+	if proposed.reported && !proposed.signed && revision.Problem == "" && strings.Join(strings.Fields(string(proposed.payload)), "") == NoPayload {
+		revision.Problem = "it arrived without a payload"
+	}
+	if amount := description.Amount; amount != nil {
+		if amount.Currency != "" && proposed.currency != "" && amount.Currency != proposed.currency {
+			return invalid("currency", "differs from the payload's, which is "+amount.Currency)
+		}
+		revision.Amount, revision.CurrencyInPayload = &amount.Minor, amount.Currency != ""
+		revision.Currency = cmp.Or(amount.Currency, proposed.currency)
+	}
+	revision.PayloadID = *c.AddContent(proposed.payload)
+	c.AddRevision(revision)
+	return nil
+}
+
+// renewKey makes a new revision of the same bytes.
+func (c *Change) renewKey() {
+	revision := c.Revision()
+	revision.IdempotencyKey, revision.KeyReported = idempotencyKey(c.Key, revision.Number+1), false
+	c.record(models.Event{Kind: models.EventRevision, Text: fmt.Sprintf("Revision %d: the same payload under a fresh key.", revision.Number+1)})
+	c.AddRevision(revision)
+}
+
+// applyRevision makes an approved revision the present one. Its payment was locked when the change began.
+func (c *Change) applyRevision(proposal *models.Proposal) error {
+	asked, former, formerTerms := proposal.Ask.Revision, c.PaymentIDs(), c.terms()
+	// A call that is still open stays on the payment that its own payload named.
+	stays := c.outcomeOnRecord == rules.Unknown && len(c.Revisions) == 1
+	text := "the repaired payload, under a new key."
+	if proposal.Ask.Kind == rules.ActionDescribe {
+		text = "a description of what the workflow probably sent."
+	}
+	c.record(models.Event{Kind: models.EventRevision, Text: fmt.Sprintf("Revision %d: %s", len(c.Revisions)+1, text)})
+	arrivedFor, replaced := c.Destination, c.Revision()
+	c.MoveTo(asked.Destination)
+	c.Target = c.catalog.DestinationOf(c.Operation)
+	c.Contract = c.Target.Contract()
+	err := c.replacePayload(c.Contents[*proposal.PayloadID], asked.Currency)
+	if err == nil {
+		err = c.refuseTakenReference(proposal.Ask, replaced)
+	}
+	if problem, ok := errors.AsType[*FieldError](err); ok {
+		return &RefusedError{Case: c.Case, Permission: rules.Permission{
+			Obstacle: rules.NeedsRepair, Reason: rules.RevisionOutdated{Problem: problem.Error()},
+		}}
+	} else if err != nil {
+		return err
+	}
+	if !slices.Contains(formerTerms, termsOf(c.Revision().Payment, c.Revision().Amount)) {
+		c.AddIdentifiers(models.ByRepaired, formerTerms...)
+	}
+	if !stays {
+		c.LeavePayments(former)
+	}
+	c.AddIdentifiers(models.ByPayment, c.PaymentIDs()...)
+	if proposal.Ask.Kind == rules.ActionDescribe {
+		c.noteDescription(arrivedFor)
+	}
+	c.Outgrown = true
+	return nil
+}

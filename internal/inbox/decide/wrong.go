@@ -1,0 +1,60 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// closeByApology closes a wrong result once, and only if it is still the one that was apologised for.
+func (c *Change) closeByApology() {
+	if !c.Verdict.Wrong || c.Verdict.State.Closed() {
+		return
+	}
+	for _, proposal := range c.Proposals {
+		asked := proposal.Ask.Compensation
+		if asked.Name == rules.ApologyName && proposal.Followup != nil && proposal.Followup.State == rules.Resolved &&
+			proposal.ApprovedSeq > new(c.History()).LastClosure() && slices.Equal(asked.ApologisesFor, rules.StandingIDs(c.Verdict.Effects)) {
+			closed := rules.Decision{Kind: rules.DecidedExclude, Category: rules.Apologised, IDs: asked.ApologisesFor}
+			c.observe(decision(closed, "Closed: the apology was made. The result stays as it is.", ""))
+			c.reconsider()
+		}
+	}
+}
+
+// noteStrategy keeps, for reports, how a wrong result was closed, for as long as it stays closed.
+func (c *Change) noteStrategy() {
+	if strategy := c.Verdict.Strategy; strategy != "" && c.State != c.Saved.State {
+		c.observe(models.Event{Kind: models.EventDecision, Text: "The wrong result is closed. Strategy: " + string(strategy) + "."})
+		c.Unsaved.Strategy = strategy
+	}
+}
+
+// Flag opens a resolved operation again, as one whose result is wrong.
+func (c *Change) Flag(reason string) error {
+	c.PersonOnly = true
+	c.record(decision(rules.Decision{Kind: rules.DecidedFlag}, "Flagged the result as wrong.", strings.TrimSpace(reason)))
+	return CheckWords("reason", reason)
+}
+
+// Apologise asks an approver for a task to tell the customer of a wrong result. Doing it closes the operation.
+func (c *Change) Apologise(reason string) error {
+	apology := c.Contract.Apology()
+	apology.Title = c.TitleOf(apology)
+	task, err := destination.PrepareTask(apology.Title, destination.Subject{OperationKey: c.Key, ProviderID: c.EffectID()})
+	if err != nil {
+		return err
+	}
+	return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{
+		Name: apology.Name, Title: apology.Title, Approvals: apology.Approvals, Approvers: apology.Approvers,
+		Manual: true, Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
+	}}, reason, task.Payload)
+}
+
+// Accept excludes a wrong result as accepted, or asks an approver to.
+func (c *Change) Accept(reason string) error {
+	return c.excludeOrAsk(rules.Ask{Kind: rules.ActionExclude, Category: rules.Accepted}, reason)
+}

@@ -1,0 +1,97 @@
+package models
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/rules"
+)
+
+// Tables is PostgreSQL as the use cases read it, inside a transaction or outside one. Its methods are those of inbox.Tables.
+type Tables struct{ DB *gorm.DB }
+
+// Record is LoadRecord.
+func (t Tables) Record(id uuid.UUID) (*Record, error) { return LoadRecord(t.DB, id) }
+
+// Operation is OperationByID.
+func (t Tables) Operation(id uuid.UUID) (Operation, error) { return OperationByID(t.DB, id) }
+
+// OperationsByKeys returns those that have arrived.
+func (t Tables) OperationsByKeys(keys []string) ([]Operation, error) {
+	return OperationsByKeys(t.DB, keys)
+}
+
+// Proposal is ProposalByID.
+func (t Tables) Proposal(id uuid.UUID) (Proposal, error) { return ProposalByID(t.DB, id) }
+
+// EventsBefore returns a page of an operation's history, newest first.
+func (t Tables) EventsBefore(operation uuid.UUID, seq rules.Seq, limit int) ([]Event, error) {
+	return EventsBefore(t.DB, operation, seq, limit)
+}
+
+// Effects is EffectsAt.
+func (t Tables) Effects(destinations, providerIDs []string) ([]Effect, error) {
+	return EffectsAt(t.DB, destinations, providerIDs)
+}
+
+// OperationID returns ErrNotFound for a key that has not arrived.
+func (t Tables) OperationID(key string) (uuid.UUID, error) {
+	found, err := one[struct{ ID uuid.UUID }](t.DB.Raw("SELECT id FROM operations WHERE key = ?", key))
+	return found.ID, err
+}
+
+// Overdue returns operations whose attempt is past its deadline, and those whose job should have run by lostBefore.
+func (t Tables) Overdue(now, lostBefore time.Time, limit int) (ids []uuid.UUID, err error) {
+	err = t.DB.Raw(`
+		(SELECT id FROM operations WHERE closed_at IS NULL AND state = 'in_flight' AND wake_at <= @now LIMIT @limit)
+		UNION
+		(SELECT id FROM operations WHERE wake_at <= @lost ORDER BY wake_at LIMIT @limit)`,
+		map[string]any{"now": now, "lost": lostBefore, "limit": limit}).Scan(&ids).Error
+	return ids, err
+}
+
+// Contents returns, by id, an operation's contents as they arrived, secret ones too.
+func (t Tables) Contents(operation uuid.UUID, ids []uuid.UUID) (map[uuid.UUID][]byte, error) {
+	return openAll(t.DB.Where("operation_id = ? AND id IN ?", operation, ids))
+}
+
+// Lock makes transactions that share a name take turns. With shareFlow, no pause starts or ends
+// and no suspension ends until this one does.
+func (t Tables) Lock(names []string, shareFlow bool) error {
+	if !shareFlow {
+		return LockNames(t.DB, names)
+	}
+	return t.DB.Exec("SELECT count(pg_advisory_xact_lock(id)), pg_advisory_xact_lock_shared"+flowLock+
+		" FROM unnest(CAST(? AS bigint[])) id", lockIDs(names)).Error
+}
+
+// Users returns those of the addresses' users that exist, in the order given.
+func (t Tables) Users(emails []string) (users []User, err error) {
+	if len(emails) > 0 {
+		err = t.DB.Where("email IN ?", emails).Find(&users).Error
+	}
+	slices.SortFunc(users, func(a, b User) int { return slices.Index(emails, a.Email) - slices.Index(emails, b.Email) })
+	return users, err
+}
+
+// User is UserByID.
+func (t Tables) User(id rules.UserID) (User, error) { return UserByID(t.DB, id) }
+
+// Confirmation is LockConfirmation, and nil where there is none.
+func (t Tables) Confirmation(destinations []string, providerID string) (confirmation *ReconciliationDecision, err error) {
+	decision, found, err := LockConfirmation(t.DB, destinations, providerID)
+	if found {
+		confirmation = &decision
+	}
+	return confirmation, err
+}
+
+// HasIdentifier reports whether the operation has been saved with the identifier.
+func (t Tables) HasIdentifier(identifier Identifier) (bool, error) {
+	var count int64
+	err := t.DB.Model(&Identifier{}).Where(&identifier).Count(&count).Error
+	return count > 0, err
+}

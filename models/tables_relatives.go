@@ -1,0 +1,126 @@
+package models
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/rules"
+)
+
+// The history says how the earlier of the two stood when the later arrived, also where a repair
+// or the payment's other id brought them together only afterwards. It goes by the order of saving, since replicas' clocks differ.
+const relativeColumns = `operations.*,
+	amount IS NULL AND EXISTS (SELECT FROM revisions WHERE operation_id = operations.id AND unbounded) AS unbounded,
+	(SELECT e.state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
+			AND e.outcome_after <> 'pending'
+		FROM events e LEFT JOIN events arrival
+			ON arrival.operation_id = CASE WHEN e.operation_id = @id THEN operations.id ELSE @id END AND arrival.seq = 1
+		WHERE e.operation_id IN (operations.id, @id) AND (arrival.seq IS NULL OR (e.position, e.at) <= (arrival.position, arrival.at))
+		ORDER BY e.position DESC, e.at DESC, e.seq DESC LIMIT 1) IS TRUE AS met_stuck,
+	EXISTS (SELECT FROM events WHERE operation_id = operations.id
+		AND fact @> jsonb_build_object('decision', jsonb_build_object('kind', 'separate', 'ids', jsonb_build_array(CAST(@text AS text))))) AS called_separate`
+
+// Relatives returns, in order of arrival, the other operations at the destinations that have one of the identifiers.
+func (t Tables) Relatives(of uuid.UUID, destinations []string, kind IdentifierKind, values []string) ([]Relative, error) {
+	return relativesAmong(withIdentifier(t.DB, of, kind, values).Where("destination IN ?", destinations), of)
+}
+
+// MaybeRelatives returns those that are unknown by now, and know their payment only by another kind of id than this.
+func (t Tables) MaybeRelatives(of Operation, destinations []string, kind string, now time.Time) ([]Relative, error) {
+	// Two ranges rather than <>, so that the index passes over those of its own kind.
+	return relativesAmong(t.DB.Model(&Operation{}).Where(
+		"destination IN ? AND account = ? AND id <> ? AND unknown_from <= ? AND lone_payment_id <> '' AND (lone_payment_id < ? OR lone_payment_id > ?)",
+		destinations, of.Account, of.ID, now, kind, kind), of.ID)
+}
+
+func relativesAmong(query *gorm.DB, of uuid.UUID) (relatives []Relative, err error) {
+	err = query.Select(relativeColumns, map[string]any{"id": of, "text": of.String()}).Order("created_at, id").Find(&relatives).Error
+	return relatives, err
+}
+
+// withIdentifier narrows a query to the other operations that have one of the identifiers.
+// OFFSET 0 makes PostgreSQL start from those: believing that few are open, it would walk all that an outage has left.
+func withIdentifier(db *gorm.DB, of uuid.UUID, kind IdentifierKind, values []string) *gorm.DB {
+	return db.Model(&Operation{}).Table(`(SELECT * FROM operations
+		WHERE id IN (SELECT operation_id FROM identifiers WHERE value IN ? AND kind = ?) AND id <> ? OFFSET 0) AS operations`, values, kind, of)
+}
+
+// Identified returns the operations that have one of the identifiers, oldest first. An origin that is not empty narrows them.
+func (t Tables) Identified(kind IdentifierKind, values []string, origin Origin) (operations []Operation, err error) {
+	err = withIdentifier(t.DB, uuid.Nil, kind, values).Where(&Operation{Origin: origin}).Order("id").Find(&operations).Error
+	return operations, err
+}
+
+// Namesakes returns the operations whose present revision carries one of the references, or did before it was erased.
+func (t Tables) Namesakes(references []string) (namesakes []Namesake, err error) {
+	for chunk := range slices.Chunk(references, rowsPerStatement) {
+		for _, reference := range chunk {
+			chunk = append(chunk, ErasedReference(reference))
+		}
+		var found []Namesake
+		err := t.DB.Raw(`SELECT operations.*, reference FROM revisions present JOIN operations ON id = operation_id
+			WHERE reference IN ? AND NOT EXISTS (
+				SELECT FROM revisions later WHERE later.operation_id = present.operation_id AND later.number > present.number)`, chunk).Find(&found).Error
+		if err != nil {
+			return nil, err
+		}
+		namesakes = append(namesakes, found...)
+	}
+	return namesakes, nil
+}
+
+// laterSteps is the keys of the steps that come after @key, directly or through others that meet the condition.
+func laterSteps(through string) string {
+	return `(WITH RECURSIVE later(key) AS (
+		SELECT CAST(@key AS text)
+		UNION
+		SELECT operations.key FROM later
+		JOIN identifiers ON value = later.key AND kind = 'after'
+		JOIN operations ON id = operation_id AND ` + through + `
+	) SELECT key FROM later)`
+}
+
+// WaitsFor reports whether any of the steps comes after the key, directly or through others.
+// The caller's transaction takes turns with others that ask, since two could close a cycle together.
+func (t Tables) WaitsFor(steps []string, key string) (waits bool, err error) {
+	if err := LockNames(t.DB, []string{"\x00order of steps"}); err != nil {
+		return false, err
+	}
+	err = t.DB.Raw("SELECT EXISTS (SELECT FROM "+laterSteps("true")+" found WHERE key IN @steps)", map[string]any{"key": key, "steps": steps}).Scan(&waits).Error
+	return waits, err
+}
+
+// UnresolvedBehind returns the steps that the keys wait for in turn, as far back as they are not resolved.
+func (t Tables) UnresolvedBehind(keys []string) (steps []rules.Step, err error) {
+	err = t.DB.Raw(`
+		WITH RECURSIVE earlier AS (
+			SELECT key, state, outcome, after_keys FROM operations WHERE key IN @keys AND outcome <> 'applied'
+			UNION
+			SELECT o.key, o.state, o.outcome, o.after_keys FROM earlier
+			CROSS JOIN jsonb_array_elements_text(NULLIF(earlier.after_keys, 'null')) AS named(key)
+			JOIN operations o ON o.key = named.key AND o.state <> 'resolved'
+			WHERE earlier.outcome <> 'applied'
+		)
+		SELECT key, state, outcome FROM earlier WHERE key NOT IN @keys ORDER BY key`, map[string]any{"keys": keys}).Scan(&steps).Error
+	return steps, err
+}
+
+// KinOf returns the ids and destinations of an operation's kin.
+func (t Tables) KinOf(of Operation, kin Kin) (operations []Operation, err error) {
+	query := t.DB.Model(&Operation{})
+	switch kin {
+	case OpenCompensations:
+		query = query.Where("parent_id = ? AND closed_at IS NULL", of.ID)
+	case NextSteps:
+		query = withIdentifier(t.DB, of.ID, ByEarlierStep, []string{of.Key}).Where("closed_at IS NULL")
+	case HeldSteps:
+		query = query.Where("closed_at IS NULL AND key <> @key AND key IN "+laterSteps("state <> 'resolved'"), map[string]any{"key": of.Key})
+	case Duplicates:
+		query = query.Where("duplicate_of = ? AND state = ?", of.ID, rules.Excluded)
+	}
+	err = query.Select("id", "destination").Find(&operations).Error
+	return operations, err
+}
