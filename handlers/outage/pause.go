@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -32,7 +33,7 @@ func (h *Pauses) Resume(c echo.Context) error {
 func (h *Pauses) change(c echo.Context, change func(context.Context, rules.Actor, models.Target, string) error, done string) error {
 	target := models.Target{Scope: models.Scope(c.FormValue("scope")), Name: c.FormValue("name")}
 	err := change(c.Request().Context(), web.Actor(c), target, c.FormValue("reason"))
-	if errors.Is(err, inbox.ErrAlreadyPaused) || errors.Is(err, inbox.ErrNotPaused) {
+	if errors.Is(err, flow.ErrAlreadyPaused) || errors.Is(err, flow.ErrNotPaused) {
 		return web.Refuse(http.StatusConflict, "Nothing was changed", "Someone may have been quicker: "+err.Error()+".").
 			LeadTo(string(ui.SectionPauses), "See what is paused now")
 	}

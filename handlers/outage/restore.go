@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	views "recovery-inbox/views/outage"
 	"recovery-inbox/views/ui"
@@ -40,7 +41,7 @@ func suspicionSeen(c echo.Context) uuid.UUID {
 }
 
 func refusalOfAnswer(err error) error {
-	if errors.Is(err, inbox.ErrNotSuspected) || errors.Is(err, inbox.ErrLossSeen) {
+	if errors.Is(err, flow.ErrNotSuspected) || errors.Is(err, flow.ErrLossSeen) {
 		return web.Refuse(http.StatusConflict, "Nothing was changed", "Your answer was not taken: "+err.Error()+".").
 			LeadTo(ui.RestorePath, "See how it stands")
 	}
@@ -57,7 +58,7 @@ func (h *Restore) Page(c echo.Context, form ui.Form) error {
 
 func (h *Restore) End(c echo.Context) error {
 	err := h.Inbox.EndRestore(c.Request().Context(), web.Actor(c), web.Number[int64](c.FormValue("restore")), c.FormValue("reason"))
-	if errors.Is(err, inbox.ErrNoRestore) || errors.Is(err, inbox.ErrRestoreUnfinished) {
+	if errors.Is(err, flow.ErrNoRestore) || errors.Is(err, flow.ErrRestoreUnfinished) {
 		return web.Refuse(http.StatusConflict, "Nothing was changed", "The restore cannot be ended: "+err.Error()+".").
 			LeadTo(ui.RestorePath, "See how it stands")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/auth"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
@@ -66,7 +67,7 @@ func refusalFor(c echo.Context, err error) *RefusalError {
 	switch {
 	case errors.Is(err, models.ErrNotFound):
 		return refusalWithStatus(http.StatusNotFound)
-	case errors.Is(err, inbox.ErrWrongRole):
+	case errors.Is(err, flow.ErrWrongRole):
 		return Refuse(http.StatusForbidden, "You do not have permission", "Your role does not allow this. "+NotCalled)
 	case errors.Is(err, auth.ErrSignedOut):
 		return Refuse(http.StatusForbidden, "You are signed out",

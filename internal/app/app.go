@@ -20,6 +20,7 @@ import (
 	"recovery-inbox/handlers/webhooks"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/dossier"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/internal/intake/importer"
@@ -49,7 +50,7 @@ type Options struct {
 	Demo    handlers.Demo
 	// TrustedProxies are the networks whose X-Forwarded-For is believed.
 	TrustedProxies []netip.Prefix
-	Demands        inbox.Demands
+	Demands        flow.Demands
 }
 
 // App is one replica of the inbox.
@@ -68,7 +69,7 @@ type App struct {
 	Site *echo.Echo
 
 	logger  *slog.Logger
-	demands inbox.Demands
+	demands flow.Demands
 }
 
 // New builds an app that neither listens nor runs jobs until Serve.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 )
 
 const (
@@ -66,7 +66,7 @@ func (a *App) keepBeating(ctx context.Context) (leave func()) {
 			}
 			select {
 			case <-beating.Done():
-			case <-time.After(inbox.BeatInterval):
+			case <-time.After(flow.BeatInterval):
 				a.beat(beating)
 			}
 		}

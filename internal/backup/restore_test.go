@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -215,7 +216,7 @@ func TestARestoreThatDiedAfterLoadingIsFinishedByTheInbox(t *testing.T) {
 	require.NoError(t, app.DB.Exec("UPDATE restores SET declared_at = ?", app.Now()).Error, "it was on PostgreSQL's clock")
 	_, err = app.Inbox.Retry(t.Context(), app.Operation("queued").By(app.Support), "")
 	require.ErrorContains(t, err, "restored from a backup")
-	require.ErrorIs(t, app.Inbox.EndRestore(t.Context(), app.Admin.Actor(), 1, "Too soon"), inbox.ErrRestoreUnfinished)
+	require.ErrorIs(t, app.Inbox.EndRestore(t.Context(), app.Admin.Actor(), 1, "Too soon"), flow.ErrRestoreUnfinished)
 	require.Contains(t, signedIn.Get("/").Path, "/login")
 	app.Work()
 	resume(t, app, "tags", "jobs", "stripe")

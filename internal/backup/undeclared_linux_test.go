@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -232,10 +232,10 @@ func TestAReplicaStandsAsideWhileFsyncIsOffOrItsClockIsWrong(t *testing.T) {
 	t.Parallel()
 	server := newCluster(t)
 	app := apptest.NewOn(t, openAt(t, address("inbox", "inbox", server.daemon)))
-	require.ErrorContains(t, app.Inbox.VetDatabase(t.Context(), inbox.Demands{Fsync: true}), "--durable-storage")
+	require.ErrorContains(t, app.Inbox.VetDatabase(t.Context(), flow.Demands{Fsync: true}), "--durable-storage")
 	app.Skip(time.Since(app.Now()).Abs() + time.Hour)
 
-	for fault, demands := range map[models.Fault]inbox.Demands{models.FaultFsync: {Fsync: true}, models.FaultClock: {Clock: true}} {
+	for fault, demands := range map[models.Fault]flow.Demands{models.FaultFsync: {Fsync: true}, models.FaultClock: {Clock: true}} {
 		app.Restart()
 		require.NoError(t, app.Inbox.Join(t.Context(), demands))
 		app.Send(tag(string(fault))).Is(rules.Queued, rules.NotSent)

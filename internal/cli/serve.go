@@ -18,7 +18,7 @@ import (
 	"recovery-inbox/internal/app"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/postgres"
 )
 
@@ -45,7 +45,7 @@ func serveCommand() *cli.Command {
 
 func serve(ctx context.Context, command *cli.Command) (err error) {
 	options := app.Options{Config: &config.Config{}, Now: time.Now}
-	options.Demands = inbox.Demands{Fsync: !command.Bool("durable-storage"), Clock: true}
+	options.Demands = flow.Demands{Fsync: !command.Bool("durable-storage"), Clock: true}
 	if options.Logger, err = newLogger(command.String("log-format")); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
@@ -37,7 +38,7 @@ type Header struct {
 	// Awaiting counts the proposals that wait for the viewer.
 	Awaiting, OpenOutages, Quarantined int64
 	// Stopped holds what is paused or suspended.
-	Stopped []inbox.Status
+	Stopped []flow.Status
 	// Restore is the last one from a backup.
 	Restore  models.Restore
 	Database models.DatabaseIdentity

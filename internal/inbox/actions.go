@@ -203,5 +203,5 @@ func (i *Inbox) Accept(ctx context.Context, command Command, reason string) (*Ca
 
 // CheckWait returns the FieldError that Wait would give, if any.
 func (i *Inbox) CheckWait(until time.Time, reason string) error {
-	return decide.CheckWait(until, reason, i.now())
+	return decide.CheckWait(until, reason, i.Now())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,17 +19,9 @@ func (i *Inbox) refresh(ctx context.Context, id uuid.UUID, by agent) (*Case, err
 	return i.edit(ctx, id, by, func(*change) error { return nil })
 }
 
-// refreshAnywhere leaves an operation that this replica may not judge to a job of its own.
-func (i *Inbox) refreshAnywhere(ctx context.Context, id uuid.UUID) error {
-	if _, err := i.refresh(ctx, id, agent{}); !errors.Is(err, ErrAside) {
-		return err
-	}
-	return i.plan(ctx, jobs.Advance{Operation: id}, jobs.DefaultLane, i.now())
-}
-
 // watchDeadlines gives the reminders that are due. Each is marked under the operation's lock, so none is given twice.
 func (i *Inbox) watchDeadlines(ctx context.Context, job jobs.WatchDeadlines) error {
-	db, now := i.db.WithContext(ctx), i.now()
+	db, now := i.db.WithContext(ctx), i.Now()
 	failures := models.EndAbsences(db, now)
 	due, err := models.ClaimReminders(db, now, now.Add(reminderLostAfter), remindersPerJob)
 	failures = errors.Join(failures, err, i.editEach(ctx, due, func(c *change) error {
@@ -39,7 +32,7 @@ func (i *Inbox) watchDeadlines(ctx context.Context, job jobs.WatchDeadlines) err
 	if len(due) < remindersPerJob {
 		return failures
 	}
-	return errors.Join(failures, i.plan(ctx, job, jobs.DefaultLane, i.now()))
+	return errors.Join(failures, i.plan(ctx, job, jobs.DefaultLane, i.Now()))
 }
 
 // applyPolicies is for the queue's sake. A send asks the present policy itself, whatever state was saved.
@@ -68,6 +61,7 @@ func (i *Inbox) applyPolicies(ctx context.Context, _ jobs.ApplyPolicies) error {
 
 const (
 	sweepSize = 500
+	wakePage  = 200
 	// A job that has not run this long after its time is taken to have died with its replica.
 	jobLostAfter = 5 * time.Minute
 	// remindersPerJob keeps a job short, so that a flood of deadlines takes turns with other jobs.
@@ -85,7 +79,7 @@ func (i *Inbox) Advance(ctx context.Context, job jobs.Advance) error {
 		return err
 	}
 	switch next := seen.Verdict.Next; {
-	case next.Task == "" || next.At.After(i.now()):
+	case next.Task == "" || next.At.After(i.Now()):
 		_, err = i.refresh(ctx, seen.ID, by)
 	case next.Task == rules.TaskCheck:
 		_, err = i.check(ctx, seen, by)
@@ -106,12 +100,12 @@ func (i *Inbox) Advance(ctx context.Context, job jobs.Advance) error {
 
 // sweep calls no provider, so that it keeps up whatever they do.
 func (i *Inbox) sweep(ctx context.Context, _ jobs.Sweep) error {
-	return errors.Join(models.FoldCounts(i.db.WithContext(ctx)), i.declareIfLoaded(ctx), i.CatchOverdue(ctx))
+	return errors.Join(models.FoldCounts(i.db.WithContext(ctx)), i.DeclareIfLoaded(ctx), i.CatchOverdue(ctx))
 }
 
 // CatchOverdue opens the attempts that are past their deadline, and replaces lost jobs.
 func (i *Inbox) CatchOverdue(ctx context.Context) error {
-	overdue, err := i.store.Outside(ctx).Overdue(i.now(), i.now().Add(-jobLostAfter), sweepSize)
+	overdue, err := i.store.Outside(ctx).Overdue(i.Now(), i.Now().Add(-jobLostAfter), sweepSize)
 	return errors.Join(err, i.editEach(ctx, overdue, always((*change).ReplaceLostJob)))
 }
 
@@ -122,4 +116,42 @@ func (i *Inbox) editEach(ctx context.Context, ids []uuid.UUID, apply func(*chang
 		failures = errors.Join(failures, err)
 	}
 	return failures
+}
+
+// wake saves the present verdict of a page of operations, which schedules whatever is due, and hands on to the next page.
+func (i *Inbox) wake(ctx context.Context, job jobs.Wake) error {
+	ids, err := models.OpenOperationsOf(i.db.WithContext(ctx), models.Target{Scope: models.Scope(job.Scope), Name: job.Name}, job.After, wakePage)
+	if err != nil {
+		return err
+	}
+	if err := i.refreshPage(ctx, ids, &job.After); err != nil || len(ids) < wakePage {
+		return err
+	}
+	return i.plan(ctx, job, jobs.DefaultLane, i.Now())
+}
+
+// markRestored is wake for all unfinished operations, after a restore.
+func (i *Inbox) markRestored(ctx context.Context, job jobs.MarkRestored) error {
+	ids, err := models.UnfinishedOperations(i.db.WithContext(ctx), job.After, wakePage)
+	if err != nil {
+		return err
+	}
+	if err := i.refreshPage(ctx, ids, &job.After); err != nil {
+		return err
+	}
+	return i.NoteMarked(ctx, job, len(ids) == wakePage)
+}
+
+// refreshPage leaves an operation that this replica may not judge to a job of its own.
+func (i *Inbox) refreshPage(ctx context.Context, ids []uuid.UUID, last *uuid.UUID) error {
+	for _, *last = range ids {
+		_, err := i.refresh(ctx, *last, agent{})
+		if errors.Is(err, ErrAside) {
+			err = i.plan(ctx, jobs.Advance{Operation: *last}, jobs.DefaultLane, i.Now())
+		}
+		if err != nil {
+			return fmt.Errorf("refresh operation %s: %w", *last, err)
+		}
+	}
+	return nil
 }

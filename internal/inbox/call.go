@@ -5,19 +5,14 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/postgres"
 )
 
-// place makes the call of a change that has been committed, during the visit that is under way or one of its own.
+// place makes the call of a change that has been committed.
 func (i *Inbox) place(ctx context.Context, made *change) (*Case, error) {
-	if visitOf(ctx) != nil {
-		return i.makeCall(ctx, made.Case, made.Call)
-	}
-	// Only a destination without limits gets here, and new work is no backlog to ramp up.
-	v := i.newVisit(made.Case)
-	v.rampFrom = time.Time{}
-	return v.run(ctx, func(ctx context.Context) (*Case, error) { return i.makeCall(ctx, made.Case, made.Call) })
+	return i.Visiting(ctx, made.Case, made.Call.By, flow.Committed, func(ctx context.Context) (*Case, error) { return i.makeCall(ctx, made.Case, made.Call) })
 }
 
 // makeCall never goes past the attempt's deadline, and commits what came of it.
@@ -25,11 +20,11 @@ func (i *Inbox) place(ctx context.Context, made *change) (*Case, error) {
 func (i *Inbox) makeCall(ctx context.Context, subject *Case, call *decide.Call) (*Case, error) {
 	ctx = context.WithoutCancel(ctx)
 	// The system's clock is read first, so that a freeze between the two readings cannot lengthen the call.
-	callCtx, cancel := context.WithDeadline(ctx, time.Now().Add(call.Attempt.Deadline.Sub(i.now())))
+	callCtx, cancel := context.WithDeadline(ctx, time.Now().Add(call.Attempt.Deadline.Sub(i.Now())))
 	exchange := subject.Target.Send(callCtx, call.Request)
 	cancel()
 	result, err := i.recordResult(ctx, subject, call, exchange)
-	if err != nil || !result.WantsCheckNow(i.now()) {
+	if err != nil || !result.WantsCheckNow(i.Now()) {
 		return result, err
 	}
 	return i.check(ctx, result, call.By)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -44,7 +45,7 @@ func (i *Inbox) locking(id uuid.UUID, lastSaved *models.Record) func(Tables) (*C
 }
 
 func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), by agent, news decide.News, apply func(*change) error) (made *change, err error) {
-	by.HasRoom = visitOf(ctx) != nil
+	by.HasRoom = flow.VisitOf(ctx) != nil
 	err = i.store.Transact(ctx, func(t Tables) error {
 		subject, err := open(t)
 		if err == nil {
@@ -55,7 +56,7 @@ func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), 
 	if err != nil {
 		return nil, err
 	}
-	i.remember(ctx, made)
+	i.Remember(ctx, made.saved, made.found)
 	return made, nil
 }
 
@@ -64,7 +65,7 @@ func (l loader) make(subject *Case, by agent, news decide.News, apply func(*chan
 	if err := l.lock(subject, news); err != nil {
 		return nil, err
 	}
-	l.now = l.inbox.now()
+	l.now = l.inbox.Now()
 	c = &change{loader: l, news: news}
 	if err := c.load(subject); err != nil {
 		return nil, err
@@ -100,9 +101,9 @@ func (l loader) lock(subject *Case, news decide.News) error {
 // load reads the stops twice if the operation is stopped. Under the flow's lock, a change that leaves it
 // without a job is sure to be committed before the waking that follows the stop's end.
 func (c *change) load(subject *Case) error {
-	memory := c.inbox.replica.standing().Memory
+	memory := c.inbox.Memory()
 	stops, err := c.readStops(subject, memory)
-	if flow := subject.Flow; err == nil && !c.news.MayCall && (flow.Stopped() || flow.Gate.Suspended()) {
+	if err == nil && !c.news.MayCall && (subject.Flow.Stopped() || stops.Gate.Suspended()) {
 		if err = c.tables.Lock(nil, true); err == nil {
 			stops, err = c.readStops(subject, memory)
 		}

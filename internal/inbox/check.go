@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -25,7 +26,7 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 }
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	return i.visiting(ctx, seen, by, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+	return i.Visiting(ctx, seen, by, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
 		found, err := i.lookUp(ctx, seen)
 		if err != nil {
 			return nil, err
@@ -46,7 +47,7 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	request := seen.Request()
 	request.Attempted = len(seen.Attempts) > 0
 	found := &decide.Lookup{Digest: seen.Revision().Digest, Check: rules.Check{
-		StartedAt: i.now(), Route: seen.Target.Route(seen.Account), Reliable: seen.Contract.Lookup.Reliable,
+		StartedAt: i.Now(), Route: seen.Target.Route(seen.Account), Reliable: seen.Contract.Lookup.Reliable,
 	}}
 	var listErr, paymentErr error
 	list := func(ctx context.Context) {
@@ -55,12 +56,12 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 		found.Listing, listErr = seen.Target.Lookup(ctx, request, seen.EffectIDs())
 	}
 	read := func(ctx context.Context) { found.Payment, paymentErr = readPayment(ctx, seen) }
-	v := visitOf(ctx)
+	v := flow.VisitOf(ctx)
 	switch {
 	case !seen.LacksPayment():
 		list(ctx)
-	case v.unlimited():
-		v.together(ctx, list, read)
+	case v.Unlimited():
+		v.Together(ctx, list, read)
 	default:
 		if list(ctx); listErr == nil && found.Listing.Payment == nil {
 			read(ctx)
@@ -72,7 +73,7 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	if err := cmp.Or(listErr, paymentErr); err != nil {
 		check := &found.Check
 		check.Failure = strings.TrimSuffix(destination.Shorten(seen.Quote(err.Error(), request.Payload)), ".")
-		check.Cause, check.UnknownPayment, check.NothingToSeek = v.trouble, errors.Is(err, destination.ErrUnknownPayment), errors.Is(err, destination.ErrNothingToSeek)
+		check.Cause, check.UnknownPayment, check.NothingToSeek = v.Trouble, errors.Is(err, destination.ErrUnknownPayment), errors.Is(err, destination.ErrNothingToSeek)
 	}
 	return found
 }
@@ -138,7 +139,7 @@ func (i *Inbox) checkBeforeUndo(ctx context.Context, follows *decide.Follows, ac
 
 // checkAlone is the inbox's check that goes on to no other operation.
 func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
-	return i.visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+	return i.Visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
 		return i.recordLookup(ctx, seen, agent{}, i.readProvider(ctx, seen))
 	})
 }

@@ -35,7 +35,7 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Looku
 				return nil, err
 			}
 		}
-		if room == 0 || seen.MustArriveBeforeCheckOf(relative, other, i.now()) {
+		if room == 0 || seen.MustArriveBeforeCheckOf(relative, other, i.Now()) {
 			left = append(left, relative.Operation)
 			continue
 		}
@@ -89,7 +89,7 @@ func (i *Inbox) judgeAll(ctx context.Context, operations []models.Operation) (ju
 	err = i.store.Snapshot(ctx, func(t Tables) error {
 		records, err := t.Records(operations)
 		for index := 0; index < len(records) && err == nil; index++ {
-			judged = append(judged, i.Open(records[index]).Judge(rules.Actor{}, i.now()))
+			judged = append(judged, i.Open(records[index]).Judge(rules.Actor{}, i.Now()))
 		}
 		return err
 	})
@@ -111,7 +111,7 @@ func (i *Inbox) CatchUp(ctx context.Context, job jobs.Recheck) error {
 		if err != nil || !checked.LastCheckFailed() || job.Failures == mostRecheckFailures {
 			return err
 		}
-		again = i.now().Add(time.Minute << job.Failures)
+		again = i.Now().Add(time.Minute << job.Failures)
 		job.Failures++
 	}
 	return i.plan(ctx, job, jobs.To(seen.Destination), again)

@@ -11,11 +11,11 @@ import (
 // Claim takes in an operation and lets the workflow make its call, if a send could go out.
 // Otherwise the operation is kept, and the error is a *RefusedError.
 func (i *Inbox) Claim(ctx context.Context, token models.Token, submission Submission) (decide.Claim, error) {
-	checked, err := decide.Arrive(token, submission, models.OriginClaim, i.now())
+	checked, err := decide.Arrive(token, submission, models.OriginClaim, i.Now())
 	if err != nil {
 		return decide.Claim{}, err
 	}
-	if meant, mistyped := i.NameMeantBy(submission.Destination); mistyped && !i.standsAsideFor(submission.Destination) {
+	if meant, mistyped := i.NameMeantBy(submission.Destination); mistyped && !i.StandsAsideFor(submission.Destination) {
 		return decide.Claim{}, invalid("destination", "is not configured, and too like “"+meant+"” to be claimed without that one's checks; correct it, or declare it")
 	}
 	var made *change
@@ -32,7 +32,7 @@ func (i *Inbox) Claim(ctx context.Context, token models.Token, submission Submis
 	}
 	seen, err := i.afterFirstLook(ctx, arrived, func(ctx context.Context, arrived *arrival) (*Case, error) { return caseOf(i.admit(ctx, arrived)) })
 	if err == nil && made.news.Lookup == nil && made.CheckMayLift() {
-		_, err = i.visiting(ctx, seen, arrived.By, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+		_, err = i.Visiting(ctx, seen, arrived.By, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
 			found, err := i.lookUp(ctx, seen)
 			if err == nil {
 				made, err = i.change(ctx, seen.ID, arrived.By, decide.News{Lookup: found, MayCall: true}, func(c *change) error { return c.ClaimAfterCheck(checked, seen) })

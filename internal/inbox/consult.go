@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,8 +13,6 @@ import (
 
 // NoRoomError says that a destination's limits let nothing be asked before a time.
 type NoRoomError struct{ Until time.Time }
-
-func (*NoRoomError) Error() string { return errNoRoom.Error() }
 
 func asNoRoom(err error) error {
 	if until, waits := throttled(err); waits {
@@ -28,11 +27,11 @@ func (i *Inbox) Consult(ctx context.Context, name string, read func(context.Cont
 }
 
 func (i *Inbox) consult(ctx context.Context, name string, by agent, read func(context.Context)) error {
-	subject := i.Open(&models.Record{Operation: models.Operation{Destination: name, CreatedAt: i.now()}})
+	subject := i.Open(&models.Record{Operation: models.Operation{Destination: name, CreatedAt: i.Now()}})
 	if _, err := i.loaderOf(ctx, i.store.Outside(ctx)).readStops(subject, models.Memory{}); err != nil {
 		return err
 	}
-	_, err := i.visiting(ctx, subject, by, 1, func(ctx context.Context) (*Case, error) {
+	_, err := i.Visiting(ctx, subject, by, 1, func(ctx context.Context) (*Case, error) {
 		read(ctx)
 		return subject, nil
 	})
@@ -48,3 +47,14 @@ func (i *Inbox) Recheck(ctx context.Context, id uuid.UUID) (*Case, error) {
 	checked, err := i.check(ctx, seen, agent{})
 	return checked, asNoRoom(err)
 }
+
+// throttled returns when to come back, if the error is a refusal that only needs waiting out.
+func throttled(err error) (time.Time, bool) {
+	refused, ok := errors.AsType[*RefusedError](err)
+	if !ok || refused.Permission.Obstacle != rules.Throttled {
+		return time.Time{}, false
+	}
+	return refused.Permission.From, true
+}
+
+func (*NoRoomError) Error() string { return "the destination's limits left no room for the request" }

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -22,7 +23,7 @@ var connectionResults = map[destination.Reach]models.ConnectionResult{
 
 // Profile is a configured destination's contract, and what is known of its health without calling it.
 type Profile struct {
-	Status
+	flow.Status
 	Contract rules.Contract
 	Amounts  destination.Amounts
 	// Host leaves out the rest of the address, which may be a secret.
@@ -81,7 +82,7 @@ func (i *Inbox) Profiles(ctx context.Context) ([]Profile, error) {
 // so a pause does not stop it. It fails only if the inbox does: what went wrong on the wire is the result.
 func (i *Inbox) TestConnection(ctx context.Context, actor rules.Actor, name string) (models.ConnectionTest, error) {
 	if !actor.HasAny(ConnectionTesters...) {
-		return models.ConnectionTest{}, ErrWrongRole
+		return models.ConnectionTest{}, flow.ErrWrongRole
 	}
 	configured, ok := i.config.Destinations[name]
 	if !ok {
@@ -94,12 +95,15 @@ func (i *Inbox) TestConnection(ctx context.Context, actor rules.Actor, name stri
 		return models.ConnectionTest{}, err
 	}
 	test := models.ConnectionTest{
-		Destination: name, Terms: configured.Terms().Fingerprint(), At: i.now(), Actor: actor.Name,
+		Destination: name, Terms: configured.Terms().Fingerprint(), At: i.Now(), Actor: actor.Name,
 		Result: connectionResults[found.Reach], Saw: found.Saw,
 	}
 	return test, i.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		event := models.AuditEvent{At: test.At, Action: models.AuditConnectionTested, Subject: name, Detail: test.Saw}
-		return errors.Join(tx.Save(&test).Error, models.Audit(tx, actor, event))
+		if err := tx.Save(&test).Error; err != nil {
+			return err
+		}
+		return models.Audit(tx, actor, event)
 	})
 }
 

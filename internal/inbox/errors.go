@@ -8,9 +8,6 @@ import (
 	"recovery-inbox/models"
 )
 
-// ErrWrongRole refuses an action that is about no single operation, such as a pause.
-var ErrWrongRole = errors.New("your role does not allow this")
-
 func isRefused(err error) bool {
 	_, refused := errors.AsType[*RefusedError](err)
 	return refused

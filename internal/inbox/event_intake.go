@@ -28,10 +28,10 @@ const (
 // a *FieldError, and a destination that takes no events is models.ErrNotFound.
 func (i *Inbox) ReceiveEvent(ctx context.Context, name string, header http.Header, body []byte) (Receipt, error) {
 	// Other settings may hold another secret. A provider delivers again what it was not thanked for.
-	if i.standsAsideFor(name) {
+	if i.StandsAsideFor(name) {
 		return "", ErrAside
 	}
-	reader, now := decide.EventReaderOf(i.config.Destinations[name]), i.now()
+	reader, now := decide.EventReaderOf(i.config.Destinations[name]), i.Now()
 	if reader == nil {
 		return "", models.ErrNotFound
 	}
@@ -59,7 +59,7 @@ func (i *Inbox) ReceiveEvent(ctx context.Context, name string, header http.Heade
 
 // PruneEvents deletes the providers' events that no operation matched in time.
 func (i *Inbox) PruneEvents(ctx context.Context) error {
-	return models.PruneUnmatchedEvents(i.db.WithContext(ctx), i.now().Add(-i.config.KeepUnmatchedEvents))
+	return models.PruneUnmatchedEvents(i.db.WithContext(ctx), i.Now().Add(-i.config.KeepUnmatchedEvents))
 }
 
 // RouteEvent finds the operations that exist by now. One that appears later finds the event itself.

@@ -72,7 +72,7 @@ func relativesOfRun(t Tables, failure decide.RunFailure) (relatives []decide.Run
 }
 
 func (i *Inbox) admitFailure(ctx context.Context, failure decide.RunFailure) (*Case, bool, error) {
-	checked, err := decide.Arrive(failure.Token, failure.Submission(), models.OriginErrorTrigger, i.now())
+	checked, err := decide.Arrive(failure.Token, failure.Submission(), models.OriginErrorTrigger, i.Now())
 	if err != nil {
 		return nil, false, err
 	}

@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
@@ -17,21 +18,18 @@ import (
 
 // Inbox holds the use cases. It is safe for concurrent use, also beside other replicas.
 type Inbox struct {
-	*decide.Catalog
-	// store serves every change of an operation. Only what is about no single one uses db and queue.
-	store   Store
-	db      *gorm.DB
-	queue   *jobs.Queue
-	config  *config.Config
-	clock   func() time.Time
-	replica replica
+	*flow.Control
+	// store serves every change of an operation. Only what is about no single one uses db.
+	store  Store
+	db     *gorm.DB
+	config *config.Config
 }
 
 // New returns an inbox that works through the queue.
 func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, now func() time.Time) *Inbox {
-	inbox := Over(database{models.Tables{DB: db}, queue}, config, now, models.NewID)
-	inbox.db, inbox.queue = db, queue
-	queue.LeaveToOthers(inbox.leavesLane)
+	control := flow.New(db, queue, config, decide.NewCatalog(config, models.NewID), now)
+	inbox := &Inbox{Control: control, store: database{models.Tables{DB: db}, queue}, db: db, config: config}
+	queue.LeaveToOthers(control.LeavesLane)
 	jobs.Handle(queue, inbox.Advance)
 	jobs.Handle(queue, inbox.CatchUp)
 	jobs.Handle(queue, inbox.RouteEvent)
@@ -47,12 +45,9 @@ func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, now func() time.
 	return inbox
 }
 
-// now keeps to PostgreSQL's precision, so that a time reads back as it was written.
-func (i *Inbox) now() time.Time { return i.clock().UTC().Truncate(time.Microsecond) }
-
 // Over returns an inbox that has only the use cases of operations, and runs no job by itself. The simulation plays it.
 func Over(store Store, config *config.Config, now func() time.Time, newID func() uuid.UUID) *Inbox {
-	return &Inbox{Catalog: decide.NewCatalog(config, newID), store: store, config: config, clock: now}
+	return &Inbox{Control: flow.New(nil, nil, config, decide.NewCatalog(config, newID), now), store: store, config: config}
 }
 
 // What the use cases take and return is defined beside the decisions.

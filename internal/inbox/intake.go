@@ -54,10 +54,10 @@ func (i *Inbox) admit(ctx context.Context, arrived *arrival) (*change, error) {
 }
 
 func (i *Inbox) draft(arrived *arrival) (*Case, error) {
-	arrived.Aside = i.standsAsideFor(arrived.Destination)
+	arrived.Aside = i.StandsAsideFor(arrived.Destination)
 	draft, err := i.Draft(arrived.Arrival)
 	if err == nil && arrived.payment != nil {
-		draft.NotePayment(*arrived.payment, i.now())
+		draft.NotePayment(*arrived.payment, i.Now())
 	}
 	return draft, err
 }

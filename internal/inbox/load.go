@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -22,7 +23,7 @@ type loader struct {
 }
 
 func (i *Inbox) loaderOf(ctx context.Context, t Tables) loader {
-	return loader{inbox: i, tables: t, now: i.now(), probing: isProbe(ctx)}
+	return loader{inbox: i, tables: t, now: i.Now(), probing: flow.IsProbe(ctx)}
 }
 
 // View returns an operation as it stands, or models.ErrNotFound.
@@ -70,13 +71,9 @@ func (l loader) readContents(c *Case, others ...uuid.UUID) error {
 }
 
 func (l loader) readStops(c *Case, memory models.Memory) (models.Stops, error) {
-	since := slices.MinFunc([]time.Time{c.CreatedAt, l.now.Add(-rampLength)}, time.Time.Compare)
+	since := slices.MinFunc([]time.Time{c.CreatedAt, l.now.Add(-flow.RampLength)}, time.Time.Compare)
 	stops, err := l.tables.Stops(c.Operation, since, memory)
-	own := l.inbox.replica.standing()
-	if own.demands.Fsync && stops.WithoutFsync {
-		own.fault = models.FaultFsync
-	}
-	c.NoteStops(stops, own.whyAside(c.Destination, stops.Current), l.probing)
+	c.NoteStops(stops, l.inbox.WhyAside(c.Destination, stops.Footing), l.probing)
 	return stops, err
 }
 

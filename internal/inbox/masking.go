@@ -46,7 +46,7 @@ func (l loader) masker(subject *Case) (func([]byte) []byte, error) {
 		return func([]byte) []byte { return []byte(models.ErasedText) }, nil
 	}
 	// The current settings may call more fields sensitive.
-	if own := l.inbox.replica.standing(); own.settings[subject.Destination] != own.current[subject.Destination].Fingerprint {
+	if !l.inbox.IsCurrent(subject.Destination) {
 		return func([]byte) []byte { return []byte(hiddenWhileAside) }, nil
 	}
 	// An old reply can repeat a value that a repair has since replaced. One masker takes

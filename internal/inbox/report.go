@@ -83,11 +83,11 @@ func (i *Inbox) Heartbeat(ctx context.Context, workflow string) error {
 	case configured.ExpectWorkEvery == 0:
 		return nil
 	}
-	return i.db.WithContext(ctx).Create(&models.SignOfLife{Workflow: workflow, At: i.now()}).Error
+	return i.db.WithContext(ctx).Create(&models.SignOfLife{Workflow: workflow, At: i.Now()}).Error
 }
 
 func (i *Inbox) arriveWith(token models.Token, report Report, origin models.Origin) (*arrival, error) {
-	checked, news, err := decide.ArriveWith(token, report, origin, i.now())
+	checked, news, err := decide.ArriveWith(token, report, origin, i.Now())
 	record := func(c *change, conflict decide.Conflict) error { return c.RecordReport(report, checked, conflict) }
 	return &arrival{Arrival: checked, news: news, whenNew: func(c *change) error { return record(c, "") }, whenKnown: record}, err
 }

@@ -26,7 +26,7 @@ func (e *KeptError) Error() string { return e.Because }
 // MayErase returns a *KeptError unless Erase would go ahead.
 func (i *Inbox) MayErase(ctx context.Context, id uuid.UUID, by rules.Actor) error {
 	return i.read(ctx, func(tx *gorm.DB, _ loader) error {
-		_, err := i.erasable(tx, id, by, i.now())
+		_, err := i.erasable(tx, id, by, i.Now())
 		return err
 	})
 }
@@ -39,7 +39,7 @@ func (i *Inbox) Erase(ctx context.Context, id uuid.UUID, by rules.Actor, reason 
 	if err := decide.CheckWords("reason", reason); err != nil {
 		return err
 	}
-	return i.erase(ctx, id, by, strings.TrimSpace(reason), i.now())
+	return i.erase(ctx, id, by, strings.TrimSpace(reason), i.Now())
 }
 
 // EraseExpired erases the saved data of the operations that closed longer ago than the configuration keeps it.
@@ -47,7 +47,7 @@ func (i *Inbox) EraseExpired(ctx context.Context) error {
 	if i.config.EraseAfter == 0 {
 		return nil
 	}
-	db, before := i.db.WithContext(ctx), i.now().Add(-i.config.EraseAfter)
+	db, before := i.db.WithContext(ctx), i.Now().Add(-i.config.EraseAfter)
 	// An operation that the backup shows as closed may have been reopened since.
 	if restore, err := models.LastRestore(db); err != nil || restore.InForce() {
 		return err
@@ -94,7 +94,7 @@ func (i *Inbox) erase(ctx context.Context, id uuid.UUID, by rules.Actor, reason 
 			}
 			traces.Add(member.Record, func(value string) bool { return string(masker([]byte(value))) != value })
 		}
-		now := i.now()
+		now := i.Now()
 		for _, member := range family {
 			member.AddEvent(models.Event{
 				At: now, Kind: models.EventErased, ActorID: models.Nullable(by.ID), Actor: by.Name,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 )
@@ -34,7 +35,7 @@ func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, 
 	if err := i.checkBeforeUndo(ctx, seen.Follows, by.Actor); err != nil {
 		return nil, err
 	}
-	return i.visiting(ctx, seen, by, seen.CheckRequests()+1, func(ctx context.Context) (_ *Case, err error) {
+	return i.Visiting(ctx, seen, by, seen.CheckRequests()+1, func(ctx context.Context) (_ *Case, err error) {
 		news := decide.News{MayCall: true}
 		if seen.Verdict.ChecksFirst {
 			if news.Lookup, err = i.lookUp(ctx, seen); err != nil {
@@ -57,8 +58,8 @@ func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, 
 
 // awaitRate comes before an attempt, whose time the wait would otherwise use up.
 func awaitRate(ctx context.Context, found *decide.Lookup) error {
-	if v := visitOf(ctx); v != nil && !found.Failed() {
-		return v.awaitSlot(ctx)
+	if v := flow.VisitOf(ctx); v != nil && !found.Failed() {
+		return v.AwaitSlot(ctx)
 	}
 	return nil
 }

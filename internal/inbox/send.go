@@ -18,11 +18,11 @@ func (i *Inbox) Send(ctx context.Context, token models.Token, submission Submiss
 	if token.ReportOnly {
 		return nil, decide.ErrReportOnly
 	}
-	checked, err := decide.Arrive(token, submission, models.OriginSend, i.now())
+	checked, err := decide.Arrive(token, submission, models.OriginSend, i.Now())
 	if err != nil {
 		return nil, err
 	}
-	arrived, aside := &arrival{Arrival: checked, news: decide.News{MayCall: true}}, i.standsAsideFor(submission.Destination)
+	arrived, aside := &arrival{Arrival: checked, news: decide.News{MayCall: true}}, i.StandsAsideFor(submission.Destination)
 	if _, ok := i.config.Destinations[submission.Destination]; !ok && !aside {
 		return nil, invalid("destination", "is not configured, so the inbox cannot call it")
 	}
@@ -56,7 +56,7 @@ func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func
 	case arrived.Origin != models.OriginSend:
 		return admit(ctx, arrived)
 	}
-	result, err := i.visiting(ctx, draft, arrived.By, max(requests, 1), func(ctx context.Context) (_ *Case, err error) {
+	result, err := i.Visiting(ctx, draft, arrived.By, max(requests, 1), func(ctx context.Context) (_ *Case, err error) {
 		if draft.Verdict.ChecksFirst {
 			if arrived.firstLook, err = i.lookUp(ctx, draft); err != nil {
 				return nil, err
@@ -89,7 +89,7 @@ func (i *Inbox) sendAtOnce(ctx context.Context, arrived *arrival) (*Case, error)
 	made, err := i.admit(ctx, arrived)
 	if errors.Is(err, errPaymentInDoubt) {
 		// If the read fails or finds no room, the doubt stays and the rules hold the call.
-		_, _ = i.visiting(ctx, doubtful, arrived.By, 1, func(ctx context.Context) (*Case, error) {
+		_, _ = i.Visiting(ctx, doubtful, arrived.By, 1, func(ctx context.Context) (*Case, error) {
 			arrived.payment, _ = readPayment(ctx, doubtful)
 			return doubtful, nil
 		})

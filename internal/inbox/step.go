@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
@@ -51,11 +52,11 @@ func (i *Inbox) steps(tx *gorm.DB, operations []models.Operation, actor rules.Ac
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := UnseenCalls(tx)
+	unseen, err := flow.UnseenCalls(tx)
 	if err != nil {
 		return nil, err
 	}
-	steps, now := make([]*Step, len(records)), i.now()
+	steps, now := make([]*Step, len(records)), i.Now()
 	for index, record := range records {
 		subject := i.Open(record)
 		subject.Flow.Suspected, record.Outcome = unseen != "", unseen.Stated(record.State, record.Outcome)

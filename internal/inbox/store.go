@@ -107,8 +107,9 @@ func (i *Inbox) read(ctx context.Context, read func(*gorm.DB, loader) error) err
 	return i.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return read(tx, i.loaderIn(tx)) }, oneMoment)
 }
 
+// loaderIn only reads.
 func (i *Inbox) loaderIn(tx *gorm.DB) loader {
-	return i.loaderOf(tx.Statement.Context, database{queue: i.queue}.on(tx))
+	return i.loaderOf(tx.Statement.Context, database{}.on(tx))
 }
 
 // plan adds a job that follows from no change.

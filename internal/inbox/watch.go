@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -37,7 +38,7 @@ type Look struct {
 func (i *Inbox) ListAgain(ctx context.Context, name string, lister destination.EffectLister, query destination.EffectQuery) (Look, error) {
 	var look Look
 	err := i.Consult(ctx, name, func(ctx context.Context) {
-		visitOf(ctx).spareNewWork()
+		flow.VisitOf(ctx).SpareNewWork()
 		listed, next, err := lister.ListEffects(ctx, query)
 		if look.Next = next; err != nil {
 			look.Failure = strings.TrimSuffix(destination.Shorten(err.Error()), ".")
@@ -56,8 +57,8 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 		return Look{}, err
 	}
 	var look Look
-	_, err = i.visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
-		visitOf(ctx).spareNewWork()
+	_, err = i.Visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+		flow.VisitOf(ctx).SpareNewWork()
 		found, err := i.lookUp(ctx, seen)
 		if err != nil {
 			return nil, err
@@ -72,7 +73,3 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 	}
 	return look, asNoRoom(err)
 }
-
-// spareNewWork keeps the visit's failures from stopping automatic sends, as those of a few
-// disconnected accounts would at every round. A Retry-After still counts.
-func (v *visit) spareNewWork() { v.contract.Retry.Automatic = false }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -40,8 +40,8 @@ func isSuspended(ctx context.Context, gate models.Gate) bool {
 }
 
 // stoppedFirst puts what the banner warns of at the top of the list.
-func stoppedFirst(ctx context.Context, statuses []inbox.Status) []inbox.Status {
-	var stopped, running []inbox.Status
+func stoppedFirst(ctx context.Context, statuses []flow.Status) []flow.Status {
+	var stopped, running []flow.Status
 	for _, status := range statuses {
 		if status.Pause != nil || isSuspended(ctx, status.Gate) {
 			stopped = append(stopped, status)

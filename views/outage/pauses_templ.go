@@ -10,13 +10,13 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
 
 // Pauses lists every destination and workflow with its status and its form, beside the recent pauses.
-func Pauses(statuses []inbox.Status, recent []models.Pause, posted ui.Form) templ.Component {
+func Pauses(statuses []flow.Status, recent []models.Pause, posted ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -226,7 +226,7 @@ func Pauses(statuses []inbox.Status, recent []models.Pause, posted ui.Form) temp
 	})
 }
 
-func statusRow(status inbox.Status, form ui.Form) templ.Component {
+func statusRow(status flow.Status, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -361,7 +361,7 @@ func statusRow(status inbox.Status, form ui.Form) templ.Component {
 	})
 }
 
-func flowForm(status inbox.Status, form ui.Form, action, verb string, reason ui.Field) templ.Component {
+func flowForm(status flow.Status, form ui.Form, action, verb string, reason ui.Field) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"strings"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
@@ -40,7 +40,7 @@ func brokenRoutesText(routes []alert.Health) string {
 const mostStopsInBanner = 3
 
 // stopsText is the banner's sentence.
-func stopsText(ctx context.Context, stopped []inbox.Status) string {
+func stopsText(ctx context.Context, stopped []flow.Status) string {
 	var sentences []string
 	for _, status := range stopped[:min(len(stopped), mostStopsInBanner)] {
 		switch {

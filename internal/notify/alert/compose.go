@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/models"
 )
@@ -66,7 +66,7 @@ type draft struct {
 	message
 	service *Service
 	db      *gorm.DB
-	stopped []inbox.Status
+	stopped []flow.Status
 	unseen  decide.UnseenCall
 }
 
@@ -85,7 +85,7 @@ func (s *Service) compose(ctx context.Context, alert models.Alert) (message, err
 		d.stopped, err = s.inbox.Stopped(ctx)
 	}
 	if err == nil {
-		d.unseen, err = inbox.UnseenCalls(d.db)
+		d.unseen, err = flow.UnseenCalls(d.db)
 	}
 	switch {
 	case err != nil:

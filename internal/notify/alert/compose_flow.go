@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
@@ -88,7 +88,7 @@ func (d *draft) tellOfStop(target models.Target) error {
 		}
 	}
 	d.Subject, d.URL = d.Subject+": "+string(target.Scope)+" "+field(target.Name), d.service.link("/pauses")
-	index := slices.IndexFunc(d.stopped, func(status inbox.Status) bool { return status.Target == target })
+	index := slices.IndexFunc(d.stopped, func(status flow.Status) bool { return status.Target == target })
 	if index < 0 || standing == running {
 		return errOutdated
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
 )
@@ -44,7 +44,7 @@ func TestAdminsHearOnceOfAReplicaWhoseClockIsWrong(t *testing.T) {
 	hook := newReceiver(t)
 	app := apptest.New(t, routes(hook.webhook()))
 	app.Skip(time.Since(app.Now()).Abs() + time.Hour)
-	require.NoError(t, app.Inbox.Join(t.Context(), inbox.Demands{Clock: true}))
+	require.NoError(t, app.Inbox.Join(t.Context(), flow.Demands{Clock: true}))
 	app.Beat()
 	settle(app)
 

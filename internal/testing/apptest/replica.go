@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
 
-	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/postgres"
 )
 
 // Join does what serve does as it starts. Until then a replica compares nothing and remembers nothing.
 func (a *App) Join() {
 	a.t.Helper()
-	require.NoError(a.t, a.Inbox.Join(a.t.Context(), inbox.Demands{}))
+	require.NoError(a.t, a.Inbox.Join(a.t.Context(), flow.Demands{}))
 }
 
 // Beat is one heartbeat, which serve makes every second.
@@ -52,14 +52,14 @@ func (a *App) Beside(options ...Option) *App {
 	joining, joined := context.WithCancel(a.t.Context())
 	go func() {
 		defer joined()
-		assert.NoError(a.t, other.Inbox.Join(a.t.Context(), inbox.Demands{}))
+		assert.NoError(a.t, other.Inbox.Join(a.t.Context(), flow.Demands{}))
 	}()
 	for {
 		select {
 		case <-joining.Done():
 			a.Beat()
 			return other
-		case <-time.After(inbox.BeatInterval / 10):
+		case <-time.After(flow.BeatInterval / 10):
 			a.Beat()
 		}
 	}

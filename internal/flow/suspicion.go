@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"context"
@@ -26,7 +26,7 @@ var (
 
 // bearWitness is a replica's part when the database is not as it was. Once every replica
 // that was live at a change has found its last commit, nothing was lost.
-func (i *Inbox) bearWitness(tx *gorm.DB, own standing, pulse models.Pulse) error {
+func (f *Control) bearWitness(tx *gorm.DB, own standing, pulse models.Pulse) error {
 	known, err := models.KnownIdentity(tx)
 	if err != nil || known.Identity == pulse.Identity && pulse.Loss == "" && !slices.Contains(known.Awaited, own.Replica) {
 		return err
@@ -34,7 +34,7 @@ func (i *Inbox) bearWitness(tx *gorm.DB, own standing, pulse models.Pulse) error
 	if err := models.LockFlow(tx); err != nil {
 		return err
 	}
-	if known, err = i.compareIdentity(tx, pulse.Server, pulse.Loss); err != nil || !slices.Contains(known.Awaited, own.Replica) {
+	if known, err = f.compareIdentity(tx, pulse.Server, pulse.Loss); err != nil || !slices.Contains(known.Awaited, own.Replica) {
 		return err
 	}
 	if own.unsure {
@@ -44,11 +44,11 @@ func (i *Inbox) bearWitness(tx *gorm.DB, own standing, pulse models.Pulse) error
 	if known.Awaited = slices.DeleteFunc(known.Awaited, func(id uuid.UUID) bool { return id == own.Replica }); len(known.Awaited) > 0 {
 		return models.SaveIdentity(tx, known)
 	}
-	return i.ruleOutRestore(tx, rules.Actor{}, "Every replica ran through the change and found its last commit.")
+	return f.ruleOutRestore(tx, rules.Actor{}, "Every replica ran through the change and found its last commit.")
 }
 
 // compareIdentity records the first identity, opens the question for any other or for a loss, and returns how it stands.
-func (i *Inbox) compareIdentity(tx *gorm.DB, server models.Server, loss models.Sign) (models.DatabaseIdentity, error) {
+func (f *Control) compareIdentity(tx *gorm.DB, server models.Server, loss models.Sign) (models.DatabaseIdentity, error) {
 	known, err := models.KnownIdentity(tx)
 	switch {
 	case err != nil, loss == "" && known.Identity == server.Identity:
@@ -75,10 +75,10 @@ func (i *Inbox) compareIdentity(tx *gorm.DB, server models.Server, loss models.S
 	if err := models.SaveIdentity(tx, known); err != nil {
 		return known, err
 	}
-	if err := tx.Create(&models.Notice{At: i.now(), Kind: models.NoticeRestoreSuspected}).Error; err != nil {
+	if err := tx.Create(&models.Notice{At: f.Now(), Kind: models.NoticeRestoreSuspected}).Error; err != nil {
 		return known, err
 	}
-	return known, i.auditRestore(tx, rules.Actor{}, models.AuditRestoreSuspected,
+	return known, f.auditRestore(tx, rules.Actor{}, models.AuditRestoreSuspected,
 		known.Sign.Words()+" Its last saved change was on "+known.LastSavedAt.UTC().Format(models.TimeLayout)+".")
 }
 
@@ -103,7 +103,7 @@ func recordIdentity(tx *gorm.DB) error {
 }
 
 // ruleOutRestore wakes all open work, since none of it could be sent meanwhile.
-func (i *Inbox) ruleOutRestore(tx *gorm.DB, by rules.Actor, because string) error {
+func (f *Control) ruleOutRestore(tx *gorm.DB, by rules.Actor, because string) error {
 	if err := recordIdentity(tx); err != nil {
 		return err
 	}
@@ -111,18 +111,18 @@ func (i *Inbox) ruleOutRestore(tx *gorm.DB, by rules.Actor, because string) erro
 	if err != nil {
 		return err
 	}
-	if err := i.wakeResumed(tx, destinations); err != nil {
+	if err := f.wakeResumed(tx, destinations); err != nil {
 		return err
 	}
-	return i.auditRestore(tx, by, models.AuditRestoreRuledOut, because)
+	return f.auditRestore(tx, by, models.AuditRestoreRuledOut, because)
 }
 
 // Suspicion returns how the database stands, once it has been compared with the one that the inbox knows.
-func (i *Inbox) Suspicion(ctx context.Context) (known models.DatabaseIdentity, err error) {
-	err = i.changeFlow(ctx, func(tx *gorm.DB) error {
+func (f *Control) Suspicion(ctx context.Context) (known models.DatabaseIdentity, err error) {
+	err = f.changeFlow(ctx, func(tx *gorm.DB) error {
 		server, err := models.PresentServer(tx)
 		if err == nil {
-			known, err = i.compareIdentity(tx, server, "")
+			known, err = f.compareIdentity(tx, server, "")
 		}
 		return err
 	})
@@ -130,25 +130,25 @@ func (i *Inbox) Suspicion(ctx context.Context) (known models.DatabaseIdentity, e
 }
 
 // ConfirmNothingLost answers a suspected restore, after which the sends that waited go out.
-func (i *Inbox) ConfirmNothingLost(ctx context.Context, actor rules.Actor, suspicion uuid.UUID) error {
-	return i.answerSuspicion(ctx, actor, suspicion, func(tx *gorm.DB, known models.DatabaseIdentity) error {
+func (f *Control) ConfirmNothingLost(ctx context.Context, actor rules.Actor, suspicion uuid.UUID) error {
+	return f.answerSuspicion(ctx, actor, suspicion, func(tx *gorm.DB, known models.DatabaseIdentity) error {
 		if known.Sign == models.SignLost {
 			return ErrLossSeen
 		}
-		return i.ruleOutRestore(tx, actor, "Confirmed that nothing was lost.")
+		return f.ruleOutRestore(tx, actor, "Confirmed that nothing was lost.")
 	})
 }
 
 // ConfirmLoss answers a suspected restore by declaring it, which also covers the work that came meanwhile.
-func (i *Inbox) ConfirmLoss(ctx context.Context, actor rules.Actor, suspicion uuid.UUID) error {
-	return i.answerSuspicion(ctx, actor, suspicion, func(tx *gorm.DB, _ models.DatabaseIdentity) error { return i.declareRestore(tx, actor) })
+func (f *Control) ConfirmLoss(ctx context.Context, actor rules.Actor, suspicion uuid.UUID) error {
+	return f.answerSuspicion(ctx, actor, suspicion, func(tx *gorm.DB, _ models.DatabaseIdentity) error { return f.declareRestore(tx, actor) })
 }
 
-func (i *Inbox) answerSuspicion(ctx context.Context, actor rules.Actor, suspicion uuid.UUID, answer func(*gorm.DB, models.DatabaseIdentity) error) error {
+func (f *Control) answerSuspicion(ctx context.Context, actor rules.Actor, suspicion uuid.UUID, answer func(*gorm.DB, models.DatabaseIdentity) error) error {
 	if actor.IsPerson() && !actor.HasAny(rules.Admin) {
 		return ErrWrongRole
 	}
-	return i.changeFlow(ctx, func(tx *gorm.DB) error {
+	return f.changeFlow(ctx, func(tx *gorm.DB) error {
 		server, err := models.PresentServer(tx)
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"time"
@@ -11,7 +11,7 @@ const (
 	// After a stop, the rate starts at rampRate and doubles at each step until the ramp is over.
 	rampRate   = 10
 	rampStep   = 2 * time.Second
-	rampLength = 5 * rampStep
+	RampLength = 5 * rampStep
 
 	// A request counts against the rate until rateWindow after it has arrived. That is when it
 	// ends, or longestTransit after its start if sooner, so that uneven delays cannot bunch requests up.
@@ -36,7 +36,7 @@ type pace struct {
 // rateAt is zero when there is no limit.
 func (p pace) rateAt(at time.Time) int {
 	since := max(at.Sub(p.rampFrom), 0)
-	if since >= rampLength {
+	if since >= RampLength {
 		return p.Rate
 	}
 	ramp := rampRate << (since / rampStep)
@@ -65,7 +65,7 @@ func (p pace) placeGap(taken map[models.SlotKind][]time.Time, now time.Time) tim
 	return min(max(2*age, shortestCall), longestCall) / time.Duration(p.Concurrency)
 }
 
-// joinLine gives a job a turn of its own, so that a backlog wakes one job at a time instead of all together.
+// joinLine gives a job a turn of its own, so that a backlog wakes one job at a time instead of all Together.
 func (p pace) joinLine(gate *models.Gate, earliest time.Time, requests int, gap time.Duration) time.Time {
 	turn := earliest
 	if gate.NextTurn != nil {

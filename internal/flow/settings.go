@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"context"
@@ -18,35 +18,35 @@ import (
 // Publishing the lack hands the destination's work to people, which publishing it again does not undo.
 const removalGrace = 2 * time.Minute
 
-func (i *Inbox) fingerprints() map[string]string {
+func (f *Control) fingerprints() map[string]string {
 	fingerprints := map[string]string{}
-	for name, configured := range i.config.Destinations {
+	for name, configured := range f.config.Destinations {
 		fingerprints[name] = configured.Terms().Fingerprint()
 	}
 	return fingerprints
 }
 
 // ServeContracts publishes these settings, whatever other replicas hold. Each change is audited, and has the rules
-// asked again for the destination's open operations. Those who publish together take turns, so only the first finds one.
-func (i *Inbox) ServeContracts(ctx context.Context) error {
-	return i.changeFlow(ctx, func(tx *gorm.DB) error {
+// asked again for the destination's open operations. Those who publish Together take turns, so only the first finds one.
+func (f *Control) ServeContracts(ctx context.Context) error {
+	return f.changeFlow(ctx, func(tx *gorm.DB) error {
 		current, err := models.CurrentSettings(tx)
 		if err == nil {
-			err = i.publish(tx, standing{settings: i.fingerprints(), current: current}.differing())
+			err = f.publish(tx, standing{settings: f.fingerprints(), current: current}.differing())
 		}
 		if err == nil {
 			current, err = models.CurrentSettings(tx)
-			i.LearnFormerNames(current)
+			f.LearnFormerNames(current)
 		}
 		return err
 	})
 }
 
 // publishAtStart waits to see whether a holder of other settings beats again: one that was killed does not say so.
-func (i *Inbox) publishAtStart(ctx context.Context) error {
-	start := i.replica.standing().lastBeat
+func (f *Control) publishAtStart(ctx context.Context) error {
+	start := f.replica.standing().lastBeat
 	for {
-		holders, err := i.publishUnheld(ctx, func(holder models.Replica, own standing, _ string) bool { return isLive(holder, own.lastBeat) })
+		holders, err := f.publishUnheld(ctx, func(holder models.Replica, own standing, _ string) bool { return isLive(holder, own.lastBeat) })
 		if err != nil || !slices.ContainsFunc(holders, func(holder models.Replica) bool { return holder.SeenAt.Before(start) }) {
 			return err
 		}
@@ -55,15 +55,15 @@ func (i *Inbox) publishAtStart(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-time.After(BeatInterval / 4):
 		}
-		if err := i.beat(ctx, i.replica.standing().begun); err != nil {
+		if err := f.beat(ctx, f.replica.standing().begun); err != nil {
 			return err
 		}
 	}
 }
 
 // followSettings learns the current settings, and publishes its own where nobody holds those.
-func (i *Inbox) followSettings(ctx context.Context) error {
-	_, err := i.publishUnheld(ctx, func(holder models.Replica, own standing, name string) bool {
+func (f *Control) followSettings(ctx context.Context) error {
+	_, err := f.publishUnheld(ctx, func(holder models.Replica, own standing, name string) bool {
 		if own.settings[name] == "" {
 			return own.lastBeat.Sub(rules.Latest(holder.SeenAt, own.steadySince)) < removalGrace
 		}
@@ -80,15 +80,15 @@ func isLive(replica models.Replica, now time.Time) bool {
 
 // publishUnheld returns the replicas that kept it from publishing. A destination that the
 // current settings lack is published at once, since that takes nothing from anybody.
-func (i *Inbox) publishUnheld(ctx context.Context, counts func(holder models.Replica, own standing, name string) bool) (holders []models.Replica, err error) {
+func (f *Control) publishUnheld(ctx context.Context, counts func(holder models.Replica, own standing, name string) bool) (holders []models.Replica, err error) {
 	var unheld []string
 	survey := func(db *gorm.DB) error {
 		current, err := models.CurrentSettings(db)
 		if err != nil {
 			return err
 		}
-		i.LearnFormerNames(current)
-		own := i.replica.update(func(s *standing) { s.current = current })
+		f.LearnFormerNames(current)
+		own := f.replica.update(func(s *standing) { s.current = current })
 		if holders, unheld = nil, nil; len(own.differing()) == 0 {
 			return nil
 		}
@@ -104,15 +104,15 @@ func (i *Inbox) publishUnheld(ctx context.Context, counts func(holder models.Rep
 		}
 		return err
 	}
-	db := i.db.WithContext(ctx)
+	db := f.db.WithContext(ctx)
 	if err := survey(db); err != nil || len(unheld) == 0 {
 		return holders, err
 	}
-	err = i.changeFlow(ctx, func(tx *gorm.DB) error {
+	err = f.changeFlow(ctx, func(tx *gorm.DB) error {
 		if err := survey(tx); err != nil {
 			return err
 		}
-		return i.publish(tx, unheld)
+		return f.publish(tx, unheld)
 	})
 	if err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (i *Inbox) publishUnheld(ctx context.Context, counts func(holder models.Rep
 }
 
 // publish needs the flow's lock, so that no attempt is committed under settings that it has replaced.
-func (i *Inbox) publish(tx *gorm.DB, names []string) error {
+func (f *Control) publish(tx *gorm.DB, names []string) error {
 	for _, name := range names {
 		earlier, err := models.ServedContractOf(tx, name)
 		if err != nil {
@@ -130,9 +130,9 @@ func (i *Inbox) publish(tx *gorm.DB, names []string) error {
 		}
 		var terms destination.Terms
 		served := models.ServedContract{Destination: name}
-		if configured, ok := i.config.Destinations[name]; ok {
+		if configured, ok := f.config.Destinations[name]; ok {
 			terms = configured.Terms()
-			served.Terms, served.Fingerprint, served.Provider = terms, terms.Fingerprint(), destination.Fingerprint(i.ProviderOf(name))
+			served.Terms, served.Fingerprint, served.Provider = terms, terms.Fingerprint(), destination.Fingerprint(f.ProviderOf(name))
 			served.Route = configured.Route("")
 		}
 		wasSuperseded, err := models.Supersede(tx, earlier, served)
@@ -140,23 +140,23 @@ func (i *Inbox) publish(tx *gorm.DB, names []string) error {
 			return err
 		}
 		if wasSuperseded {
-			notice := models.Notice{At: i.now(), Kind: models.NoticeSettingsReverted, Target: models.Target{Scope: models.ScopeDestination, Name: name}}
+			notice := models.Notice{At: f.Now(), Kind: models.NoticeSettingsReverted, Target: models.Target{Scope: models.ScopeDestination, Name: name}}
 			if err := tx.Create(&notice).Error; err != nil {
 				return err
 			}
 		}
-		if err := i.noteContract(tx, name, earlier.Terms, terms); err != nil {
+		if err := f.noteContract(tx, name, earlier.Terms, terms); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (i *Inbox) noteContract(tx *gorm.DB, name string, earlier, terms destination.Terms) error {
-	if err := i.startWaking(tx, models.Target{Scope: models.ScopeDestination, Name: name}); err != nil || maps.Equal(earlier, terms) {
+func (f *Control) noteContract(tx *gorm.DB, name string, earlier, terms destination.Terms) error {
+	if err := f.startWaking(tx, models.Target{Scope: models.ScopeDestination, Name: name}); err != nil || maps.Equal(earlier, terms) {
 		return err
 	}
-	event := models.AuditEvent{At: i.now(), Actor: "the configuration", Action: models.AuditContractRemoved, Subject: name}
+	event := models.AuditEvent{At: f.Now(), Actor: "the configuration", Action: models.AuditContractRemoved, Subject: name}
 	if terms != nil {
 		event.Action, event.Detail = models.AuditContractChanged, strings.Join(terms.ChangesFrom(earlier), "\n")
 	}

@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"context"
@@ -27,8 +27,8 @@ var errWithoutFsync = errors.New("PostgreSQL has fsync off, so a crash could mak
 	"turn fsync on, or give --durable-storage if its storage keeps commits in another way, as at Neon")
 
 // VetDatabase refuses a server that Join could not work with. It changes nothing, and needs no migration.
-func (i *Inbox) VetDatabase(ctx context.Context, demands Demands) error {
-	server, err := models.UnmigratedServer(i.db.WithContext(ctx))
+func (f *Control) VetDatabase(ctx context.Context, demands Demands) error {
+	server, err := models.UnmigratedServer(f.db.WithContext(ctx))
 	if err != nil {
 		return fmt.Errorf("read the database's identity, by which a restore is noticed: %w", err)
 	}
@@ -40,37 +40,37 @@ func (i *Inbox) VetDatabase(ctx context.Context, demands Demands) error {
 
 // Join makes this process one of the inbox's replicas. It returns once it has compared the database's
 // identity, and has either published its settings or seen a live replica that holds others.
-func (i *Inbox) Join(ctx context.Context, demands Demands) error {
+func (f *Control) Join(ctx context.Context, demands Demands) error {
 	host, err := os.Hostname()
 	if err != nil {
 		return err
 	}
-	if err := i.declareIfLoaded(ctx); err != nil {
+	if err := f.DeclareIfLoaded(ctx); err != nil {
 		return err
 	}
-	i.replica.update(func(s *standing) {
-		s.Replica, s.demands, s.host, s.settings = models.NewID(), demands, host, i.fingerprints()
+	f.replica.update(func(s *standing) {
+		s.Replica, s.demands, s.host, s.settings = models.NewID(), demands, host, f.fingerprints()
 	})
-	if err := i.beat(ctx, i.replica.standing().begun); err != nil {
+	if err := f.beat(ctx, f.replica.standing().begun); err != nil {
 		return err
 	}
-	return i.publishAtStart(ctx)
+	return f.publishAtStart(ctx)
 }
 
 // Beat says that the replica is live, and has it learn what has changed around it.
-func (i *Inbox) Beat(ctx context.Context) error {
-	if err := i.beat(ctx, i.replica.standing().begun); err != nil {
+func (f *Control) Beat(ctx context.Context) error {
+	if err := f.beat(ctx, f.replica.standing().begun); err != nil {
 		return err
 	}
-	return i.followSettings(ctx)
+	return f.followSettings(ctx)
 }
 
 // Leave is for a replica that will commit nothing more, so that nobody waits for it.
-func (i *Inbox) Leave(ctx context.Context) error {
-	if err := i.beat(ctx, i.replica.standing().begun); err != nil {
+func (f *Control) Leave(ctx context.Context) error {
+	if err := f.beat(ctx, f.replica.standing().begun); err != nil {
 		return err
 	}
-	db, own := i.db.WithContext(ctx), i.replica.standing()
+	db, own := f.db.WithContext(ctx), f.replica.standing()
 	if err := db.Model(&models.Replica{ID: own.Replica}).Update("stopped", true).Error; err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (i *Inbox) Leave(ctx context.Context) error {
 }
 
 // beat commits a heartbeat, unless one has that began after that many.
-func (i *Inbox) beat(ctx context.Context, after int64) error {
-	r := &i.replica
+func (f *Control) beat(ctx context.Context, after int64) error {
+	r := &f.replica
 	r.beating.Lock()
 	defer r.beating.Unlock()
 	if r.standing().done > after {
@@ -88,19 +88,19 @@ func (i *Inbox) beat(ctx context.Context, after int64) error {
 	own := r.update(func(s *standing) { s.begun++ })
 	var pulse models.Pulse
 	var fault models.Fault
-	err := i.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
-		asked := i.clock()
+	err := f.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		asked := f.clock()
 		if pulse, err = models.TakePulse(tx, own.Memory); err != nil {
 			return err
 		}
-		fault = own.demands.faultIn(pulse.Server, asked, i.clock())
+		fault = own.demands.faultIn(pulse.Server, asked, f.clock())
 		if !pulse.Calm || pulse.Loss != "" {
-			if err := i.bearWitness(tx, own, pulse); err != nil {
+			if err := f.bearWitness(tx, own, pulse); err != nil {
 				return err
 			}
 		}
 		if fault != "" && fault != own.fault {
-			if err := tx.Create(&models.Notice{At: i.now(), Kind: models.NoticeReplicaUnfit, Target: models.Target{Name: own.host}}).Error; err != nil {
+			if err := tx.Create(&models.Notice{At: f.Now(), Kind: models.NoticeReplicaUnfit, Target: models.Target{Name: own.host}}).Error; err != nil {
 				return err
 			}
 		}

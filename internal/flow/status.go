@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"cmp"
@@ -26,31 +26,31 @@ type Status struct {
 }
 
 // Stopped returns everything that is paused, suspended or waiting out a Retry-After, destinations first.
-func (i *Inbox) Stopped(ctx context.Context) ([]Status, error) { return i.statuses(ctx, nil) }
+func (f *Control) Stopped(ctx context.Context) ([]Status, error) { return f.statuses(ctx, nil) }
 
 // Statuses is Stopped with every configured destination and workflow, and each workflow that has open work.
-func (i *Inbox) Statuses(ctx context.Context) ([]Status, error) {
-	workflows, err := models.WorkflowsWithOpenWork(i.db.WithContext(ctx), mostWorkflowsListed)
+func (f *Control) Statuses(ctx context.Context) ([]Status, error) {
+	workflows, err := models.WorkflowsWithOpenWork(f.db.WithContext(ctx), mostWorkflowsListed)
 	if err != nil {
 		return nil, err
 	}
 	var targets []models.Target
-	for name := range i.config.Destinations {
+	for name := range f.config.Destinations {
 		targets = append(targets, models.Target{Scope: models.ScopeDestination, Name: name})
 	}
-	for _, name := range slices.AppendSeq(workflows, maps.Keys(i.config.Workflows)) {
+	for _, name := range slices.AppendSeq(workflows, maps.Keys(f.config.Workflows)) {
 		targets = append(targets, models.Target{Scope: models.ScopeWorkflow, Name: name})
 	}
-	return i.statuses(ctx, targets)
+	return f.statuses(ctx, targets)
 }
 
-func (i *Inbox) statuses(ctx context.Context, targets []models.Target) ([]Status, error) {
-	db := i.db.WithContext(ctx)
+func (f *Control) statuses(ctx context.Context, targets []models.Target) ([]Status, error) {
+	db := f.db.WithContext(ctx)
 	pauses, err := models.PausesInForce(db)
 	if err != nil {
 		return nil, err
 	}
-	gates, err := models.ClosedGates(db, i.now())
+	gates, err := models.ClosedGates(db, f.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +68,8 @@ func (i *Inbox) statuses(ctx context.Context, targets []models.Target) ([]Status
 	var statuses []Status
 	for target, status := range found {
 		status.Target, status.Title = target, target.Name
-		if configured, ok := i.config.Destinations[target.Name]; ok && target.Scope == models.ScopeDestination {
-			status.Title, status.Limits = i.distinctTitle(target.Name), configured.Contract().Limits
+		if configured, ok := f.config.Destinations[target.Name]; ok && target.Scope == models.ScopeDestination {
+			status.Title, status.Limits = f.distinctTitle(target.Name), configured.Contract().Limits
 		}
 		statuses = append(statuses, status)
 	}
@@ -78,9 +78,9 @@ func (i *Inbox) statuses(ctx context.Context, targets []models.Target) ([]Status
 }
 
 // distinctTitle adds the destination's name to a title that it shares, so that nobody pauses the wrong one.
-func (i *Inbox) distinctTitle(name string) string {
-	title := i.config.Destinations[name].Contract().Provider
-	for otherName, other := range i.config.Destinations {
+func (f *Control) distinctTitle(name string) string {
+	title := f.config.Destinations[name].Contract().Provider
+	for otherName, other := range f.config.Destinations {
 		if otherName != name && other.Contract().Provider == title {
 			return title + " (" + name + ")"
 		}

@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"maps"
@@ -91,29 +91,44 @@ func (s standing) differing() []string {
 }
 
 // Aside says why this replica leaves some or all operations to others, as of its last heartbeat. It is empty if it leaves none.
-func (i *Inbox) Aside() string {
-	own := i.replica.standing()
+func (f *Control) Aside() string {
+	own := f.replica.standing()
 	if differing := own.differing(); own.fault == "" && len(differing) > 0 {
 		return notCurrent(strings.Join(differing, ", "))
 	}
 	return own.fault.Words()
 }
 
-func (i *Inbox) standsAsideFor(destination string) bool {
-	own := i.replica.standing()
+func (f *Control) StandsAsideFor(destination string) bool {
+	own := f.replica.standing()
 	return own.whyAside(destination, own.current.Around(destination)) != ""
 }
 
-// leavesLane counts batches, imports and reconciliations as touching every destination.
-func (i *Inbox) leavesLane(lane jobs.Lane) bool {
+// LeavesLane counts batches, imports and reconciliations as touching every destination.
+func (f *Control) LeavesLane(lane jobs.Lane) bool {
 	if lane == jobs.BatchLane {
-		return i.Aside() != ""
+		return f.Aside() != ""
 	}
-	own := i.replica.standing()
+	own := f.replica.standing()
 	for name := range own.settings {
 		if lane == jobs.To(name) {
-			return i.standsAsideFor(name)
+			return f.StandsAsideFor(name)
 		}
 	}
 	return false
+}
+
+// WhyAside is empty if the replica may judge the destination's operations, on the footing that a transaction has found.
+func (f *Control) WhyAside(destination string, footing models.Footing) string {
+	own := f.replica.standing()
+	if own.demands.Fsync && footing.WithoutFsync {
+		own.fault = models.FaultFsync
+	}
+	return own.whyAside(destination, footing.Current)
+}
+
+// IsCurrent reports whether its settings for the destination are the published ones.
+func (f *Control) IsCurrent(destination string) bool {
+	own := f.replica.standing()
+	return own.settings[destination] == own.current[destination].Fingerprint
 }

@@ -1,4 +1,4 @@
-package inbox
+package flow
 
 import (
 	"context"
@@ -39,11 +39,11 @@ func outageCause(exchange destination.Exchange) rules.Cause {
 }
 
 // noteHealth writes nothing while the destination is well.
-func (v *visit) noteHealth(ctx context.Context, call destination.Call, exchange destination.Exchange) error {
-	isRead, seen := call.Method == http.MethodGet, v.subject.Flow.Gate
+func (v *Visit) noteHealth(ctx context.Context, call destination.Call, exchange destination.Exchange) error {
+	isRead, seen := call.Method == http.MethodGet, v.gate
 	cause := outageCause(exchange)
 	// On a success, Retry-After only says when to ask about that one request again.
-	retryAt := exchange.RetryAt(v.inbox.now())
+	retryAt := exchange.RetryAt(v.control.Now())
 	v.toldToWait = !retryAt.IsZero() && exchange.Status >= http.StatusBadRequest
 	switch {
 	case v.toldToWait || cause != "" && v.contract.Retry.Automatic:
@@ -69,11 +69,11 @@ func (v *visit) noteHealth(ctx context.Context, call destination.Call, exchange 
 					return err
 				}
 			}
-			return v.inbox.planProbe(tx, gate)
+			return v.control.planProbe(tx, gate)
 		})
 	case cause != "":
 		return nil
-	case isRead && !v.readIsProbe:
+	case isRead && !v.ReadIsProbe:
 		// Reads may work while sends fail, so only the widening probes may end a suspension with one.
 		if seen.FailedReads == 0 {
 			return nil
@@ -83,7 +83,7 @@ func (v *visit) noteHealth(ctx context.Context, call destination.Call, exchange 
 			return nil
 		})
 	case seen.Suspended() || seen.Unproven || seen.FailedReads+seen.FailedSends+seen.Probes > 0:
-		return v.inbox.release(ctx, v.subject.Destination, !isRead)
+		return v.control.Release(ctx, v.destination, !isRead)
 	}
 	return nil
 }
@@ -99,27 +99,27 @@ func countFailure(gate *models.Gate, isRead bool, status int) {
 	*count = min(*count+weight, failuresToSuspend)
 }
 
-func (v *visit) editGate(ctx context.Context, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
-	return v.inbox.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		return v.inbox.editGate(tx, v.subject.Destination, edit)
+func (v *Visit) editGate(ctx context.Context, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
+	return v.control.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		return v.control.editGate(tx, v.destination, edit)
 	})
 }
 
-func (i *Inbox) editGate(tx *gorm.DB, name string, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
+func (f *Control) editGate(tx *gorm.DB, name string, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
 	gate, err := models.LockGate(tx, name)
 	if err != nil {
 		return err
 	}
-	if err := edit(tx, &gate, i.now()); err != nil {
+	if err := edit(tx, &gate, f.Now()); err != nil {
 		return err
 	}
 	return tx.Save(&gate).Error
 }
 
-// release ends a suspension, if there is one. Until a send has worked, the next that fails brings the suspension back, with wider probes.
-func (i *Inbox) release(ctx context.Context, name string, sendWorked bool) error {
-	return i.changeFlow(ctx, func(tx *gorm.DB) error {
-		return i.editGate(tx, name, func(tx *gorm.DB, gate *models.Gate, now time.Time) error {
+// Release ends a suspension, if there is one. Until a send has worked, the next that fails brings the suspension back, with wider probes.
+func (f *Control) Release(ctx context.Context, name string, sendWorked bool) error {
+	return f.changeFlow(ctx, func(tx *gorm.DB) error {
+		return f.editGate(tx, name, func(tx *gorm.DB, gate *models.Gate, now time.Time) error {
 			gate.FailedReads, gate.Unproven = 0, !sendWorked
 			if sendWorked {
 				gate.FailedSends, gate.Probes = 0, 0
@@ -128,7 +128,7 @@ func (i *Inbox) release(ctx context.Context, name string, sendWorked bool) error
 				return nil
 			}
 			gate.SuspendedAt, gate.SuspendedFor, gate.ProbeAt, gate.ReleasedAt, gate.NextTurn = nil, "", nil, &now, nil
-			return i.startWaking(tx, models.Target{Scope: models.ScopeDestination, Name: name})
+			return f.startWaking(tx, models.Target{Scope: models.ScopeDestination, Name: name})
 		})
 	})
 }
