@@ -35,11 +35,11 @@ func New(db *gorm.DB, now func() time.Time) *Service {
 func (s *Service) Prune(ctx context.Context) error {
 	db, now := s.db.WithContext(ctx), s.now()
 	return errors.Join(
-		models.DeleteExpiredSessions(db, sessionCutoff(now)),
-		models.PruneFormPosts(db, now),
-		models.DeleteExpiredLinks(db, now),
-		models.DeleteExpiredSignIns(db, now),
-		models.DeleteOldFailures(db, now.Add(-FailureWindow)),
+		deleteExpiredSessions(db, sessionCutoff(now)),
+		pruneFormPosts(db, now),
+		deleteExpiredLinks(db, now),
+		deleteExpiredSignIns(db, now),
+		deleteOldFailures(db, now.Add(-FailureWindow)),
 	)
 }
 

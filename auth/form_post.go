@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 // postPulse is how often a running post shows a sign of life.
 const postPulse = 2 * time.Second
 
 // BeginPost reports whether this is the first post of a form. If so, it shows signs of life until the context ends.
-func (s *Sessions) BeginPost(ctx context.Context, post models.FormPost) (first bool, err error) {
+func (s *Sessions) BeginPost(ctx context.Context, post FormPost) (first bool, err error) {
 	db := s.store.service.db.WithContext(ctx)
 	if first, err = post.Begin(db); err != nil || !first {
 		return false, err
@@ -32,7 +31,7 @@ func (s *Sessions) BeginPost(ctx context.Context, post models.FormPost) (first b
 }
 
 // EndPost saves the post's answer. Without one, the next post of the form is a first one.
-func (s *Sessions) EndPost(ctx context.Context, post models.FormPost) error {
+func (s *Sessions) EndPost(ctx context.Context, post FormPost) error {
 	db := s.store.service.db.WithContext(ctx)
 	if post.Answer == nil {
 		return post.Forget(db)
@@ -41,6 +40,6 @@ func (s *Sessions) EndPost(ctx context.Context, post models.FormPost) error {
 }
 
 // FirstPost returns the user's post that has the digest, or models.ErrNotFound. For the zero user it returns anybody's.
-func (s *Sessions) FirstPost(ctx context.Context, digest []byte, user rules.UserID) (models.FormPost, error) {
-	return models.FirstPost(s.store.service.db.WithContext(ctx), digest, user)
+func (s *Sessions) FirstPost(ctx context.Context, digest []byte, user rules.UserID) (FormPost, error) {
+	return firstPost(s.store.service.db.WithContext(ctx), digest, user)
 }

@@ -65,7 +65,7 @@ func (s *Service) replacePassword(
 		if err := shutOut(tx, id); err != nil {
 			return err
 		}
-		return models.DeleteAccountFailures(tx, accountKey(user.Email))
+		return deleteAccountFailures(tx, accountKey(user.Email))
 	})
 	return changed, err
 }

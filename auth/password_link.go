@@ -62,8 +62,8 @@ func (s *Service) replaceLink(tx *gorm.DB, by rules.Actor, user models.User) (Pa
 		lifetime, action = invitationLifetime, models.AuditUserInvited
 	}
 	secret, hash := newSecret("")
-	record := models.OneTimeLink{Hash: hash, Purpose: models.LinkPassword, UserID: &user.ID, ExpiresAt: s.now().Add(lifetime)}
-	if err := models.DeleteUserLinks(tx, user.ID); err != nil {
+	record := OneTimeLink{Hash: hash, Purpose: LinkPassword, UserID: &user.ID, ExpiresAt: s.now().Add(lifetime)}
+	if err := deleteUserLinks(tx, user.ID); err != nil {
 		return PasswordLink{}, err
 	}
 	if err := tx.Create(&record).Error; err != nil {
@@ -78,7 +78,7 @@ func (s *Service) UserOfLink(ctx context.Context, secret string) (models.User, e
 }
 
 func (s *Service) userOfLink(db *gorm.DB, secret string) (models.User, error) {
-	link, err := models.LiveLink(db, models.LinkPassword, digest(secret), s.now())
+	link, err := liveLink(db, LinkPassword, digest(secret), s.now())
 	if errors.Is(err, models.ErrNotFound) {
 		return models.User{}, ErrBadLink
 	}

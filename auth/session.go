@@ -62,7 +62,7 @@ func (s *Sessions) Start(w http.ResponseWriter, r *http.Request, user models.Use
 		return err
 	}
 	if session.ID != "" {
-		if err := models.DeleteSession(s.store.service.db.WithContext(r.Context()), digest(session.ID)); err != nil {
+		if err := deleteSession(s.store.service.db.WithContext(r.Context()), digest(session.ID)); err != nil {
 			return err
 		}
 	}

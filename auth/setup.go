@@ -29,7 +29,7 @@ func (s *Service) NewSetupSecret(ctx context.Context) (string, error) {
 		return "", err
 	}
 	secret, hash := newSecret("")
-	link := models.OneTimeLink{Hash: hash, Purpose: models.LinkFirstAdmin, ExpiresAt: s.now().Add(setupLifetime)}
+	link := OneTimeLink{Hash: hash, Purpose: LinkFirstAdmin, ExpiresAt: s.now().Add(setupLifetime)}
 	return secret, db.Create(&link).Error
 }
 
@@ -54,7 +54,7 @@ func (s *Service) SetUp(ctx context.Context, secret, email, name, password strin
 		if err := s.checkSetupSecret(tx, secret); err != nil {
 			return err
 		}
-		if err := models.DeleteLinks(tx, models.LinkFirstAdmin); err != nil {
+		if err := deleteLinks(tx, LinkFirstAdmin); err != nil {
 			return err
 		}
 		return s.insertUser(tx, rules.Actor{}, &admin)
@@ -66,7 +66,7 @@ func (s *Service) checkSetupSecret(db *gorm.DB, secret string) error {
 	if err := requireNoAdmin(db); err != nil {
 		return err
 	}
-	_, err := models.LiveLink(db, models.LinkFirstAdmin, digest(secret), s.now())
+	_, err := liveLink(db, LinkFirstAdmin, digest(secret), s.now())
 	if errors.Is(err, models.ErrNotFound) {
 		return ErrBadLink
 	}
@@ -74,7 +74,7 @@ func (s *Service) checkSetupSecret(db *gorm.DB, secret string) error {
 }
 
 func requireNoAdmin(db *gorm.DB) error {
-	admins, err := models.CountEnabledUsers(db, rules.Admin)
+	admins, err := countEnabledUsers(db, rules.Admin)
 	if err == nil && admins > 0 {
 		return ErrAlreadySetUp
 	}

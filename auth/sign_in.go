@@ -62,18 +62,18 @@ func (s *Service) CheckPassword(ctx context.Context, email, password, client str
 		}
 		return models.User{}, ErrWrongCredentials
 	}
-	return user, models.DeleteAccountFailures(db, accountKey(email))
+	return user, deleteAccountFailures(db, accountKey(email))
 }
 
 // countGuess records a failure before the password is checked, so that guesses
 // made at the same moment cannot all slip under the limit.
 func (s *Service) countGuess(db *gorm.DB, email, client string) error {
-	guess := models.SignInFailure{Account: accountKey(email), Client: clientKey(client), At: s.now()}
+	guess := SignInFailure{Account: accountKey(email), Client: clientKey(client), At: s.now()}
 	return db.Transaction(func(tx *gorm.DB) error {
-		if err := models.LockSignInFailures(tx); err != nil {
+		if err := lockSignInFailures(tx); err != nil {
 			return err
 		}
-		failures, err := models.CountSignInFailures(tx, guess.Account, guess.Client, guess.At.Add(-FailureWindow))
+		failures, err := countSignInFailures(tx, guess.Account, guess.Client, guess.At.Add(-FailureWindow))
 		if err != nil {
 			return err
 		}

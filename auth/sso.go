@@ -76,7 +76,7 @@ func (h handshake) verifier() string {
 // Begin returns the provider's address to send the browser to, or ErrProviderAway or ErrThrottled.
 func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string) (string, error) {
 	db, now := s.service.db.WithContext(r.Context()), s.service.now()
-	waiting, err := models.CountPendingSignIns(db, clientKey(client), now)
+	waiting, err := countPendingSignIns(db, clientKey(client), now)
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +95,7 @@ func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string)
 	cookie := s.cookie
 	cookie.Value = shake.browser
 	http.SetCookie(w, &cookie)
-	pending := models.PendingSignIn{Hash: shake.hash(), Next: []byte(next), Client: clientKey(client), ExpiresAt: now.Add(pendingLifetime)}
+	pending := PendingSignIn{Hash: shake.hash(), Next: []byte(next), Client: clientKey(client), ExpiresAt: now.Add(pendingLifetime)}
 	return address, db.Create(&pending).Error
 }
 
@@ -105,7 +105,7 @@ func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string)
 func (s *SSO) Finish(r *http.Request, client string) (user models.User, next string, err error) {
 	ctx := r.Context()
 	shake := handshake{browser: s.browserSecret(r), state: r.URL.Query().Get("state")}
-	pending, err := models.TakePendingSignIn(s.service.db.WithContext(ctx), shake.hash())
+	pending, err := takePendingSignIn(s.service.db.WithContext(ctx), shake.hash())
 	if errors.Is(err, models.ErrNotFound) {
 		return user, "", cmp.Or[error](s.auditRefusal(ctx, ErrUnknownSignIn, identity{}, client), ErrUnknownSignIn)
 	}

@@ -16,7 +16,7 @@ import (
 // groups. The provider's word stands even against the last admin.
 func (s *Service) admit(ctx context.Context, person identity) (user models.User, err error) {
 	err = s.withUsersLocked(ctx, func(tx *gorm.DB) error {
-		user, err = models.UserBySubject(tx, person.issuer, person.subject)
+		user, err = userBySubject(tx, person.issuer, person.subject)
 		if errors.Is(err, models.ErrNotFound) {
 			user, err = s.link(tx, person)
 		}
@@ -88,7 +88,7 @@ func (s *Service) follow(tx *gorm.DB, user *models.User, person identity) error 
 	case len(user.Roles) == 0:
 		return shutOut(tx, user.ID)
 	case isEnabledAdmin(*user):
-		return models.DeleteLinks(tx, models.LinkFirstAdmin)
+		return deleteLinks(tx, LinkFirstAdmin)
 	}
 	return nil
 }

@@ -32,8 +32,8 @@ type store struct {
 	options sessions.Options
 }
 
-func sessionCutoff(now time.Time) models.SessionCutoff {
-	return models.SessionCutoff{Created: now.Add(-sessionLifetime), Seen: now.Add(-sessionIdleLimit)}
+func sessionCutoff(now time.Time) SessionCutoff {
+	return SessionCutoff{Created: now.Add(-sessionLifetime), Seen: now.Add(-sessionIdleLimit)}
 }
 
 // Get returns the request's session, which is read once per request.
@@ -50,7 +50,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 		return session, nil
 	}
 	id, db, now := cookies[0].Value, s.service.db.WithContext(r.Context()), s.service.now()
-	record, err := models.LiveSession(db, digest(id), sessionCutoff(now))
+	record, err := liveSession(db, digest(id), sessionCutoff(now))
 	if errors.Is(err, models.ErrNotFound) {
 		return session, nil
 	}
@@ -68,7 +68,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 	if now.Sub(record.SeenAt) < lastUsePrecision {
 		return session, nil
 	}
-	return session, models.TouchSession(db, record.Hash, now)
+	return session, touchSession(db, record.Hash, now)
 }
 
 // Save ends a session whose MaxAge is negative, creates one that has no id yet,
@@ -85,7 +85,7 @@ func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.S
 	case session.ID == "":
 		err = s.create(db, session, user)
 	default:
-		return models.SetSessionFlashes(db, digest(session.ID), flashesOf(session))
+		return setSessionFlashes(db, digest(session.ID), flashesOf(session))
 	}
 	if err == nil {
 		http.SetCookie(w, sessions.NewCookie(session.Name(), session.ID, session.Options))
@@ -98,14 +98,14 @@ func (s *store) create(db *gorm.DB, session *sessions.Session, user models.User)
 	now := s.service.now()
 	return db.Transaction(func(tx *gorm.DB) error {
 		// A sign-in that was under way must not outlive a new password or a disabling.
-		current, err := models.LockUser(tx, user.ID)
+		current, err := lockUser(tx, user.ID)
 		if err != nil {
 			return err
 		}
 		if !current.CanSignIn() || current.Subject != user.Subject || !samePassword(current, user) {
 			return ErrWrongCredentials
 		}
-		record := models.Session{Hash: hash, UserID: user.ID, CreatedAt: now, SeenAt: now}
+		record := Session{Hash: hash, UserID: user.ID, CreatedAt: now, SeenAt: now}
 		if err := tx.Omit("User").Create(&record).Error; err != nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (s *store) end(db *gorm.DB, session *sessions.Session, user models.User) er
 	hash := digest(session.ID)
 	session.ID = ""
 	return db.Transaction(func(tx *gorm.DB) error {
-		if err := models.DeleteSession(tx, hash); err != nil {
+		if err := deleteSession(tx, hash); err != nil {
 			return err
 		}
 		return s.service.audit(tx, user.Actor(), models.AuditSignedOut, user.Email, "")

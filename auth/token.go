@@ -45,7 +45,7 @@ func (s *Service) AddToken(ctx context.Context, by rules.Actor, name string, rep
 		detail += ", limited to " + strings.Join(token.Destinations, ", ")
 	}
 	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		added, err := models.InsertToken(tx, &token)
+		added, err := insertToken(tx, &token)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (s *Service) RevokeToken(ctx context.Context, by rules.Actor, id int64) err
 		if err != nil {
 			return err
 		}
-		revoked, err := models.RevokeToken(tx, id, s.now())
+		revoked, err := RevokeToken(tx, id, s.now())
 		if err != nil || !revoked {
 			return err
 		}
@@ -98,7 +98,7 @@ func (s *Service) AuthenticateHeader(ctx context.Context, header string) (models
 // Authenticate returns the token with this bearer secret, or ErrBadToken. It
 // makes one query.
 func (s *Service) Authenticate(ctx context.Context, secret string) (models.Token, error) {
-	token, err := models.UseToken(s.db.WithContext(ctx), digest(secret), s.now(), lastUsePrecision)
+	token, err := useToken(s.db.WithContext(ctx), digest(secret), s.now(), lastUsePrecision)
 	if errors.Is(err, models.ErrNotFound) {
 		return models.Token{}, ErrBadToken
 	}

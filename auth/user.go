@@ -77,10 +77,10 @@ func (s *Service) EnableUser(ctx context.Context, by rules.Actor, id rules.UserI
 
 // shutOut ends a user's sessions and withdraws their link.
 func shutOut(tx *gorm.DB, id rules.UserID) error {
-	if err := models.DeleteUserSessions(tx, id); err != nil {
+	if err := deleteUserSessions(tx, id); err != nil {
 		return err
 	}
-	return models.DeleteUserLinks(tx, id)
+	return deleteUserLinks(tx, id)
 }
 
 // prepareUser does the slow part of adding a user, before any lock is taken.
@@ -100,7 +100,7 @@ func (s *Service) prepareUser(ctx context.Context, input NewUser) (models.User, 
 }
 
 func (s *Service) insertUser(tx *gorm.DB, by rules.Actor, user *models.User) error {
-	added, err := models.InsertUser(tx, user)
+	added, err := insertUser(tx, user)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (s *Service) insertUser(tx *gorm.DB, by rules.Actor, user *models.User) err
 // changeUser saves what change does to the user, unless that removes the last admin.
 func (s *Service) changeUser(ctx context.Context, id rules.UserID, change func(*gorm.DB, *models.User) error) error {
 	return s.withUsersLocked(ctx, func(tx *gorm.DB) error {
-		user, err := models.LockUser(tx, id)
+		user, err := lockUser(tx, id)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (s *Service) changeUser(ctx context.Context, id rules.UserID, change func(*
 		if err := tx.Select("roles", "password_hash", "issuer", "subject", "disabled_at", "away_until").Updates(&user).Error; err != nil {
 			return err
 		}
-		admins, err := models.CountEnabledUsers(tx, rules.Admin)
+		admins, err := countEnabledUsers(tx, rules.Admin)
 		if err == nil && wasAdmin && admins == 0 {
 			return ErrLastAdmin
 		}
@@ -134,7 +134,7 @@ func (s *Service) changeUser(ctx context.Context, id rules.UserID, change func(*
 
 func (s *Service) withUsersLocked(ctx context.Context, work func(*gorm.DB) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if err := models.LockUsers(tx); err != nil {
+		if err := lockUsers(tx); err != nil {
 			return err
 		}
 		return work(tx)

@@ -66,7 +66,7 @@ func TestAPersonAddsTheChangedRuleWhichStaysTextAndIsNeverOverwritten(t *testing
 	require.Contains(t, page.Text("#prevention"), "Sample manager, 1 Dec 2026, 10:00 UTC")
 	require.Contains(t, manager.Get("/requests/record.md?id=lead-7").Body, `\<b\>Check\</b\> \# first \[here\](https\://example.com)`)
 	var kept int64
-	require.NoError(t, lead.DB.Model(&models.Prevention{}).Count(&kept).Error)
+	require.NoError(t, lead.DB.Model(&record.Prevention{}).Count(&kept).Error)
 	require.EqualValues(t, 2, kept)
 	require.ErrorContains(t, lead.DB.Exec("DELETE FROM preventions").Error, "append-only")
 }

@@ -91,3 +91,16 @@ func Audit(tx *gorm.DB, by rules.Actor, event AuditEvent) error {
 	}
 	return tx.Create(&event).Error
 }
+
+// The audited actions on single sign-on and on password links. Their subject is the user's email address.
+const (
+	AuditSSOLinked       AuditAction = "sso_linked"
+	AuditSSOUnlinked     AuditAction = "sso_unlinked"
+	AuditEmailChanged    AuditAction = "email_changed"
+	AuditUserInvited     AuditAction = "user_invited"
+	AuditResetLinkMade   AuditAction = "reset_link_made"
+	AuditPasswordChanged AuditAction = "password_changed"
+)
+
+// AuditRecordDownloaded has the address of the record's subject as its subject, and the format as its detail.
+const AuditRecordDownloaded AuditAction = "record_downloaded"

@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 )
@@ -85,42 +84,4 @@ func (b Batch) ProposalsPath() string { return b.Path() + "/proposals" }
 func (b Batch) Unconfirmed() bool { return b.Status == BatchPreparing || b.Status == BatchPreview }
 
 // BatchByID returns a batch, or ErrNotFound.
-func BatchByID(db *gorm.DB, id uuid.UUID) (Batch, error) { return one[Batch](db.Where("id = ?", id)) }
-
-// LockBatch is BatchByID, and keeps the batch unchanged until the transaction ends.
-func LockBatch(tx *gorm.DB, id uuid.UUID) (Batch, error) {
-	return BatchByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
-}
-
-// ListBatches returns the batches that were confirmed and the viewer's own previews, newest first.
-// A page begins after the batch named, unless that is the zero id.
-func ListBatches(db *gorm.DB, viewer rules.UserID, after uuid.UUID, limit int) ([]Batch, error) {
-	query := db.Where("started_at IS NOT NULL OR author_id = ? AND status IN ('preparing', 'preview')", viewer)
-	if after != uuid.Nil {
-		query = query.Where("id < ?", after)
-	}
-	var batches []Batch
-	err := query.Order("id DESC").Limit(limit).Find(&batches).Error
-	return batches, err
-}
-
-// ExpirePreviews ends the previews made by then, and deletes the items of every preview that ended so.
-func ExpirePreviews(db *gorm.DB, madeBy time.Time) error {
-	return db.Exec(`
-		WITH expired AS (
-			UPDATE batches SET status = 'expired'
-			WHERE status IN ('preparing', 'preview') AND created_at <= ? RETURNING id
-		) DELETE FROM batch_items WHERE batch_id IN (SELECT id FROM expired)`, madeBy).Error
-}
-
-// DecisionsOn returns the batches that decide the source's proposals, newest first.
-func DecisionsOn(db *gorm.DB, source uuid.UUID) ([]Batch, error) {
-	var batches []Batch
-	err := db.Where("source_id = ?", source).Order("id DESC").Find(&batches).Error
-	return batches, err
-}
-
-// RunningDecision returns the batch that is deciding the source's proposals, or ErrNotFound.
-func RunningDecision(db *gorm.DB, source uuid.UUID) (Batch, error) {
-	return one[Batch](db.Where("source_id = ? AND status = 'running'", source))
-}
+func BatchByID(db *gorm.DB, id uuid.UUID) (Batch, error) { return One[Batch](db.Where("id = ?", id)) }

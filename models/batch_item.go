@@ -61,31 +61,17 @@ type ItemFilter struct {
 	After int
 }
 
-func itemsOf(db *gorm.DB, batch uuid.UUID) *gorm.DB {
+// ItemsOf starts a query for the items of a batch.
+func ItemsOf(db *gorm.DB, batch uuid.UUID) *gorm.DB {
 	return db.Model(&BatchItem{}).Where("batch_id = ?", batch)
 }
 
 // BatchItems returns items in their order, by keyset.
 func BatchItems(db *gorm.DB, batch uuid.UUID, filter ItemFilter, limit int) ([]BatchItem, error) {
 	var items []BatchItem
-	err := itemsOf(db, batch).Where(&BatchItem{Result: filter.Result, Why: filter.Why}).Where("position > ?", filter.After).
+	err := ItemsOf(db, batch).Where(&BatchItem{Result: filter.Result, Why: filter.Why}).Where("position > ?", filter.After).
 		Preload("Operation").Order("position").Limit(limit).Find(&items).Error
 	return items, err
-}
-
-// UpdateItems saves those of the items whose saved result is still the one given.
-func UpdateItems(tx *gorm.DB, items []BatchItem, was ItemResult) error {
-	for _, item := range items {
-		if err := tx.Where("result = ?", was).Select("*").Omit("Operation", "OperationID").Updates(&item).Error; err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// DeleteItems forgets the set of a preview that will never run.
-func DeleteItems(tx *gorm.DB, batch uuid.UUID) error {
-	return tx.Where("batch_id = ?", batch).Delete(&BatchItem{}).Error
 }
 
 // Selection names operations in one of three ways: by their ids, as those of an earlier batch, or else by the filter.
@@ -95,7 +81,8 @@ type Selection struct {
 	Filter Filter
 }
 
-func (s Selection) apply(db *gorm.DB) *gorm.DB {
+// Apply starts a query for the selected operations.
+func (s Selection) Apply(db *gorm.DB) *gorm.DB {
 	switch {
 	case len(s.IDs) > 0:
 		return db.Table("operations").Where("id IN ?", s.IDs)
@@ -108,24 +95,14 @@ func (s Selection) apply(db *gorm.DB) *gorm.DB {
 // Count returns how many operations are selected, but counts no further than the limit.
 func (s Selection) Count(db *gorm.DB, limit int) (int, error) {
 	var count int
-	err := db.Raw("SELECT count(*) FROM (?) chosen", s.apply(db).Select("1").Limit(limit)).Scan(&count).Error
+	err := db.Raw("SELECT count(*) FROM (?) chosen", s.Apply(db).Select("1").Limit(limit)).Scan(&count).Error
 	return count, err
 }
 
-// FreezeSelection makes the operations a batch's items without reading them, and returns how many there are.
-// Each destination's stand together, the most urgent first, so that each has a trial of its own.
-func FreezeSelection(tx *gorm.DB, batch uuid.UUID, selection Selection, limit int) (int, error) {
-	chosen := selection.apply(tx).Select("id, destination, amount, currency, decimals, urgent_at").Limit(limit)
-	result := tx.Exec(`
-		INSERT INTO batch_items (batch_id, position, operation_id, destination, amount, currency, decimals, result)
-		SELECT ?, row_number() OVER (ORDER BY destination, urgent_at, id), id, destination, amount, currency, decimals, 'unseen'
-		FROM (?) chosen`, batch, chosen)
-	return int(result.RowsAffected), result.Error
-}
+// MadeByBatch is a condition on proposals.
+const MadeByBatch = "EXISTS (SELECT FROM batch_items WHERE proposal_id = proposals.id AND result = 'proposed')"
 
-// EventsBy returns what a person added to an operation's history after seq, oldest first.
-func EventsBy(db *gorm.DB, operation uuid.UUID, actor rules.UserID, seq rules.Seq) ([]Event, error) {
-	var events []Event
-	err := db.Where("operation_id = ? AND seq > ? AND actor_id = ?", operation, seq, actor).Order("seq").Find(&events).Error
-	return events, err
+// StillProposed narrows a query of items to those whose proposal waits.
+func StillProposed(items *gorm.DB) *gorm.DB {
+	return items.Where("result = 'proposed' AND proposal_id IN (SELECT id FROM proposals WHERE status = 'pending')")
 }

@@ -33,10 +33,11 @@ type ItemGroup struct {
 
 // TallyBatch counts all of a batch's items.
 func TallyBatch(db *gorm.DB, batch uuid.UUID) (ItemTally, error) {
-	return tallyItems(itemsOf(db, batch))
+	return TallyItems(ItemsOf(db, batch))
 }
 
-func tallyItems(items *gorm.DB) (ItemTally, error) {
+// TallyItems counts the items that a query selects.
+func TallyItems(items *gorm.DB) (ItemTally, error) {
 	var lines ItemTally
 	// A sum of absurd amounts must not make the page fail.
 	err := items.Select(`result, why, currency, decimals, count(*) AS count, count(*) FILTER (WHERE takes_over) AS taken_over,

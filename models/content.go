@@ -44,7 +44,7 @@ func sealContents(tx *gorm.DB, contents []Content) []Content {
 }
 
 func openOne(query *gorm.DB) ([]byte, error) {
-	content, err := one[Content](query)
+	content, err := One[Content](query)
 	if err != nil {
 		return nil, err
 	}

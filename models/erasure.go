@@ -197,3 +197,10 @@ func EraseExcludedReports(db *gorm.DB, before time.Time, limit int) (int64, erro
 		SELECT id FROM quarantined_reports WHERE status = 'excluded' AND raw IS NOT NULL AND closed_at < ? LIMIT ?)`, before, limit)
 	return result.RowsAffected, result.Error
 }
+
+// dropFormAnswers is part of every erasure: nobody can read an answer to see whom it names.
+// A row that is locked is being dropped by another, and waiting for it could deadlock.
+func dropFormAnswers(tx *gorm.DB) error {
+	return tx.Exec(`UPDATE form_posts SET answer = NULL WHERE (digest, user_id) IN (
+		SELECT digest, user_id FROM form_posts WHERE answer IS NOT NULL FOR UPDATE SKIP LOCKED)`).Error
+}

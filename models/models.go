@@ -6,6 +6,7 @@
 package models
 
 import (
+	"database/sql"
 	"errors"
 
 	"gorm.io/gorm"
@@ -14,8 +15,8 @@ import (
 // ErrNotFound is returned by a query for one record when there is none.
 var ErrNotFound = errors.New("not found")
 
-// one returns the record that the query selects, or ErrNotFound.
-func one[T any](query *gorm.DB) (T, error) {
+// One returns the record that the query selects, or ErrNotFound.
+func One[T any](query *gorm.DB) (T, error) {
 	var record T
 	result := query.Limit(1).Find(&record)
 	if result.Error == nil && result.RowsAffected == 0 {
@@ -26,3 +27,6 @@ func one[T any](query *gorm.DB) (T, error) {
 
 // TimeLayout is how a time is written for people: on pages, in the history and in messages.
 const TimeLayout = "2 Jan 2006, 15:04 MST"
+
+// OneSnapshot makes a page's totals agree with each other.
+var OneSnapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}

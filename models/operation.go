@@ -162,12 +162,12 @@ func (p Progress) MoneyAsked() string {
 
 // OperationByID returns an operation's row, or ErrNotFound.
 func OperationByID(db *gorm.DB, id uuid.UUID) (Operation, error) {
-	return one[Operation](db.Where("id = ?", id))
+	return One[Operation](db.Where("id = ?", id))
 }
 
 // OperationByKey returns an operation's row, or ErrNotFound.
 func OperationByKey(db *gorm.DB, key string) (Operation, error) {
-	return one[Operation](db.Where("key = ?", key))
+	return One[Operation](db.Where("key = ?", key))
 }
 
 // OperationsByKeys returns those of the operations that have arrived.

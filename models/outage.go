@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 )
@@ -37,11 +36,6 @@ type OutageNote struct {
 	Actor    string
 	// Text is the inbox's account of a change of owner; Words are the person's own.
 	Text, Words string
-}
-
-// LockOutage returns an outage, locked until the transaction ends, or ErrNotFound.
-func LockOutage(tx *gorm.DB, id int64) (Outage, error) {
-	return one[Outage](tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}).Where("id = ?", id))
 }
 
 // CountOpenOutages counts the outages that had an open operation when failures were last grouped.

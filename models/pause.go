@@ -46,7 +46,7 @@ func LockFlow(tx *gorm.DB) error { return tx.Exec("SELECT pg_advisory_xact_lock"
 
 // PauseInForce returns the target's present pause, or ErrNotFound.
 func PauseInForce(db *gorm.DB, target Target) (Pause, error) {
-	return one[Pause](db.Where("scope = ? AND name = ? AND resumed_at IS NULL", target.Scope, target.Name))
+	return One[Pause](db.Where("scope = ? AND name = ? AND resumed_at IS NULL", target.Scope, target.Name))
 }
 
 // PausesInForce returns every present pause, oldest first.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 )
 
 // MessageFormat says how a report is to be read.
@@ -85,7 +84,7 @@ func InsertQuarantined(tx *gorm.DB, report QuarantinedReport, raw []byte) error 
 
 // QuarantinedBytes returns what was kept of a report, or ErrNotFound.
 func QuarantinedBytes(db *gorm.DB, id uuid.UUID) ([]byte, error) {
-	row, err := one[struct{ Raw []byte }](db.Table("quarantined_reports").Select("raw").Where("id = ?", id))
+	row, err := One[struct{ Raw []byte }](db.Table("quarantined_reports").Select("raw").Where("id = ?", id))
 	if err != nil {
 		return nil, err
 	}
@@ -102,42 +101,7 @@ func quarantined(db *gorm.DB) *gorm.DB {
 
 // QuarantinedByID returns a report, or ErrNotFound.
 func QuarantinedByID(db *gorm.DB, id uuid.UUID) (QuarantinedReport, error) {
-	return one[QuarantinedReport](quarantined(db).Where("id = ?", id))
-}
-
-// TryLockQuarantined holds an open report until the transaction ends. It is false if the report is closed or held.
-func TryLockQuarantined(tx *gorm.DB, id uuid.UUID) (bool, error) {
-	var locked bool
-	err := tx.Raw(`SELECT pg_try_advisory_xact_lock(hashtextextended(?, 0))`, "quarantine "+id.String()).Scan(&locked).Error
-	if err != nil || !locked {
-		return false, err
-	}
-	report, err := QuarantinedByID(tx, id)
-	return report.Status == QuarantineOpen, err
-}
-
-// CountRedelivery counts one more delivery of a token's open report, or returns ErrNotFound.
-func CountRedelivery(tx *gorm.DB, token int64, digest string, now time.Time) (uuid.UUID, error) {
-	row, err := one[struct{ ID uuid.UUID }](tx.Raw(`
-		UPDATE quarantined_reports SET deliveries = deliveries + 1, last_at = ?
-		WHERE token_id = ? AND digest = ? AND closed_at IS NULL RETURNING id`, now, token, digest))
-	return row.ID, err
-}
-
-// CloseQuarantined saves how a report ended. One that joined an erased operation is erased too.
-func CloseQuarantined(tx *gorm.DB, report QuarantinedReport) error {
-	report.UnreadFor = nil
-	err := tx.Omit(clause.Associations).Select("status", "closed_at", "closed_by", "reason", "operation_id", "unread_for").Updates(&report).Error
-	if err != nil {
-		return err
-	}
-	return tx.Exec(`UPDATE quarantined_reports q SET raw = NULL FROM operations o
-		WHERE q.id = ? AND o.id = q.operation_id AND o.erased_at IS NOT NULL`, report.ID).Error
-}
-
-// LeaveToPeople says that a report which was passed on has been read, and has a fault.
-func LeaveToPeople(db *gorm.DB, id uuid.UUID, fault string) error {
-	return db.Model(&QuarantinedReport{ID: id}).Updates(map[string]any{"fault": fault, "unread_for": nil}).Error
+	return One[QuarantinedReport](quarantined(db).Where("id = ?", id))
 }
 
 // CountQuarantined counts the open reports.
@@ -146,14 +110,14 @@ func CountQuarantined(db *gorm.DB) (count int64, err error) {
 	return count, err
 }
 
-// OpenQuarantined returns the open reports, oldest first.
-func OpenQuarantined(db *gorm.DB) (reports []QuarantinedReport, err error) {
-	err = quarantined(db).Where("closed_at IS NULL").Order("first_at, id").Find(&reports).Error
-	return reports, err
-}
-
 // ClosedQuarantined returns the reports that were closed last.
 func ClosedQuarantined(db *gorm.DB, limit int) (reports []QuarantinedReport, err error) {
 	err = quarantined(db).Where("closed_at IS NOT NULL").Order("closed_at DESC, id").Limit(limit).Find(&reports).Error
+	return reports, err
+}
+
+// OpenQuarantined returns the open reports, oldest first.
+func OpenQuarantined(db *gorm.DB) (reports []QuarantinedReport, err error) {
+	err = quarantined(db).Where("closed_at IS NULL").Order("first_at, id").Find(&reports).Error
 	return reports, err
 }

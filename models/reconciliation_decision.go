@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -90,51 +89,9 @@ func LockConfirmation(tx *gorm.DB, destinations []string, target string) (decisi
 	if err := LockNames(tx, []string{"\x00confirmation\x00" + target}); err != nil {
 		return decision, false, err
 	}
-	decision, err = one[ReconciliationDecision](StandingDecisions(tx, destinations).Where("kind = 'confirmation' AND target = ?", target))
+	decision, err = One[ReconciliationDecision](StandingDecisions(tx, destinations).Where("kind = 'confirmation' AND target = ?", target))
 	if errors.Is(err, ErrNotFound) {
 		return decision, false, nil
 	}
 	return decision, err == nil, err
-}
-
-// DecisionByID returns a decision, or ErrNotFound.
-func DecisionByID(db *gorm.DB, id int64) (ReconciliationDecision, error) {
-	return one[ReconciliationDecision](db.Where("id = ?", id))
-}
-
-// DecisionsOfRows returns the decisions that the rows mention, by id.
-func DecisionsOfRows(db *gorm.DB, rows []ReconciliationRow) (map[int64]ReconciliationDecision, error) {
-	var ids []int64
-	for _, row := range rows {
-		ids = append(append(ids, row.Proof.Decisions...), row.Proof.Lapsed...)
-		for _, lookalike := range row.Lookalikes {
-			ids = append(ids, lookalike.Decision)
-		}
-	}
-	var found []ReconciliationDecision
-	err := db.Where("id IN ?", ids).Find(&found).Error
-	byID := map[int64]ReconciliationDecision{}
-	for _, decision := range found {
-		byID[decision.ID] = decision
-	}
-	return byID, err
-}
-
-// DecisionsBefore returns a page of decisions, newest first, with the text in a name or a payment. Zero is the first page.
-func DecisionsBefore(db *gorm.DB, text string, before int64, limit int) (found []ReconciliationDecision, err error) {
-	err = db.Where("strpos(lower(concat_ws(' ', key, request_id, payment, target_name)), lower(?)) > 0", text).
-		Where("id < ?", cmp.Or(before, math.MaxInt64)).Order("id DESC").Limit(limit).Find(&found).Error
-	return found, err
-}
-
-// UndoDecision reports false if somebody has undone it already.
-func UndoDecision(tx *gorm.DB, id int64, by string, at time.Time) (bool, error) {
-	result := tx.Exec("UPDATE reconciliation_decisions SET undone_by = ?, undone_at = ? WHERE id = ? AND undone_at IS NULL", by, at, id)
-	return result.RowsAffected == 1, result.Error
-}
-
-// DecisionsVersion goes up whenever a decision is made or undone.
-func DecisionsVersion(db *gorm.DB) (version int64, err error) {
-	err = db.Raw("SELECT count(*) + count(undone_at) FROM reconciliation_decisions").Scan(&version).Error
-	return version, err
 }

@@ -35,7 +35,7 @@ func LoadRecord(tx *gorm.DB, id uuid.UUID) (*Record, error) {
 }
 
 func loadHead(query *gorm.DB) (*Record, error) {
-	head, err := one[recordHead](query)
+	head, err := One[recordHead](query)
 	return &Record{
 		Operation: head.Operation, OwnerName: head.OwnerName, OwnerEmail: head.OwnerEmail, OwnerAbsence: head.Absence, Saved: head.Progress,
 	}, err

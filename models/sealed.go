@@ -48,7 +48,7 @@ func (c sealedColumn) keyID() string { return "substr(" + c.column + ", 1, 8)" }
 func (c sealedColumn) keys(db *gorm.DB) (ids []keyring.ID, err error) {
 	next := fmt.Sprintf("SELECT %[1]s AS id FROM %[2]s WHERE %[1]s > ? ORDER BY 1", c.keyID(), c.table)
 	for after := []byte{}; ; {
-		found, err := one[struct{ ID []byte }](db.Raw(next+" LIMIT 1", after))
+		found, err := One[struct{ ID []byte }](db.Raw(next+" LIMIT 1", after))
 		if errors.Is(err, ErrNotFound) {
 			return ids, nil
 		} else if err != nil {
@@ -163,4 +163,14 @@ func (c sealedColumn) reseal(tx *gorm.DB, rows []sealedRow) error {
 		}
 	}
 	return nil
+}
+
+// SealDraft seals what a reconciliation's row would be as an operation. The place is the run's id, a slash and the line.
+func SealDraft(db *gorm.DB, place string, draft []byte) []byte {
+	return rowDraft.seal(db, place, draft)
+}
+
+// OpenDraft undoes SealDraft.
+func OpenDraft(db *gorm.DB, place string, sealed []byte) ([]byte, error) {
+	return rowDraft.open(db, place, sealed)
 }

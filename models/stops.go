@@ -45,7 +45,7 @@ func (t Tables) Stops(operation Operation, since time.Time, memory Memory) (Stop
 		return Stops{}, err
 	}
 	key := DigestOfKey(operation.Key)
-	found, err := one[struct {
+	found, err := One[struct {
 		Gate
 		Footing
 		Paused, Restored, Reported bool

@@ -39,7 +39,7 @@ func (t Tables) Effects(destinations, providerIDs []string) ([]Effect, error) {
 
 // OperationID returns ErrNotFound for a key that has not arrived.
 func (t Tables) OperationID(key string) (uuid.UUID, error) {
-	found, err := one[struct{ ID uuid.UUID }](t.DB.Raw("SELECT id FROM operations WHERE key = ?", key))
+	found, err := One[struct{ ID uuid.UUID }](t.DB.Raw("SELECT id FROM operations WHERE key = ?", key))
 	return found.ID, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 )
 
 // Token lets a workflow call the API. Tokens are revoked, never deleted.
@@ -46,7 +45,7 @@ func (t Token) Visible(db *gorm.DB) *gorm.DB {
 
 // TokenByID returns a token, revoked or not, or ErrNotFound.
 func TokenByID(db *gorm.DB, id int64) (Token, error) {
-	return one[Token](db.Where("id = ?", id))
+	return One[Token](db.Where("id = ?", id))
 }
 
 // Tokens returns every token by name, the revoked ones last.
@@ -54,30 +53,4 @@ func Tokens(db *gorm.DB) ([]Token, error) {
 	var tokens []Token
 	err := db.Order("revoked_at IS NOT NULL, lower(name), id").Find(&tokens).Error
 	return tokens, err
-}
-
-// InsertToken adds the token and sets its ID, unless an unrevoked one has its name.
-func InsertToken(db *gorm.DB, token *Token) (added bool, err error) {
-	result := db.Clauses(clause.OnConflict{DoNothing: true}).Create(token)
-	return result.RowsAffected == 1, result.Error
-}
-
-// RevokeToken stops a token from working, unless it was revoked before.
-func RevokeToken(db *gorm.DB, id int64, now time.Time) (revoked bool, err error) {
-	result := db.Model(&Token{}).Where("id = ? AND revoked_at IS NULL", id).Update("revoked_at", now)
-	return result.RowsAffected == 1, result.Error
-}
-
-// UseToken returns the unrevoked token with this hash, or ErrNotFound. The same
-// statement records the use, but only if the last one on record is older than
-// the given precision, so that a busy token is not a row that all its requests
-// write and wait for.
-func UseToken(db *gorm.DB, hash []byte, now time.Time, precision time.Duration) (Token, error) {
-	return one[Token](db.Raw(`
-		WITH used AS (
-			UPDATE tokens SET last_used_at = ?
-			WHERE hash = ? AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
-		)
-		SELECT * FROM tokens WHERE hash = ? AND revoked_at IS NULL`,
-		now, hash, now.Add(-precision), hash))
 }

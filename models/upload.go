@@ -28,7 +28,7 @@ func UploadBytes(db *gorm.DB, id uuid.UUID) ([]byte, error) {
 	}
 	// The rows of the last reading may not have been collected yet.
 	dropCopies(size)
-	found, err := one[upload](db.Where("id = ?", id))
+	found, err := One[upload](db.Where("id = ?", id))
 	if err != nil {
 		return nil, err
 	}
@@ -47,3 +47,24 @@ func dropCopies(size int) {
 
 // DeleteUpload forgets a file.
 func DeleteUpload(tx *gorm.DB, id uuid.UUID) error { return tx.Delete(&upload{ID: id}).Error }
+
+// KnownKey is what a row is compared with when the inbox already has its key.
+type KnownKey struct {
+	Key, Destination, Account string
+	// Currency is the first revision's, and Digests are those of all.
+	Currency string
+	Digests  []string `gorm:"serializer:json"`
+	// HasAttempt is set if it has the reported attempt that was asked about.
+	HasAttempt bool
+}
+
+// KnownKeys returns those of the keys that have arrived.
+func KnownKeys(db *gorm.DB, keys []string, reportedAs string) (known []KnownKey, err error) {
+	err = db.Raw(`
+		SELECT key, destination, account,
+			(SELECT currency FROM revisions WHERE operation_id = o.id AND number = 1) AS currency,
+			(SELECT json_agg(digest) FROM revisions WHERE operation_id = o.id) AS digests,
+			EXISTS (SELECT FROM attempts WHERE operation_id = o.id AND reported_as = ?) AS has_attempt
+		FROM operations o WHERE key IN ?`, reportedAs, keys).Scan(&known).Error
+	return known, err
+}

@@ -1,11 +1,11 @@
 package models
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 )
@@ -46,7 +46,7 @@ func NormalEmail(email string) string { return strings.ToLower(strings.TrimSpace
 
 // UserByID returns a user, disabled or not, or ErrNotFound.
 func UserByID(db *gorm.DB, id rules.UserID) (User, error) {
-	return one[User](db.Where("id = ?", id))
+	return One[User](db.Where("id = ?", id))
 }
 
 // UserByEmail returns the user with this address in any letter case, disabled
@@ -56,7 +56,7 @@ func UserByEmail(db *gorm.DB, email string) (User, error) {
 	if strings.ContainsRune(email, 0) {
 		return User{}, ErrNotFound
 	}
-	return one[User](db.Where("email = ?", NormalEmail(email)))
+	return One[User](db.Where("email = ?", NormalEmail(email)))
 }
 
 // Users returns every user by name, the disabled ones last.
@@ -66,27 +66,55 @@ func Users(db *gorm.DB) ([]User, error) {
 	return users, err
 }
 
-// CountEnabledUsers returns how many enabled users hold the role.
-func CountEnabledUsers(db *gorm.DB, role rules.Role) (int64, error) {
-	var count int64
-	err := db.Model(&User{}).Where("disabled_at IS NULL AND roles @> to_jsonb(?::text)", role).Count(&count).Error
-	return count, err
+// Absence says why a user cannot own work.
+type Absence string
+
+// The absences, of which the first that applies counts.
+const (
+	Present  Absence = ""
+	Disabled Absence = "disabled"
+	NoRole   Absence = "no_role"
+	Away     Absence = "away"
+)
+
+// The audited changes of absence.
+const (
+	AuditUserAway AuditAction = "user_away"
+	AuditUserBack AuditAction = "user_back"
+)
+
+// absenceOfOwner is an expression for a query on a table with an owner_id.
+const absenceOfOwner = "coalesce((SELECT absence FROM users WHERE users.id = owner_id), '')"
+
+// Absence gives the same answer as the column users.absence.
+func (u User) Absence() Absence {
+	switch {
+	case u.Disabled():
+		return Disabled
+	case !u.Actor().HasAny(rules.ActionTake.Roles()...):
+		return NoRole
+	case u.AwayUntil != nil:
+		return Away
+	}
+	return Present
 }
 
-// InsertUser adds the user and sets their ID, unless the email address is taken.
-func InsertUser(db *gorm.DB, user *User) (added bool, err error) {
-	result := db.Clauses(clause.OnConflict{DoNothing: true}).Create(user)
-	return result.RowsAffected == 1, result.Error
+// EndAbsences brings back everyone whose time away is over.
+func EndAbsences(db *gorm.DB, now time.Time) error {
+	return db.Exec("UPDATE users SET away_until = NULL WHERE away_until <= ?", now).Error
 }
 
-// LockUser is UserByID, and keeps the user unchanged until the transaction ends.
-func LockUser(tx *gorm.DB, id rules.UserID) (User, error) {
-	return UserByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
-}
-
-// LockUsers makes changes to users take turns until the transaction ends, so
-// that a rule about all of them, such as "one admin remains", can be checked.
-// Reads, and rows that refer to a user, do not wait.
-func LockUsers(tx *gorm.DB) error {
-	return tx.Exec("LOCK TABLE users IN SHARE ROW EXCLUSIVE MODE").Error
+// NamedApart returns the users for showing, with the email address added to each name that two of them share.
+func NamedApart(users []User) []User {
+	bearers := map[string]int{}
+	for _, user := range users {
+		bearers[strings.ToLower(user.Name)]++
+	}
+	users = slices.Clone(users)
+	for i, user := range users {
+		if bearers[strings.ToLower(user.Name)] > 1 {
+			users[i].Name += " (" + user.Email + ")"
+		}
+	}
+	return users
 }

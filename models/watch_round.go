@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 )
 
 // WatchRound is how the watch over one destination's finished effects stands.
@@ -50,31 +49,9 @@ func WatchRounds(db *gorm.DB) (rounds []WatchRound, err error) {
 	return rounds, err
 }
 
-// LockWatchRound makes the destination's row if it has none.
-func LockWatchRound(tx *gorm.DB, destination string) (WatchRound, error) {
-	if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&WatchRound{Destination: destination}).Error; err != nil {
-		return WatchRound{}, err
-	}
-	return one[WatchRound](tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Where("destination = ?", destination))
-}
-
-// WatchRoundOf returns ErrNotFound for a job that another has replaced.
-func WatchRoundOf(db *gorm.DB, job uuid.UUID) (WatchRound, error) {
-	return one[WatchRound](db.Where("job = ?", job))
-}
-
-// SaveAs saves the round for a job, or returns ErrNotFound if another has replaced that.
-func (r *WatchRound) SaveAs(tx *gorm.DB, job uuid.UUID) error {
-	result := tx.Select("*").Where("job = ?", job).Updates(r)
-	if result.Error == nil && result.RowsAffected == 0 {
-		return ErrNotFound
-	}
-	return result.Error
-}
-
-// EndOfLine is when the jobs that wait for a turn at the destination will have had it. It is past, or zero, if none waits.
-func EndOfLine(db *gorm.DB, destination string) (time.Time, error) {
-	var gate Gate
-	err := db.Where("destination = ?", destination).Find(&gate).Error
-	return valueOf(gate.NextTurn), err
+// WatchedPeriod is a stretch of one account's list, from From until before To.
+type WatchedPeriod struct {
+	Account string    `json:"account,omitempty"`
+	From    time.Time `json:"from"`
+	To      time.Time `json:"to"`
 }

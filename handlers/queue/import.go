@@ -33,7 +33,7 @@ type Imports struct {
 }
 
 // With serves only the author, since the file's values are not masked.
-func (h *Imports) With(handle func(echo.Context, models.Import) error) echo.HandlerFunc {
+func (h *Imports) With(handle func(echo.Context, importer.Import) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		upload, err := h.Read.Import(c.Request().Context(), web.PathUUID(c, "id"))
 		if err != nil {
@@ -64,12 +64,12 @@ func (h *Imports) Upload(c echo.Context) error {
 	})
 }
 
-func (h *Imports) Page(c echo.Context, upload models.Import) error {
-	if upload.Status == models.ImportUploaded {
+func (h *Imports) Page(c echo.Context, upload importer.Import) error {
+	if upload.Status == importer.Uploaded {
 		return c.Redirect(http.StatusSeeOther, upload.Path()+"/columns")
 	}
-	problems := map[models.ProblemKind][]models.ImportProblem{}
-	for _, kind := range models.ProblemKinds {
+	problems := map[importer.ProblemKind][]importer.ImportProblem{}
+	for _, kind := range importer.ProblemKinds {
 		var err error
 		if problems[kind], err = h.Read.ImportProblems(c.Request().Context(), upload.ID, kind, 0, problemsShown); err != nil {
 			return err
@@ -78,7 +78,7 @@ func (h *Imports) Page(c echo.Context, upload models.Import) error {
 	return h.Render(c, http.StatusOK, ui.Page{Title: "Import " + upload.Name, Section: ui.SectionQueue}, views.ImportPage(upload, problems, h.Providers()))
 }
 
-func (h *Imports) Start(c echo.Context, upload models.Import) error {
+func (h *Imports) Start(c echo.Context, upload importer.Import) error {
 	version, err := strconv.Atoi(c.FormValue("version"))
 	if err != nil {
 		return jobs.ErrChanged
@@ -89,15 +89,15 @@ func (h *Imports) Start(c echo.Context, upload models.Import) error {
 	return c.Redirect(http.StatusSeeOther, upload.Path())
 }
 
-func (h *Imports) Cancel(c echo.Context, upload models.Import) error {
+func (h *Imports) Cancel(c echo.Context, upload importer.Import) error {
 	if err := h.Importer.Cancel(c.Request().Context(), upload, web.Actor(c)); err != nil {
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, upload.Path())
 }
 
-func (h *Imports) DownloadErrors(c echo.Context, upload models.Import) error {
-	if kind := models.ProblemKind(c.QueryParam("kind")); kind != "" && !slices.Contains(models.ProblemKinds, kind) {
+func (h *Imports) DownloadErrors(c echo.Context, upload importer.Import) error {
+	if kind := importer.ProblemKind(c.QueryParam("kind")); kind != "" && !slices.Contains(importer.ProblemKinds, kind) {
 		return echo.ErrNotFound
 	}
 	if err := h.Audit.Note(c.Request().Context(), web.Actor(c), models.AuditImportErrorsDownloaded, upload.Name, ""); err != nil {
@@ -106,9 +106,9 @@ func (h *Imports) DownloadErrors(c echo.Context, upload models.Import) error {
 	return web.SendCSV(c, "import-errors", func(file io.Writer) error { return h.writeErrors(c, upload, file) })
 }
 
-func (h *Imports) writeErrors(c echo.Context, upload models.Import, to io.Writer) error {
+func (h *Imports) writeErrors(c echo.Context, upload importer.Import, to io.Writer) error {
 	const perQuery = 5000
-	kind := cmp.Or(models.ProblemKind(c.QueryParam("kind")), models.ProblemRefused)
+	kind := cmp.Or(importer.ProblemKind(c.QueryParam("kind")), importer.ProblemRefused)
 	file, err := sheet.NewWriter(to)
 	if err = errors.Join(err, file.Write("row", "key", "problem")); err != nil {
 		return err
@@ -130,11 +130,11 @@ func (h *Imports) writeErrors(c echo.Context, upload models.Import, to io.Writer
 	}
 }
 
-func (h *Imports) ColumnsPage(c echo.Context, upload models.Import) error {
-	if upload.Status == models.ImportRunning {
+func (h *Imports) ColumnsPage(c echo.Context, upload importer.Import) error {
+	if upload.Status == importer.Running {
 		return jobs.ErrChanged
 	}
-	settings := models.ImportSettings{Zone: web.ViewerZone(c).String()}
+	settings := importer.Settings{Zone: web.ViewerZone(c).String()}
 	if upload.Settings != nil {
 		settings = *upload.Settings
 	}
@@ -145,7 +145,7 @@ func (h *Imports) ColumnsPage(c echo.Context, upload models.Import) error {
 	return h.AskColumns(c, h.columnsStep(c, upload), settings, form)
 }
 
-func (h *Imports) Preview(c echo.Context, upload models.Import) error {
+func (h *Imports) Preview(c echo.Context, upload importer.Import) error {
 	value := func(name string) string { return strings.TrimSpace(strings.ReplaceAll(c.FormValue(name), "\x00", "")) }
 	settings := web.PostedReading(c, importer.Fields)
 	settings.Destination, settings.Workflow = value("default_destination"), value("default_workflow")
@@ -156,7 +156,7 @@ func (h *Imports) Preview(c echo.Context, upload models.Import) error {
 	return c.Redirect(http.StatusSeeOther, upload.Path())
 }
 
-func (h *Imports) columnsStep(c echo.Context, upload models.Import) web.ColumnsStep {
+func (h *Imports) columnsStep(c echo.Context, upload importer.Import) web.ColumnsStep {
 	return web.ColumnsStep{
 		Frame:  ui.Page{Title: "Columns of " + upload.Name, Section: ui.SectionQueue},
 		File:   ui.File{Name: upload.Name, Path: upload.Path() + "/columns", Discard: upload.Path() + "/cancel"},

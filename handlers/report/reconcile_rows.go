@@ -13,15 +13,14 @@ import (
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 	views "recovery-inbox/views/report"
 	"recovery-inbox/views/ui"
 )
 
 // currentResult refuses a reconciliation that is at work, whose rows are not a result.
-func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliation) (models.Reconciliation, models.RowFilter, error) {
-	filter := models.RowFilter{
-		Standing: models.Standing(c.QueryParam("standing")), Result: models.RowResult(c.QueryParam("result")), Doubt: models.Doubt(c.QueryParam("doubt")),
+func (h *Reconciliations) currentResult(c echo.Context, found reconcile.Reconciliation) (reconcile.Reconciliation, reconcile.RowFilter, error) {
+	filter := reconcile.RowFilter{
+		Standing: reconcile.Standing(c.QueryParam("standing")), Result: reconcile.RowResult(c.QueryParam("result")), Doubt: reconcile.Doubt(c.QueryParam("doubt")),
 	}
 	// An earlier release linked to all of the list's requests by this name.
 	if filter.Result == "received" {
@@ -31,17 +30,17 @@ func (h *Reconciliations) currentResult(c echo.Context, found models.Reconciliat
 		return found, filter, echo.ErrNotFound
 	}
 	current, err := h.Reconciler.Current(c.Request().Context(), found)
-	if err == nil && current.Stage != models.StageFinished {
+	if err == nil && current.Stage != reconcile.StageFinished {
 		err = jobs.ErrChanged
 	}
 	return current, filter, err
 }
 
-func (h *Reconciliations) Rows(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) Rows(c echo.Context, found reconcile.Reconciliation) error {
 	return h.renderRows(c, found, ui.Form{})
 }
 
-func (h *Reconciliations) renderRows(c echo.Context, found models.Reconciliation, form ui.Form) error {
+func (h *Reconciliations) renderRows(c echo.Context, found reconcile.Reconciliation, form ui.Form) error {
 	current, filter, err := h.currentResult(c, found)
 	if err != nil {
 		return err
@@ -53,7 +52,7 @@ func (h *Reconciliations) renderRows(c echo.Context, found models.Reconciliation
 	return h.Render(c, web.FormStatus(form), reconciliationFrame(views.ReconciliationTitle(found)), views.ReconciledPage(page, h.Providers()))
 }
 
-func (h *Reconciliations) Export(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) Export(c echo.Context, found reconcile.Reconciliation) error {
 	_, filter, err := h.currentResult(c, found)
 	if err != nil {
 		return err
@@ -63,11 +62,11 @@ func (h *Reconciliations) Export(c echo.Context, found models.Reconciliation) er
 	})
 }
 
-func sameRows(c echo.Context, found models.Reconciliation) string {
+func sameRows(c echo.Context, found reconcile.Reconciliation) string {
 	return found.Path() + "/rows?" + c.QueryParams().Encode()
 }
 
-func (h *Reconciliations) AddUnexplained(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) AddUnexplained(c echo.Context, found reconcile.Reconciliation) error {
 	if c.FormValue("row") == "all" {
 		if err := h.Reconciler.AddAll(c.Request().Context(), found, web.Actor(c)); err != nil {
 			return err
@@ -88,7 +87,7 @@ func (h *Reconciliations) AddUnexplained(c echo.Context, found models.Reconcilia
 }
 
 // ConfirmLookalikes takes one row and its lookalike, or several of each in the same order.
-func (h *Reconciliations) ConfirmLookalikes(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) ConfirmLookalikes(c echo.Context, found reconcile.Reconciliation) error {
 	posted, err := c.FormParams()
 	if err != nil || len(posted["row"]) == 0 || len(posted["row"]) != len(posted["lookalike"]) {
 		return echo.ErrBadRequest
@@ -108,7 +107,7 @@ func (h *Reconciliations) ConfirmLookalikes(c echo.Context, found models.Reconci
 	return h.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed.", err)
 }
 
-func (h *Reconciliations) Explain(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) Explain(c echo.Context, found reconcile.Reconciliation) error {
 	row, err := strconv.ParseInt(c.FormValue("row"), 10, 64)
 	if err != nil {
 		return echo.ErrBadRequest
@@ -121,7 +120,7 @@ func postedWord(c echo.Context) reconcile.Word {
 	return reconcile.Word{By: web.Actor(c), Reason: c.FormValue("reason")}
 }
 
-func (h *Reconciliations) afterDecision(c echo.Context, found models.Reconciliation, formID, done string, err error) error {
+func (h *Reconciliations) afterDecision(c echo.Context, found reconcile.Reconciliation, formID, done string, err error) error {
 	if form, refused := web.RefusedForm(c, err); refused {
 		form.ID = formID
 		return h.renderRows(c, found, form)
@@ -131,7 +130,7 @@ func (h *Reconciliations) afterDecision(c echo.Context, found models.Reconciliat
 	return h.Redirect(c, sameRows(c, found), done+" It also counts in later runs and other lists.")
 }
 
-func (h *Reconciliations) UndoInRows(c echo.Context, found models.Reconciliation) error {
+func (h *Reconciliations) UndoInRows(c echo.Context, found reconcile.Reconciliation) error {
 	return h.undo(c, sameRows(c, found))
 }
 

@@ -15,7 +15,6 @@ import (
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/report/reconcile"
-	"recovery-inbox/models"
 	views "recovery-inbox/views/report"
 	"recovery-inbox/views/ui"
 )
@@ -28,7 +27,7 @@ func (h *Reconciliations) Upload(c echo.Context) error {
 }
 
 // choicesPage offers last month or the earlier choices, and the columns that the header suggests.
-func (h *Reconciliations) choicesPage(c echo.Context, uploaded models.Reconciliation) error {
+func (h *Reconciliations) choicesPage(c echo.Context, uploaded reconcile.Reconciliation) error {
 	step, err := h.columnsStep(c, uploaded)
 	if err != nil {
 		return err
@@ -37,20 +36,20 @@ func (h *Reconciliations) choicesPage(c echo.Context, uploaded models.Reconcilia
 	if uploaded.PreviousID != nil {
 		form = periodForm(uploaded.Scope)
 	}
-	return h.AskColumns(c, step, uploaded.Scope.ImportSettings, form)
+	return h.AskColumns(c, step, uploaded.Scope.Settings, form)
 }
 
-func (h *Reconciliations) lastMonth(c echo.Context) models.ReconciliationScope {
+func (h *Reconciliations) lastMonth(c echo.Context) reconcile.Scope {
 	zone := web.ViewerZone(c)
 	year, month, _ := h.Now().In(zone).Date()
-	return models.ReconciliationScope{
+	return reconcile.Scope{
 		From: time.Date(year, month-1, 1, 0, 0, 0, 0, zone), To: time.Date(year, month, 1, 0, 0, 0, 0, zone),
-		ImportSettings: models.ImportSettings{Zone: zone.String()},
+		Settings: importer.Settings{Zone: zone.String()},
 	}
 }
 
-func periodForm(scope models.ReconciliationScope) ui.Form {
-	zone := models.Reconciliation{Scope: scope}.Zone()
+func periodForm(scope reconcile.Scope) ui.Form {
+	zone := reconcile.Reconciliation{Scope: scope}.Zone()
 	form := ui.Form{Values: url.Values{
 		"start": {scope.From.In(zone).Format(reconcile.ClockLayout)}, "end": {cmp.Or(scope.End, scope.To).In(zone).Format(reconcile.ClockLayout)},
 		"time_zone": {scope.Zone}, "workflow_name": {scope.Workflow}, "default_currency": {scope.Currency},
@@ -61,7 +60,7 @@ func periodForm(scope models.ReconciliationScope) ui.Form {
 	return form
 }
 
-func postedChoice(c echo.Context, settings models.ImportSettings) reconcile.Choice {
+func postedChoice(c echo.Context, settings importer.Settings) reconcile.Choice {
 	value := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
 	pause, err := strconv.ParseInt(cmp.Or(value("pause"), "0"), 10, 64)
 	if err != nil {
@@ -69,10 +68,10 @@ func postedChoice(c echo.Context, settings models.ImportSettings) reconcile.Choi
 	}
 	settings.Destination, settings.Workflow = value("provider"), value("workflow_name")
 	settings.Currency, settings.Zone = strings.ToUpper(value("default_currency")), value("time_zone")
-	return reconcile.Choice{From: value("start"), To: value("end"), Pause: pause, ImportSettings: settings}
+	return reconcile.Choice{From: value("start"), To: value("end"), Pause: pause, Settings: settings}
 }
 
-func (h *Reconciliations) Start(c echo.Context, uploaded models.Reconciliation) error {
+func (h *Reconciliations) Start(c echo.Context, uploaded reconcile.Reconciliation) error {
 	step, err := h.columnsStep(c, uploaded)
 	if err != nil {
 		return err
@@ -83,7 +82,7 @@ func (h *Reconciliations) Start(c echo.Context, uploaded models.Reconciliation) 
 	return c.Redirect(http.StatusSeeOther, uploaded.Path())
 }
 
-func (h *Reconciliations) columnsStep(c echo.Context, uploaded models.Reconciliation) (web.ColumnsStep, error) {
+func (h *Reconciliations) columnsStep(c echo.Context, uploaded reconcile.Reconciliation) (web.ColumnsStep, error) {
 	pauses, err := h.Read.EndedPauses(c.Request().Context())
 	return web.ColumnsStep{
 		Frame:  reconciliationFrame("Reconcile " + uploaded.Name),
@@ -111,7 +110,7 @@ func (h *Reconciliations) renderComparison(c echo.Context, form ui.Form) error {
 }
 
 func (h *Reconciliations) Compare(c echo.Context) error {
-	started, err := h.Reconciler.Compare(c.Request().Context(), web.Actor(c), postedChoice(c, models.ImportSettings{}))
+	started, err := h.Reconciler.Compare(c.Request().Context(), web.Actor(c), postedChoice(c, importer.Settings{}))
 	if form, refused := web.RefusedColumns(c, err); refused {
 		return h.renderComparison(c, form)
 	} else if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
+	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/models"
 )
@@ -94,7 +95,7 @@ func beginPost(c echo.Context, stamp string, content ...[]byte) error {
 	}
 	// A browser drops the first request when the button is pressed again, and the post must still finish.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request().Context()), ChangeTimeout)
-	post := models.FormPost{Digest: p.form.digest, UserID: Actor(c).ID, PostedAt: p.Now()}
+	post := auth.FormPost{Digest: p.form.digest, UserID: Actor(c).ID, PostedAt: p.Now()}
 	if first, err := p.Sessions.BeginPost(ctx, post); !first {
 		cancel()
 		return cmp.Or(err, errRepeat)
@@ -107,7 +108,7 @@ func beginPost(c echo.Context, stamp string, content ...[]byte) error {
 // keep only logs a failure, which must not cost the person the answer itself.
 // An answer that asks for another try is not kept, or that try would get it too.
 func (p *posting) keep(c echo.Context, given answer, refusal error) {
-	post := models.FormPost{Digest: p.form.digest, UserID: Actor(c).ID}
+	post := auth.FormPost{Digest: p.form.digest, UserID: Actor(c).ID}
 	given.Flash, given.Roles, given.At = p.flash, Actor(c).Roles, p.Now()
 	var err error
 	if !inbox.WorthRepeating(refusal) && given.Status != http.StatusTooManyRequests {
@@ -146,7 +147,7 @@ func (p *posting) repeat(c echo.Context) error {
 	}
 }
 
-func (p *posting) answerAgain(c echo.Context, first models.FormPost) error {
+func (p *posting) answerAgain(c echo.Context, first auth.FormPost) error {
 	postedAt := first.PostedAt.In(ViewerZone(c)).Format(models.TimeLayout)
 	given, err := p.form.open(first.Answer)
 	if err != nil || !given.mayBeShown(Actor(c)) {

@@ -13,7 +13,6 @@ import (
 
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
-	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
 
@@ -27,7 +26,7 @@ type ColumnsStep struct {
 }
 
 // AskColumns adds to the form what was saved, or else what the file's header suggests.
-func (s *Site) AskColumns(c echo.Context, step ColumnsStep, saved models.ImportSettings, form ui.Form) error {
+func (s *Site) AskColumns(c echo.Context, step ColumnsStep, saved importer.Settings, form ui.Form) error {
 	table, err := step.Open(askedChoice(c, saved.Choice))
 	if err != nil {
 		return s.askAboutFile(c, step, err)
@@ -81,8 +80,8 @@ func (s *Site) askAboutFile(c echo.Context, step ColumnsStep, err error) error {
 }
 
 // PostedReading is how the fields of ui.ColumnChoices say to read a file. The defaults are the caller's to add.
-func PostedReading(c echo.Context, fields sheet.Fields) models.ImportSettings {
-	return models.ImportSettings{
+func PostedReading(c echo.Context, fields sheet.Fields) importer.Settings {
+	return importer.Settings{
 		Choice: askedChoice(c, sheet.Choice{}), Columns: postedColumns(c, fields), DateOrder: sheet.DateOrder(c.FormValue("date_order")),
 	}
 }
@@ -102,7 +101,7 @@ func postedColumns(c echo.Context, fields sheet.Fields) sheet.Mapping {
 
 // guessColumns puts into the form what was saved for this table, or else the columns that its header suggests,
 // with an error for each that it leaves in doubt.
-func guessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved models.ImportSettings) {
+func guessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved importer.Settings) {
 	chosen := saved.Columns
 	if !slices.Equal(saved.Sheets, table.Choice.Sheets) && saved.Sheets != nil {
 		chosen = nil

@@ -6,10 +6,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
-	"recovery-inbox/models"
 )
 
 // forgetARetry leaves a suspected database in which a refund looks refused, although a retry has since made it.
@@ -62,7 +62,7 @@ func TestWorkThatIsExcludedWhileARestoreIsSuspectedStaysUnknown(t *testing.T) {
 
 	refund.Is(rules.Excluded, rules.Unknown)
 	require.NotContains(t, refund.SeenBy(app.Support).Explanation().ForCustomer, "did not make")
-	callbacks, err := models.CallbacksOf(app.DB, refund.ID)
+	callbacks, err := dossier.CallbacksOf(app.DB, refund.ID)
 	require.NoError(t, err)
 	require.Equal(t, rules.Unknown, callbacks[0].Outcome)
 

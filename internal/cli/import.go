@@ -94,7 +94,7 @@ func passOver(command *cli.Command, file *os.File) (*importer.Pass, error) {
 	describeTable(command.Root().ErrWriter, table, columns)
 	return &importer.Pass{
 		Import: inbox.Import{ID: models.NewID(), DryRun: command.Bool("dry-run")}, Table: table,
-		Settings: models.ImportSettings{
+		Settings: importer.Settings{
 			Choice: table.Choice, DateOrder: sheet.DateOrder(command.String("date-order")),
 			Columns: columns, Destination: command.String("destination"), Workflow: command.String("workflow"),
 			Currency: command.String("currency"), Zone: command.String("time-zone"),

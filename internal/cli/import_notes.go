@@ -8,7 +8,6 @@ import (
 
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
-	"recovery-inbox/models"
 )
 
 // howToAnswer names the flag that settles a file's question, with each of its values.
@@ -42,13 +41,13 @@ func describeTable(to io.Writer, table *sheet.Sheet, columns sheet.Mapping) {
 	}
 }
 
-func describeNote(note models.ImportProblem, choice sheet.Choice) string {
+func describeNote(note importer.ImportProblem, choice sheet.Choice) string {
 	switch place := choice.Place(note.Line); note.Kind {
-	case models.ProblemSkipped:
+	case importer.ProblemSkipped:
 		return fmt.Sprintf("row %s is skipped: %s", place, note.Problem)
-	case models.ProblemDoubtful:
+	case importer.ProblemDoubtful:
 		return fmt.Sprintf("row %s is read as %s, but %s", place, cmp.Or(note.Understood, note.Key), note.Problem)
-	case models.ProblemRefused:
+	case importer.ProblemRefused:
 	}
 	return fmt.Sprintf("row %s: %s", choice.Place(note.Line), note.Problem)
 }

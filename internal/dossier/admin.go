@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -36,9 +37,9 @@ func (r *Reader) Token(ctx context.Context, id int64) (models.Token, error) {
 }
 
 // Alerts returns the workflows that should not fall silent, and the alerts that were raised last.
-func (r *Reader) Alerts(ctx context.Context) (watches []models.Watch, recent []models.Alert, err error) {
-	if watches, err = models.Watches(r.db.WithContext(ctx)); err == nil {
-		recent, err = models.RecentAlerts(r.db.WithContext(ctx), PageSize)
+func (r *Reader) Alerts(ctx context.Context) (watches []alert.Watch, recent []alert.Alert, err error) {
+	if watches, err = alert.Watches(r.db.WithContext(ctx)); err == nil {
+		recent, err = alert.Recent(r.db.WithContext(ctx), PageSize)
 	}
 	return watches, recent, err
 }

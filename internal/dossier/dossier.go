@@ -50,7 +50,7 @@ type Header struct {
 // Header reads it for someone who is signed in.
 func (r *Reader) Header(ctx context.Context, viewer rules.Actor) (header Header, err error) {
 	db := r.db.WithContext(ctx)
-	if header.Awaiting, err = models.CountProposalsAwaiting(db, viewer); err != nil {
+	if header.Awaiting, err = CountProposalsAwaiting(db, viewer); err != nil {
 		return header, err
 	}
 	if header.OpenOutages, err = models.CountOpenOutages(db); err != nil {

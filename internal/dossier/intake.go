@@ -5,22 +5,23 @@ import (
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
 const importsListed = 20
 
-func (r *Reader) Imports(ctx context.Context, author rules.UserID) ([]models.Import, error) {
-	return models.ImportsBy(r.db.WithContext(ctx), author, importsListed)
+func (r *Reader) Imports(ctx context.Context, author rules.UserID) ([]importer.Import, error) {
+	return importer.By(r.db.WithContext(ctx), author, importsListed)
 }
 
-func (r *Reader) Import(ctx context.Context, id uuid.UUID) (models.Import, error) {
-	return models.ImportByID(r.db.WithContext(ctx), id)
+func (r *Reader) Import(ctx context.Context, id uuid.UUID) (importer.Import, error) {
+	return importer.ByID(r.db.WithContext(ctx), id)
 }
 
-func (r *Reader) ImportProblems(ctx context.Context, id uuid.UUID, kind models.ProblemKind, afterLine, limit int) ([]models.ImportProblem, error) {
-	return models.ImportProblems(r.db.WithContext(ctx), id, kind, afterLine, limit)
+func (r *Reader) ImportProblems(ctx context.Context, id uuid.UUID, kind importer.ProblemKind, afterLine, limit int) ([]importer.ImportProblem, error) {
+	return importer.Problems(r.db.WithContext(ctx), id, kind, afterLine, limit)
 }
 
 // Quarantine returns every open report, and those that were settled last.

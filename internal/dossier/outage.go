@@ -4,34 +4,38 @@ import (
 	"context"
 	"errors"
 
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/models"
 )
 
 const outagesPerPage, recentPauses, mostCallbacksListed = 20, 20, 100
 
 // Outages counts its pages from 1.
-func (r *Reader) Outages(ctx context.Context, page int) (outages []models.OutageSummary, more bool, err error) {
-	return models.ListOutages(r.db.WithContext(ctx), (page-1)*outagesPerPage, outagesPerPage)
+func (r *Reader) Outages(ctx context.Context, page int) (outages []outage.Summary, more bool, err error) {
+	return outage.List(r.db.WithContext(ctx), (page-1)*outagesPerPage, outagesPerPage)
 }
 
 // Outage is one outage, with those who could own it.
 type Outage struct {
-	models.OutageReport
+	outage.Report
 	// Pause is nil unless the provider is paused.
 	Pause  *models.Pause
 	Owners []models.User
 }
 
-func (r *Reader) Outage(ctx context.Context, id int64) (outage Outage, err error) {
+func (r *Reader) Outage(ctx context.Context, id int64) (shown Outage, err error) {
 	db := r.db.WithContext(ctx)
-	if outage.OutageReport, err = models.ReadOutage(db, id); err != nil {
-		return outage, err
+	if shown.Report, err = outage.Read(db, id); err != nil {
+		return shown, err
 	}
-	if outage.Owners, err = r.PossibleOwners(ctx); err != nil {
-		return outage, err
+	if shown.Owners, err = r.PossibleOwners(ctx); err != nil {
+		return shown, err
 	}
-	outage.Pause, err = optional(models.PauseInForce(db, models.Target{Scope: models.ScopeDestination, Name: outage.Destination}))
-	return outage, err
+	shown.Pause, err = optional(models.PauseInForce(db, models.Target{Scope: models.ScopeDestination, Name: shown.Destination}))
+	return shown, err
 }
 
 // optional gives nil for a record that does not exist.
@@ -59,8 +63,24 @@ type CallbackList struct {
 // FailedCallbacks returns those that are still tried, and those that no longer are.
 func (r *Reader) FailedCallbacks(ctx context.Context) (failing, stopped CallbackList, err error) {
 	db := r.db.WithContext(ctx)
-	if failing.Newest, failing.Count, err = models.FailedCallbacks(db, models.CallbackWaiting, mostCallbacksListed); err == nil {
-		stopped.Newest, stopped.Count, err = models.FailedCallbacks(db, models.CallbackStopped, mostCallbacksListed)
+	if failing.Newest, failing.Count, err = failedCallbacks(db, models.CallbackWaiting, mostCallbacksListed); err == nil {
+		stopped.Newest, stopped.Count, err = failedCallbacks(db, models.CallbackStopped, mostCallbacksListed)
 	}
 	return failing, stopped, err
+}
+
+// CallbacksOf returns an operation's callbacks, oldest first.
+func CallbacksOf(db *gorm.DB, operation uuid.UUID) ([]models.Callback, error) {
+	var callbacks []models.Callback
+	err := db.Where("operation_id = ?", operation).Order("seq").Find(&callbacks).Error
+	return callbacks, err
+}
+
+// failedCallbacks returns the newest of those in a status whose last try failed, and how many there are.
+func failedCallbacks(db *gorm.DB, status models.CallbackStatus, limit int) (callbacks []models.Callback, count int64, err error) {
+	failed := db.Model(&models.Callback{}).Where("failure <> '' AND status = ?", status).Session(&gorm.Session{})
+	if err = failed.Count(&count).Error; err == nil {
+		err = failed.Preload("Operation").Order("created_at DESC").Limit(limit).Find(&callbacks).Error
+	}
+	return callbacks, count, err
 }

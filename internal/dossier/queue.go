@@ -115,11 +115,11 @@ func (r *Reader) Operation(ctx context.Context, id uuid.UUID) (models.Operation,
 }
 
 func (r *Reader) Callbacks(ctx context.Context, operation uuid.UUID) ([]models.Callback, error) {
-	return models.CallbacksOf(r.db.WithContext(ctx), operation)
+	return CallbacksOf(r.db.WithContext(ctx), operation)
 }
 
-func (r *Reader) Approvals(ctx context.Context, viewer rules.Actor) (models.Approvals, error) {
-	return models.ApprovalsFor(r.db.WithContext(ctx), viewer, mostPendingListed, mostEndedListed)
+func (r *Reader) Approvals(ctx context.Context, viewer rules.Actor) (Approvals, error) {
+	return ApprovalsFor(r.db.WithContext(ctx), viewer, mostPendingListed, mostEndedListed)
 }
 
 // Batch is a batch with its counts and one page of its items.
@@ -134,7 +134,7 @@ type Batch struct {
 }
 
 func (r *Reader) Batches(ctx context.Context, viewer rules.UserID, after uuid.UUID) (Page[models.Batch], error) {
-	return pageOf(models.ListBatches(r.db.WithContext(ctx), viewer, after, PageSize+1))
+	return pageOf(listBatches(r.db.WithContext(ctx), viewer, after, PageSize+1))
 }
 
 // Batch lists the items that the filter selects, or only those of them whose proposals wait.
@@ -146,12 +146,12 @@ func (r *Reader) Batch(ctx context.Context, id uuid.UUID, filter models.ItemFilt
 	if batch.Tally, err = models.TallyBatch(db, id); err != nil {
 		return batch, err
 	}
-	if batch.Proposals, err = models.TallyProposals(db, id); err != nil {
+	if batch.Proposals, err = tallyProposals(db, id); err != nil {
 		return batch, err
 	}
 	if proposed {
-		items = models.ProposedItems
-		if batch.Decisions, err = models.DecisionsOn(db, id); err != nil {
+		items = proposedItems
+		if batch.Decisions, err = decisionsOn(db, id); err != nil {
 			return batch, err
 		}
 	}

@@ -1,73 +1,90 @@
 package dossier
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
-func (r *Reader) Reconciliations(ctx context.Context, viewer rules.UserID, skip int) (Page[models.Reconciliation], error) {
-	return pageOf(models.Reconciliations(r.db.WithContext(ctx), viewer, skip, PageSize+1))
+func (r *Reader) Reconciliations(ctx context.Context, viewer rules.UserID, skip int) (Page[reconcile.Reconciliation], error) {
+	return pageOf(reconcile.List(r.db.WithContext(ctx), viewer, skip, PageSize+1))
 }
 
-func (r *Reader) Reconciliation(ctx context.Context, id uuid.UUID) (models.Reconciliation, error) {
-	return models.ReconciliationByID(r.db.WithContext(ctx), id)
+func (r *Reader) Reconciliation(ctx context.Context, id uuid.UUID) (reconcile.Reconciliation, error) {
+	return reconcile.ByID(r.db.WithContext(ctx), id)
 }
 
 func (r *Reader) Decisions(ctx context.Context, about string, before int64) (Page[models.ReconciliationDecision], error) {
-	return pageOf(models.DecisionsBefore(r.db.WithContext(ctx), about, before, PageSize+1))
+	return pageOf(decisionsBefore(r.db.WithContext(ctx), about, before, PageSize+1))
 }
 
 // EndedPauses are offered as periods to reconcile.
 func (r *Reader) EndedPauses(ctx context.Context) ([]models.Pause, error) {
-	return models.EndedPauses(r.db.WithContext(ctx), PageSize)
+	return endedPauses(r.db.WithContext(ctx), PageSize)
 }
 
 // Reconciled is a result, with the page of its rows that follows the row After.
 type Reconciled struct {
-	models.Reconciliation
-	Page[models.ReconciliationRow]
+	reconcile.Reconciliation
+	Page[reconcile.ReconciliationRow]
 	// Next is the run that has taken its place, if one has.
-	Next      *models.Reconciliation
-	Tally     models.RowTally
-	Filter    models.RowFilter
+	Next      *reconcile.Reconciliation
+	Tally     reconcile.RowTally
+	Filter    reconcile.RowFilter
 	After     int64
 	Decisions map[int64]models.ReconciliationDecision
 }
 
 // Reconciled falls back to the first tab if there is no filter, or it selects nothing.
-func (r *Reader) Reconciled(ctx context.Context, run models.Reconciliation, filter models.RowFilter, after int64) (result Reconciled, err error) {
+func (r *Reader) Reconciled(ctx context.Context, run reconcile.Reconciliation, filter reconcile.RowFilter, after int64) (result Reconciled, err error) {
 	db := r.db.WithContext(ctx)
 	result = Reconciled{Reconciliation: run, Filter: filter, After: after}
-	if result.Next, err = optional(models.RunAfter(db, run.ID)); err != nil {
+	if result.Next, err = optional(reconcile.RunAfter(db, run.ID)); err != nil {
 		return result, err
 	}
-	if result.Tally, err = models.TallyRows(db, run.ID); err != nil {
+	if result.Tally, err = reconcile.TallyRows(db, run.ID); err != nil {
 		return result, err
 	}
-	if tabs := result.Tabs(); len(tabs) > 0 && (filter == models.RowFilter{} || result.Tally.Count(filter) == 0) {
+	if tabs := result.Tabs(); len(tabs) > 0 && (filter == reconcile.RowFilter{} || result.Tally.Count(filter) == 0) {
 		result.Filter, result.After = tabs[0], 0
 	}
-	if result.Page, err = pageOf(models.RowsAfter(models.RowsOf(db, run.ID, result.Filter), result.After, PageSize+1)); err != nil {
+	if result.Page, err = pageOf(reconcile.RowsAfter(reconcile.RowsOf(db, run.ID, result.Filter), result.After, PageSize+1)); err != nil {
 		return result, err
 	}
-	result.Decisions, err = models.DecisionsOfRows(db, result.Rows)
+	result.Decisions, err = reconcile.DecisionsOfRows(db, result.Rows)
 	return result, err
 }
 
 // Tabs has a filter for each standing that has rows or, in an earlier release's result, for each result.
-func (p Reconciled) Tabs() (filters []models.RowFilter) {
-	for _, standing := range models.Standings {
-		filters = append(filters, models.RowFilter{Standing: standing})
+func (p Reconciled) Tabs() (filters []reconcile.RowFilter) {
+	for _, standing := range reconcile.Standings {
+		filters = append(filters, reconcile.RowFilter{Standing: standing})
 	}
 	if p.Balance == nil {
-		for _, result := range models.RowResults {
-			filters = append(filters, models.RowFilter{Result: result})
+		for _, result := range reconcile.RowResults {
+			filters = append(filters, reconcile.RowFilter{Result: result})
 		}
 	}
-	return slices.DeleteFunc(filters, func(filter models.RowFilter) bool { return p.Tally.Count(filter) == 0 })
+	return slices.DeleteFunc(filters, func(filter reconcile.RowFilter) bool { return p.Tally.Count(filter) == 0 })
+}
+
+// endedPauses returns the pauses that ended last.
+func endedPauses(db *gorm.DB, limit int) (pauses []models.Pause, err error) {
+	err = db.Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(limit).Find(&pauses).Error
+	return pauses, err
+}
+
+// decisionsBefore returns a page of decisions, newest first, with the text in a name or a payment. Zero is the first page.
+func decisionsBefore(db *gorm.DB, text string, before int64, limit int) (found []models.ReconciliationDecision, err error) {
+	err = db.Where("strpos(lower(concat_ws(' ', key, request_id, payment, target_name)), lower(?)) > 0", text).
+		Where("id < ?", cmp.Or(before, math.MaxInt64)).Order("id DESC").Limit(limit).Find(&found).Error
+	return found, err
 }

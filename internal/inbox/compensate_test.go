@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -82,10 +83,10 @@ func TestAManualUndoNeedsItsTwoNamedApproversAndEvidence(t *testing.T) {
 	require.Equal(t, rules.Proposed, d.refusal(d.approve(refund)).Obstacle)
 	require.Nil(t, refund.Proposal().Followup)
 	for user, want := range map[*models.User]int64{&d.Approver: 0, &d.Approver2: 1, &unnamed: 0, &d.Support: 0} {
-		awaiting, err := models.CountProposalsAwaiting(d.DB, user.Actor())
+		awaiting, err := dossier.CountProposalsAwaiting(d.DB, user.Actor())
 		require.NoError(t, err)
 		require.Equal(t, want, awaiting, user.Name)
-		lists, err := models.ApprovalsFor(d.DB, user.Actor(), 10, 10)
+		lists, err := dossier.ApprovalsFor(d.DB, user.Actor(), 10, 10)
 		require.NoError(t, err)
 		require.Len(t, lists.Mine, int(want))
 		require.Len(t, lists.Others, int(1-want))

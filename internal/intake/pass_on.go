@@ -72,7 +72,7 @@ func (q *Quarantine) TakeIn(ctx context.Context, id uuid.UUID, deliver Deliver) 
 	case !unreadable:
 		return err
 	}
-	if err := models.LeaveToPeople(q.db.WithContext(ctx), id, forEveryone(fault)); err != nil {
+	if err := leaveToPeople(q.db.WithContext(ctx), id, forEveryone(fault)); err != nil {
 		return err
 	}
 	return q.inbox.NoteUnreadable(ctx, token, message.text("key"), id)

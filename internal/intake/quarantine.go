@@ -74,7 +74,7 @@ func (q *Quarantine) countRedelivery(tx *gorm.DB, token models.Token, digest str
 	if err := models.LockNames(tx, []string{fmt.Sprintf("\x00quarantine\x00%d", token.ID)}); err != nil {
 		return uuid.Nil, err
 	}
-	return models.CountRedelivery(tx, token.ID, digest, q.now())
+	return countRedelivery(tx, token.ID, digest, q.now())
 }
 
 // forEveryone words a fault for every role to see. What a garbled message has for a field's name can be any part of it.

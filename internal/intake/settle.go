@@ -78,7 +78,7 @@ func (q *Quarantine) Exclude(ctx context.Context, id uuid.UUID, by rules.Actor, 
 // close refuses a second person instead of having them wait, since two corrections could make two operations.
 func (q *Quarantine) close(ctx context.Context, id uuid.UUID, by rules.Actor, action models.AuditAction, settle func(*gorm.DB, *models.QuarantinedReport) error) error {
 	return q.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if held, err := models.TryLockQuarantined(tx, id); err != nil {
+		if held, err := tryLockQuarantined(tx, id); err != nil {
 			return err
 		} else if !held {
 			return ErrSettled
@@ -91,7 +91,7 @@ func (q *Quarantine) close(ctx context.Context, id uuid.UUID, by rules.Actor, ac
 			return err
 		}
 		report.ClosedAt, report.ClosedBy = new(q.now()), by.Name
-		if err := models.CloseQuarantined(tx, report); err != nil {
+		if err := closeQuarantined(tx, report); err != nil {
 			return err
 		}
 		return models.Audit(tx, by, models.AuditEvent{At: q.now(), Action: action, Subject: id.String(), Detail: report.Reason})

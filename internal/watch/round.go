@@ -39,7 +39,7 @@ type round struct {
 }
 
 func (w *watcher) goOn(ctx context.Context, job jobs.WatchRound) error {
-	row, err := models.WatchRoundOf(w.db.WithContext(ctx), job.Job)
+	row, err := watchRoundOf(w.db.WithContext(ctx), job.Job)
 	if err == nil {
 		err = (&round{watcher: w, row: row, job: job.Job}).run(ctx)
 	}
@@ -84,7 +84,7 @@ func (r *round) begin(ctx context.Context) error {
 	now := r.now()
 	since := now.Add(-r.contract.Watch.For)
 	r.row.StartedAt, r.row.Bookmark = &now, &models.WatchBookmark{ClosedAt: since, Operation: uuid.Max, FollowsFailure: r.row.Failure != ""}
-	return r.save(ctx, func(tx *gorm.DB) error { return models.DropOutdatedEffects(tx, r.row.Destination, since) })
+	return r.save(ctx, func(tx *gorm.DB) error { return dropOutdatedEffects(tx, r.row.Destination, since) })
 }
 
 func (r *round) step(ctx context.Context) error {
@@ -96,7 +96,7 @@ func (r *round) step(ctx context.Context) error {
 	case mark.FailedLooks >= mostFailedLooks:
 		return r.end(ctx)
 	}
-	doubted, err := r.row.NextInDoubt(r.db.WithContext(ctx), r.lister != nil)
+	doubted, err := r.nextInDoubt(r.db.WithContext(ctx), r.lister != nil)
 	if errors.Is(err, models.ErrNotFound) {
 		return r.end(ctx)
 	} else if err != nil {
@@ -123,7 +123,7 @@ func (r *round) read(ctx context.Context, read func() (inbox.Look, error)) (inbo
 	if !limits.Any() {
 		return read()
 	}
-	lineEnds, err := models.EndOfLine(r.db.WithContext(ctx), r.row.Destination)
+	lineEnds, err := endOfLine(r.db.WithContext(ctx), r.row.Destination)
 	if err != nil {
 		return inbox.Look{}, err
 	}
@@ -161,6 +161,10 @@ func (r *round) save(ctx context.Context, writes ...func(*gorm.DB) error) error 
 				return err
 			}
 		}
-		return r.row.SaveAs(tx, r.job)
+		result := tx.Select("*").Where("job = ?", r.job).Updates(&r.row)
+		if result.Error == nil && result.RowsAffected == 0 {
+			return models.ErrNotFound
+		}
+		return result.Error
 	})
 }

@@ -27,7 +27,7 @@ const (
 // enrol derives the effects of the next operations that are new to the watch, and after the last, what to list.
 func (r *round) enrol(ctx context.Context) error {
 	db, mark := r.db.WithContext(ctx), r.row.Bookmark
-	operations, err := models.UnwatchedOperations(db, r.row.Destination, *mark, operationsPerStep)
+	operations, err := unwatchedOperations(db, r.row.Destination, *mark, operationsPerStep)
 	if err != nil {
 		return err
 	}
@@ -38,16 +38,16 @@ func (r *round) enrol(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var rows []models.WatchedEffect
+	var rows []WatchedEffect
 	for _, operation := range operations {
 		rows = append(rows, r.rowsOf(operation, finished[operation.ID])...)
 		mark.ClosedAt, mark.Operation = *operation.ClosedAt, operation.ID
 	}
-	return r.save(ctx, func(tx *gorm.DB) error { return models.WatchEffects(tx, rows) })
+	return r.save(ctx, func(tx *gorm.DB) error { return watchEffects(tx, rows) })
 }
 
-func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) (rows []models.WatchedEffect) {
-	blank := models.WatchedEffect{OperationID: operation.ID, Seq: operation.Seq, Destination: operation.Destination, Account: operation.Account}
+func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) (rows []WatchedEffect) {
+	blank := WatchedEffect{OperationID: operation.ID, Seq: operation.Seq, Destination: operation.Destination, Account: operation.Account}
 	for _, effect := range effects {
 		// A list knows an effect by its id, and a lookup needs the payload.
 		if r.lister != nil && effect.ID == "" || r.lister == nil && operation.Erased() {
@@ -58,7 +58,7 @@ func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) 
 		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
-		return []models.WatchedEffect{blank}
+		return []WatchedEffect{blank}
 	}
 	return rows
 }
@@ -66,10 +66,10 @@ func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) 
 func (r *round) plan(ctx context.Context) error {
 	return r.save(ctx, func(tx *gorm.DB) (err error) {
 		r.row.Bookmark.Enrolled = true
-		if r.row.Watched, err = models.CountWatched(tx, r.row.Destination); err != nil || r.lister == nil {
+		if r.row.Watched, err = countWatched(tx, r.row.Destination); err != nil || r.lister == nil {
 			return err
 		}
-		r.row.Bookmark.Periods, err = models.WatchedPeriods(tx, r.row.Destination, longestListedGap)
+		r.row.Bookmark.Periods, err = watchedPeriods(tx, r.row.Destination, longestListedGap)
 		return err
 	})
 }
@@ -97,15 +97,15 @@ func (r *round) listPage(ctx context.Context) error {
 		mark.Periods, mark.Page, mark.Pages = mark.Periods[1:], "", 0
 	}
 	return r.save(ctx, func(tx *gorm.DB) error {
-		if err := r.row.NoteListed(tx, ids); err != nil || page.Next != "" || page.Failure != "" {
+		if err := r.noteListed(tx, ids); err != nil || page.Next != "" || page.Failure != "" {
 			return err
 		}
-		return r.row.NoteMissing(tx, period)
+		return r.noteMissing(tx, period)
 	})
 }
 
 // look has one operation checked. While a list goes on saying what its check does not bear out, the wait for the next doubles.
-func (r *round) look(ctx context.Context, effect models.WatchedEffect) error {
+func (r *round) look(ctx context.Context, effect WatchedEffect) error {
 	look, err := r.read(ctx, func() (inbox.Look, error) { return r.inbox.LookAgain(ctx, effect.OperationID) })
 	if err != nil {
 		return err

@@ -58,7 +58,7 @@ func (w *watcher) start(ctx context.Context, _ jobs.StartWatching) error {
 			continue
 		}
 		err := w.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-			round, err := models.LockWatchRound(tx, name)
+			round, err := lockWatchRound(tx, name)
 			if err != nil {
 				return err
 			}

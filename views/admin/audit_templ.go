@@ -177,7 +177,7 @@ func AuditPage(log AuditLog) templ.Component {
 	})
 }
 
-func auditEntry(entry models.AuditEntry) templ.Component {
+func auditEntry(entry audit.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -20,7 +21,7 @@ const outageRefreshSeconds = 5
 
 // List is one page of outages, with the rule that made them.
 type List struct {
-	Outages []models.OutageSummary
+	Outages []outage.Summary
 	// Number counts pages from 1.
 	Number                      int
 	More                        bool
@@ -29,8 +30,8 @@ type List struct {
 	Threshold, InvalidThreshold int
 }
 
-func (l List) where(open bool) []models.OutageSummary {
-	return slices.DeleteFunc(slices.Clone(l.Outages), func(o models.OutageSummary) bool { return o.Open.Count > 0 != open })
+func (l List) where(open bool) []outage.Summary {
+	return slices.DeleteFunc(slices.Clone(l.Outages), func(o outage.Summary) bool { return o.Open.Count > 0 != open })
 }
 
 // Outage is the page of one outage.

@@ -93,7 +93,7 @@ func Page(page Outage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = outageBadge(page.OutageSummary).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = outageBadge(page.Summary).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -101,7 +101,7 @@ func Page(page Outage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = outageFacts(page.OutageSummary).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = outageFacts(page.Summary).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -39,7 +40,7 @@ func proposalRows(proposals []models.Proposal) []approvalRow {
 }
 
 // waitingRows puts the oldest first, whether or not a batch made it.
-func waitingRows(batches []models.ProposingBatch, proposals []models.Proposal) []approvalRow {
+func waitingRows(batches []dossier.ProposingBatch, proposals []models.Proposal) []approvalRow {
 	var rows []approvalRow
 	for _, source := range batches {
 		rows = append(rows, approvalRow{

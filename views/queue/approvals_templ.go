@@ -10,13 +10,13 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
 
 // ApprovalsPage lists what awaits the viewer, oldest first, then what awaits others and what has ended.
-func ApprovalsPage(lists models.Approvals) templ.Component {
+func ApprovalsPage(lists dossier.Approvals) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

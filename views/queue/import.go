@@ -3,44 +3,44 @@ package queue
 import (
 	"fmt"
 
-	"recovery-inbox/models"
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/views/ui"
 )
 
-func importStanding(upload models.Import) string {
+func importStanding(upload importer.Import) string {
 	progress := fmt.Sprintf("%s of %s", ui.Thousands(upload.Done()), ui.Counted(upload.Size, "row"))
 	switch upload.Status {
-	case models.ImportUploaded:
+	case importer.Uploaded:
 		return "Waiting for its columns"
-	case models.ImportChecking:
+	case importer.Checking:
 		return "Checking: " + progress
-	case models.ImportPreview:
+	case importer.Previewed:
 		return fmt.Sprintf("Preview: %s of %s can be added", ui.Thousands(upload.Added), ui.Counted(upload.Size, "row"))
-	case models.ImportRunning:
+	case importer.Running:
 		return "Importing: " + progress
-	case models.ImportFinished:
+	case importer.Finished:
 		return fmt.Sprintf("Added %s of %s", ui.Thousands(upload.Added), ui.Counted(upload.Size, "row"))
-	case models.ImportStopped:
+	case importer.Stopped:
 		return "Stopped after " + progress
-	case models.ImportAbandoned:
+	case importer.Abandoned:
 	}
 	return "Discarded"
 }
 
-func addedLabel(status models.ImportStatus) string {
-	if status == models.ImportChecking || status == models.ImportPreview {
+func addedLabel(status importer.Status) string {
+	if status == importer.Checking || status == importer.Previewed {
 		return "To add"
 	}
 	return "Added"
 }
 
-func problemsOfKind(upload models.Import, kind models.ProblemKind) (title, meaning string, count int) {
+func problemsOfKind(upload importer.Import, kind importer.ProblemKind) (title, meaning string, count int) {
 	switch kind {
-	case models.ProblemDoubtful:
+	case importer.ProblemDoubtful:
 		return "Worth a look", "These count, and are read as shown.", upload.Summary.Doubtful
-	case models.ProblemSkipped:
+	case importer.ProblemSkipped:
 		return "Skipped rows", "These are not refunds.", upload.Skipped
-	case models.ProblemRefused:
+	case importer.ProblemRefused:
 	}
 	return "Refused rows", "Correct these and import the file again, which adds nothing twice.", upload.Refused
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -15,7 +16,7 @@ func spanText(from, to time.Time, zone *time.Location) string {
 	return fmt.Sprintf("%s to %s (%s)", from.In(zone).Format(layout), to.In(zone).Format(layout), zone)
 }
 
-func reconciledScope(r models.Reconciliation, providers ui.Providers) string {
+func reconciledScope(r reconcile.Reconciliation, providers ui.Providers) string {
 	text := providers.Title(r.Scope.Destination) + " · "
 	if r.Scope.Workflow != "" {
 		text += r.Scope.Workflow + " · "
@@ -26,24 +27,24 @@ func reconciledScope(r models.Reconciliation, providers ui.Providers) string {
 	return text
 }
 
-func reconciliationStanding(r models.Reconciliation) string {
+func reconciliationStanding(r reconcile.Reconciliation) string {
 	done := ui.Thousands(r.Bookmark.Done)
 	switch r.Stage {
-	case models.StageUploaded:
+	case reconcile.StageUploaded:
 		return "Waiting for its period"
-	case models.StageReading:
+	case reconcile.StageReading:
 		return "Reading the list: " + done + " of " + ui.Counted(r.Size, "row")
-	case models.StageStarting, models.StageSweeping:
+	case reconcile.StageStarting, reconcile.StageSweeping:
 		return "Reading the period's refunds: " + done + " so far"
-	case models.StageLookingUp:
+	case reconcile.StageLookingUp:
 		return "Looking up what seems unpaid: " + done + " so far"
-	case models.StageVerifying:
+	case reconcile.StageVerifying:
 		return "Reading the payments of resolved operations: " + done + " so far"
-	case models.StageChecking:
+	case reconcile.StageChecking:
 		return "Checking the operations whose refunds have changed: " + done + " so far"
-	case models.StageAdding:
+	case reconcile.StageAdding:
 		return "Adding operations: " + done + " so far"
-	case models.StageFinished:
+	case reconcile.StageFinished:
 	}
 	return "Finished"
 }
@@ -65,7 +66,7 @@ func providerChoices(providers ui.Providers) []ui.Choice {
 }
 
 // ReconciliationTitle names a run by its file, if it has one.
-func ReconciliationTitle(r models.Reconciliation) string {
+func ReconciliationTitle(r reconcile.Reconciliation) string {
 	if r.ListID == nil {
 		return "Provider and inbox compared"
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"recovery-inbox/internal/dossier"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
@@ -15,51 +16,51 @@ import (
 
 const decisionsPath = reconciliationsPath + "/decisions"
 
-var standingWords = map[models.Standing]struct {
+var standingWords = map[reconcile.Standing]struct {
 	label, meaning string
 	tone           ui.Tone
 }{
-	models.StandsUnexplained: {"Unexplained", "Each needs a person: confirm what paid it, add it to the queue, or explain it.", ui.ToneUnknown},
-	models.StandsOpen:        {"Still open", "In the queue, or pending at the provider. Finish these, then run again.", ui.ToneInfo},
-	models.StandsExplained:   {"Explained", "These differ from what was asked, for a reason that is on record.", ui.ToneNeutral},
-	models.StandsPaid:        {"Paid", "Each has its own refund, on its payment and for its amount.", ui.ToneSuccess},
-	models.StandsAside:       {"Not counted", "Rows of the file that are not requests of this period and provider.", ui.ToneNeutral},
+	reconcile.StandsUnexplained: {"Unexplained", "Each needs a person: confirm what paid it, add it to the queue, or explain it.", ui.ToneUnknown},
+	reconcile.StandsOpen:        {"Still open", "In the queue, or pending at the provider. Finish these, then run again.", ui.ToneInfo},
+	reconcile.StandsExplained:   {"Explained", "These differ from what was asked, for a reason that is on record.", ui.ToneNeutral},
+	reconcile.StandsPaid:        {"Paid", "Each has its own refund, on its payment and for its amount.", ui.ToneSuccess},
+	reconcile.StandsAside:       {"Not counted", "Rows of the file that are not requests of this period and provider.", ui.ToneNeutral},
 }
 
-var rowResultLabels = map[models.RowResult]string{
-	models.RowResolved:    "Done by the inbox",
-	models.RowOutside:     "Done outside the inbox",
-	models.RowOpen:        "Still open",
-	models.RowExcluded:    "Excluded",
-	models.RowDeclined:    "Declined",
-	models.RowCompensated: "Undone",
-	models.RowExplained:   "Explained",
-	models.RowUnexplained: "Unexplained",
-	models.RowUnreadable:  "Unreadable",
-	models.RowOutOfPeriod: "Outside the period",
-	models.RowSkipped:     "Skipped: not a refund",
-	models.RowOutOfScope:  "Not for this reconciliation",
-	models.RowRepeated:    "Repeated",
-	models.RowUnlisted:    "In the inbox, but not asked for here",
-	models.RowDuplicate:   "Perhaps a second refund",
-	models.RowNowFailed:   "Resolved, but now failed",
-	models.RowHandMade:    "Refund with no request",
-	models.RowUnread:      "Provider not read",
+var rowResultLabels = map[reconcile.RowResult]string{
+	reconcile.RowResolved:    "Done by the inbox",
+	reconcile.RowOutside:     "Done outside the inbox",
+	reconcile.RowOpen:        "Still open",
+	reconcile.RowExcluded:    "Excluded",
+	reconcile.RowDeclined:    "Declined",
+	reconcile.RowCompensated: "Undone",
+	reconcile.RowExplained:   "Explained",
+	reconcile.RowUnexplained: "Unexplained",
+	reconcile.RowUnreadable:  "Unreadable",
+	reconcile.RowOutOfPeriod: "Outside the period",
+	reconcile.RowSkipped:     "Skipped: not a refund",
+	reconcile.RowOutOfScope:  "Not for this reconciliation",
+	reconcile.RowRepeated:    "Repeated",
+	reconcile.RowUnlisted:    "In the inbox, but not asked for here",
+	reconcile.RowDuplicate:   "Perhaps a second refund",
+	reconcile.RowNowFailed:   "Resolved, but now failed",
+	reconcile.RowHandMade:    "Refund with no request",
+	reconcile.RowUnread:      "Provider not read",
 }
 
-var doubtLabels = map[models.Doubt]string{
-	models.DoubtNotFound:       "Not found at the provider",
-	models.DoubtLookalike:      "May be paid under another name",
-	models.DoubtNotAsListed:    "Not done as listed",
-	models.DoubtOtherAmount:    "Paid for another amount",
-	models.DoubtOtherPayment:   "On another payment",
-	models.DoubtTwice:          "Done more than once",
-	models.DoubtRepeat:         "Asked for again",
-	models.DoubtUnknownName:    "Unknown provider or workflow",
-	models.DoubtUnknownPayment: "Unknown payment",
-	models.DoubtUnreadable:     "Unreadable",
-	models.DoubtLookupFailed:   "Lookup failed",
-	models.DoubtNoLookup:       "Too little to look up",
+var doubtLabels = map[reconcile.Doubt]string{
+	reconcile.DoubtNotFound:       "Not found at the provider",
+	reconcile.DoubtLookalike:      "May be paid under another name",
+	reconcile.DoubtNotAsListed:    "Not done as listed",
+	reconcile.DoubtOtherAmount:    "Paid for another amount",
+	reconcile.DoubtOtherPayment:   "On another payment",
+	reconcile.DoubtTwice:          "Done more than once",
+	reconcile.DoubtRepeat:         "Asked for again",
+	reconcile.DoubtUnknownName:    "Unknown provider or workflow",
+	reconcile.DoubtUnknownPayment: "Unknown payment",
+	reconcile.DoubtUnreadable:     "Unreadable",
+	reconcile.DoubtLookupFailed:   "Lookup failed",
+	reconcile.DoubtNoLookup:       "Too little to look up",
 }
 
 // Reconciled is a result, with a page of its rows.
@@ -72,17 +73,17 @@ type Reconciled struct {
 
 // verdict is green only if every row is paid or explained, and the provider's own list is accounted for.
 func (p Reconciled) verdict() (tone ui.Tone, title, why string) {
-	unexplained, open := p.Tally.Of(models.StandsUnexplained), p.Tally.Of(models.StandsOpen)
+	unexplained, open := p.Tally.Of(reconcile.StandsUnexplained), p.Tally.Of(reconcile.StandsOpen)
 	left := ui.JoinedBy(", ", ui.OnlyIf(unexplained > 0, ui.Thousands(unexplained)+" unexplained"), ui.OnlyIf(open > 0, ui.Thousands(open)+" still open"))
 	switch {
 	case p.Balance == nil:
 		return ui.ToneWarning, "An earlier version made this result",
 			"It did not hold each row to its own refund, payment and amount, so it closes nothing. Upload the list again. What was confirmed carries over."
-	case p.Tally.Count(models.RowFilter{Result: models.RowUnread}) > 0:
+	case p.Tally.Count(reconcile.RowFilter{Result: reconcile.RowUnread}) > 0:
 		return ui.ToneUnknown, "Not closed: the provider could not be read", "The figures may be wrong. Run it again."
 	case left != "":
 		return ui.ToneUnknown, "Not closed: " + left, ""
-	case p.ListID != nil && p.Tally.Of(models.StandsAside) == p.Size:
+	case p.ListID != nil && p.Tally.Of(reconcile.StandsAside) == p.Size:
 		return ui.ToneWarning, "Not closed: the list has no request of this period and provider", "Check the period, the provider and the file."
 	case !p.Swept:
 		return ui.ToneWarning, "Every request is done or explained, but the provider cannot be listed",
@@ -104,12 +105,12 @@ func (p Reconciled) verdict() (tone ui.Tone, title, why string) {
 // isLive is false where people act on a later run instead.
 func (p Reconciled) isLive() bool { return p.Balance != nil && p.Next == nil }
 
-func filterLabel(filter models.RowFilter) string {
+func filterLabel(filter reconcile.RowFilter) string {
 	return cmp.Or(doubtLabels[filter.Doubt], rowResultLabels[filter.Result], standingWords[filter.Standing].label, "All rows")
 }
 
 // Address is that of one of the result's pages or actions, for the rows of a filter.
-func (p Reconciled) Address(page string, filter models.RowFilter, after int64) string {
+func (p Reconciled) Address(page string, filter reconcile.RowFilter, after int64) string {
 	query := url.Values{}
 	for name, value := range map[string]string{
 		"standing": string(filter.Standing), "result": string(filter.Result), "doubt": string(filter.Doubt), "after": ui.OnlyIf(after > 0, strconv.FormatInt(after, 10)),
@@ -126,7 +127,7 @@ func (p Reconciled) action(name string) string { return p.Address(name, p.Filter
 // RowFormID names one of a row's forms.
 func RowFormID(action string, row int64) string { return fmt.Sprint(action, "-", row) }
 
-func (p Reconciled) formOf(action string, row models.ReconciliationRow) ui.Form {
+func (p Reconciled) formOf(action string, row reconcile.ReconciliationRow) ui.Form {
 	if id := RowFormID(action, row.ID); id != p.Form.ID {
 		return ui.Form{ID: id}
 	}
@@ -145,7 +146,7 @@ func (p Reconciled) sum(amounts []rules.Amount) (text string) {
 }
 
 // rowMoney gives both amounts wherever they differ.
-func (p Reconciled) rowMoney(row models.ReconciliationRow) string {
+func (p Reconciled) rowMoney(row reconcile.ReconciliationRow) string {
 	asked, paid := p.sum(row.Proof.Asked), p.sum(row.Proof.Paid)
 	switch {
 	case asked == "" && paid == "" && row.Amount != nil:
@@ -156,7 +157,7 @@ func (p Reconciled) rowMoney(row models.ReconciliationRow) string {
 	return ui.JoinedBy(", ", ui.OnlyIf(asked != "", asked+" asked"), ui.OnlyIf(paid != "", paid+" paid"))
 }
 
-func (p Reconciled) particulars(row models.ReconciliationRow) string {
+func (p Reconciled) particulars(row reconcile.ReconciliationRow) string {
 	var at string
 	if row.At != nil {
 		at = row.At.In(p.Zone()).Format(models.TimeLayout)
@@ -165,7 +166,7 @@ func (p Reconciled) particulars(row models.ReconciliationRow) string {
 		ui.OnlyIf(p.Balance == nil && row.ProviderID != row.Name(), row.ProviderID))
 }
 
-func confirmable(row models.ReconciliationRow) (choices []ui.Choice) {
+func confirmable(row reconcile.ReconciliationRow) (choices []ui.Choice) {
 	for _, lookalike := range row.Lookalikes {
 		if lookalike.Obstacle == "" {
 			choices = append(choices, ui.Choice{Value: lookalike.ID, Label: lookalike.Name})
@@ -175,8 +176,8 @@ func confirmable(row models.ReconciliationRow) (choices []ui.Choice) {
 }
 
 // likely returns the page's rows that agree with their one lookalike in all but the name.
-func (p Reconciled) likely() []models.ReconciliationRow {
-	return slices.DeleteFunc(slices.Clone(p.Rows), func(row models.ReconciliationRow) bool {
+func (p Reconciled) likely() []reconcile.ReconciliationRow {
+	return slices.DeleteFunc(slices.Clone(p.Rows), func(row reconcile.ReconciliationRow) bool {
 		return len(row.Lookalikes) == 0 || !row.Lookalikes[0].Likely
 	})
 }

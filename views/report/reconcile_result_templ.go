@@ -349,7 +349,7 @@ func reconciledMoney(page Reconciled) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if unreadable := page.Tally.Count(models.RowFilter{Result: models.RowUnreadable}); unreadable > 0 {
+		if unreadable := page.Tally.Count(reconcile.RowFilter{Result: reconcile.RowUnreadable}); unreadable > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "The sums leave out ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -376,7 +376,7 @@ func reconciledMoney(page Reconciled) templ.Component {
 	})
 }
 
-func reconciledGap(page Reconciled, label, currency string, gap models.Gap) templ.Component {
+func reconciledGap(page Reconciled, label, currency string, gap reconcile.Gap) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -516,7 +516,7 @@ func reconciledActions(page Reconciled) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var25 = []any{"button", templ.KV("button-primary", page.Tally.Of(models.StandsOpen) > 0)}
+				var templ_7745c5c3_Var25 = []any{"button", templ.KV("button-primary", page.Tally.Of(reconcile.StandsOpen) > 0)}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var25...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -713,9 +713,9 @@ func ReconciliationDecisions(decisions dossier.Page[models.ReconciliationDecisio
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var34 string
-				templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.NewAttributeExpression(models.Reconciliation{ID: d.ReconciliationID}.Path()).ResolveURL(ctx)
+				templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.NewAttributeExpression(reconcile.Reconciliation{ID: d.ReconciliationID}.Path()).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile_result.templ`, Line: 127, Col: 101}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile_result.templ`, Line: 127, Col: 104}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var34)
 				if templ_7745c5c3_Err != nil {
@@ -740,7 +740,7 @@ func ReconciliationDecisions(decisions dossier.Page[models.ReconciliationDecisio
 }
 
 // ReconciliationReplace takes a corrected file for a result's choices.
-func ReconciliationReplace(r models.Reconciliation, providers ui.Providers, form ui.Form) templ.Component {
+func ReconciliationReplace(r reconcile.Reconciliation, providers ui.Providers, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -830,7 +830,7 @@ func ReconciliationReplace(r models.Reconciliation, providers ui.Providers, form
 }
 
 // gap does not set one customer's lack off against another's excess, which could show as nothing.
-func (p Reconciled) gap(currency string, gap models.Gap) string {
+func (p Reconciled) gap(currency string, gap reconcile.Gap) string {
 	if gap.Unpaid > 0 && gap.Overpaid > 0 {
 		return p.in(currency, gap.Unpaid) + " − " + p.in(currency, gap.Overpaid)
 	}

@@ -77,7 +77,7 @@ func reconciledRows(page Reconciled) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if page.Filter.Standing == models.StandsUnexplained && !ui.Viewer(ctx).HasAny(reconcile.SettlingRole) {
+				if page.Filter.Standing == reconcile.StandsUnexplained && !ui.Viewer(ctx).HasAny(reconcile.SettlingRole) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "An approver can do that here. Send them this page's address.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -93,7 +93,7 @@ func reconciledRows(page Reconciled) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if rows := page.likely(); len(rows) > 1 && page.isLive() && ui.Viewer(ctx).HasAny(reconcile.SettlingRole) {
-				templ_7745c5c3_Err = confirmingTogether(page, rows, page.formOf("confirm", models.ReconciliationRow{})).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = confirmingTogether(page, rows, page.formOf("confirm", reconcile.ReconciliationRow{})).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -121,7 +121,7 @@ func reconciledRows(page Reconciled) templ.Component {
 	})
 }
 
-func confirmingTogether(page Reconciled, rows []models.ReconciliationRow, form ui.Form) templ.Component {
+func confirmingTogether(page Reconciled, rows []reconcile.ReconciliationRow, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -291,7 +291,7 @@ func confirmingTogether(page Reconciled, rows []models.ReconciliationRow, form u
 	})
 }
 
-func reconciledRow(page Reconciled, row models.ReconciliationRow) templ.Component {
+func reconciledRow(page Reconciled, row reconcile.ReconciliationRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -473,7 +473,7 @@ func reconciledRow(page Reconciled, row models.ReconciliationRow) templ.Componen
 	})
 }
 
-func reconciledLookalike(page Reconciled, row models.ReconciliationRow, lookalike models.RowLookalike) templ.Component {
+func reconciledLookalike(page Reconciled, row reconcile.ReconciliationRow, lookalike reconcile.RowLookalike) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -715,7 +715,7 @@ func decisionLine(d models.ReconciliationDecision, lead, undo string) templ.Comp
 	})
 }
 
-func settlingForms(page Reconciled, row models.ReconciliationRow) templ.Component {
+func settlingForms(page Reconciled, row reconcile.ReconciliationRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -807,7 +807,7 @@ func settlingForms(page Reconciled, row models.ReconciliationRow) templ.Componen
 				return templ_7745c5c3_Err
 			}
 		}
-		if row.Standing == models.StandsUnexplained && row.Proof.Basis != "" {
+		if row.Standing == reconcile.StandsUnexplained && row.Proof.Basis != "" {
 			form := page.formOf("explain", row)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 68, "<details class=\"explain\"")
 			if templ_7745c5c3_Err != nil {
@@ -899,7 +899,7 @@ func settlingForms(page Reconciled, row models.ReconciliationRow) templ.Componen
 	})
 }
 
-func addingForm(page Reconciled, row models.ReconciliationRow) templ.Component {
+func addingForm(page Reconciled, row reconcile.ReconciliationRow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

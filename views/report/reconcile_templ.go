@@ -20,7 +20,7 @@ import (
 )
 
 // Reconciliations takes a list, and lists the earlier ones.
-func Reconciliations(list dossier.Page[models.Reconciliation], skipped int, providers ui.Providers, offersSample bool, form ui.Form) templ.Component {
+func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, providers ui.Providers, offersSample bool, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -178,7 +178,7 @@ func Reconciliations(list dossier.Page[models.Reconciliation], skipped int, prov
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if r.Stage != models.StageUploaded {
+				if r.Stage != reconcile.StageUploaded {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<div class=\"small\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -259,7 +259,7 @@ func Reconciliations(list dossier.Page[models.Reconciliation], skipped int, prov
 }
 
 // ReconciliationChoices asks for the period, and how to read the list.
-func ReconciliationChoices(r models.Reconciliation, columns ui.Columns, providers ui.Providers, pauses []models.Pause, form ui.Form) templ.Component {
+func ReconciliationChoices(r reconcile.Reconciliation, columns ui.Columns, providers ui.Providers, pauses []models.Pause, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -444,7 +444,7 @@ func periodChoices(providers ui.Providers, pauses []models.Pause, form ui.Form, 
 }
 
 // ReconciliationProgress gives way to the result when there is one.
-func ReconciliationProgress(r models.Reconciliation, providers ui.Providers) templ.Component {
+func ReconciliationProgress(r reconcile.Reconciliation, providers ui.Providers) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -482,7 +482,7 @@ func ReconciliationProgress(r models.Reconciliation, providers ui.Providers) tem
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if r.Stage == models.StageReading {
+		if r.Stage == reconcile.StageReading {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<progress value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -549,7 +549,7 @@ func ReconciliationProgress(r models.Reconciliation, providers ui.Providers) tem
 	})
 }
 
-func reconciliationHeader(r models.Reconciliation, providers ui.Providers) templ.Component {
+func reconciliationHeader(r reconcile.Reconciliation, providers ui.Providers) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -16,7 +16,7 @@ import (
 
 func inEuros(t *testing.T, app *apptest.App, content string) *importer.Row {
 	t.Helper()
-	return foresee(t, app, content, models.ImportSettings{Destination: "stripe", Currency: "EUR"})[0]
+	return foresee(t, app, content, importer.Settings{Destination: "stripe", Currency: "EUR"})[0]
 }
 
 func TestTwoTablesOnOneSheetAreRefusedByTheirHeaders(t *testing.T) {
@@ -79,7 +79,7 @@ func TestATimeIsReadAsItIsWrittenOrRefused(t *testing.T) {
 		table, err := importer.Open(strings.NewReader(content), int64(len(content)), sheet.Choice{})
 		require.NoError(t, err)
 		var rows []*importer.Row
-		pass := &importer.Pass{Table: table, Settings: models.ImportSettings{
+		pass := &importer.Pass{Table: table, Settings: importer.Settings{
 			Destination: "stripe", Currency: "EUR", Columns: sheet.Mapping{"key": 1, "payment": 2, "amount": 3, "received": 4},
 		}}
 		pass.ID, pass.DryRun = models.NewID(), true

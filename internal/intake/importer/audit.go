@@ -16,7 +16,7 @@ func (s *Service) RunFile(ctx context.Context, name string, pass *Pass, handled 
 	if pass.DryRun {
 		return s.Run(ctx, pass, handled)
 	}
-	file := models.Import{Name: name, Size: pass.Table.Count}
+	file := Import{Name: name, Size: pass.Table.Count}
 	// An interrupted import is recorded too.
 	db := s.db.WithContext(context.WithoutCancel(ctx))
 	if err := s.audit(db, models.CommandLine, models.AuditImportStarted, file); err != nil {
@@ -24,16 +24,16 @@ func (s *Service) RunFile(ctx context.Context, name string, pass *Pass, handled 
 	}
 	ending := models.AuditImportFinished
 	err := s.Run(ctx, pass, handled)
-	if file.ImportTally = pass.Tally; err != nil {
+	if file.Tally = pass.Tally; err != nil {
 		ending = models.AuditImportStopped
 	}
 	return errors.Join(err, s.audit(db, models.CommandLine, ending, file))
 }
 
-func (s *Service) audit(tx *gorm.DB, by rules.Actor, action models.AuditAction, file models.Import) error {
+func (s *Service) audit(tx *gorm.DB, by rules.Actor, action models.AuditAction, file Import) error {
 	detail := fmt.Sprintf("Rows: %d.", file.Size)
 	if action == models.AuditImportFinished || action == models.AuditImportStopped {
-		detail += fmt.Sprintf(" Added by then: %d. Already in the inbox: %d. Refused: %d.", file.Added, file.Known, file.Refused) + SkippedCount(file.ImportTally)
+		detail += fmt.Sprintf(" Added by then: %d. Already in the inbox: %d. Refused: %d.", file.Added, file.Known, file.Refused) + SkippedCount(file.Tally)
 	}
 	return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: file.Name, Detail: detail})
 }

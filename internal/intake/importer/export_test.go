@@ -79,7 +79,7 @@ func TestAKnownExportNeedsNoChoiceOfColumns(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	for _, export := range exports {
-		settings := models.ImportSettings{Destination: "stripe", Currency: "EUR", Zone: "America/New_York"}
+		settings := importer.Settings{Destination: "stripe", Currency: "EUR", Zone: "America/New_York"}
 		if strings.HasPrefix(export.name, "PayPal") {
 			settings.Destination = ""
 		}
@@ -109,7 +109,7 @@ func TestAListReadsAKnownExportAsAnImportDoes(t *testing.T) {
 		require.Equal(t, export.name, importer.ExportName(table))
 		columns, doubts := importer.Guess(importer.ListFields, table, nil)
 		require.Empty(t, doubts)
-		list, err := importer.NewList(table, models.ImportSettings{Columns: columns, Destination: "stripe", Currency: "EUR", Zone: "America/New_York"}, settings, time.Now())
+		list, err := importer.NewList(table, importer.Settings{Columns: columns, Destination: "stripe", Currency: "EUR", Zone: "America/New_York"}, settings, time.Now())
 		require.NoError(t, err)
 		for item, err := range list.After(0) {
 			require.NoError(t, err)
@@ -126,7 +126,7 @@ func TestAListReadsAKnownExportAsAnImportDoes(t *testing.T) {
 
 func TestABacklogWithAnExportsHeadingsIsNotTakenForOne(t *testing.T) {
 	t.Parallel()
-	rows := foresee(t, apptest.New(t), "id,key,charge,amount,currency,status\n1,a,ch_1,30.00,EUR,failed", models.ImportSettings{Destination: "stripe"})
+	rows := foresee(t, apptest.New(t), "id,key,charge,amount,currency,status\n1,a,ch_1,30.00,EUR,failed", importer.Settings{Destination: "stripe"})
 	require.True(t, rows[0].Added && !rows[0].AlreadyMade)
 }
 
@@ -167,7 +167,7 @@ func TestAnAssigneeIsAUsersNameOrAddress(t *testing.T) {
 func TestWhatAHeadingSaysOutranksTheDefaults(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
-	defaults := models.ImportSettings{Destination: "stripe", Currency: "EUR", Zone: "America/New_York", DateOrder: sheet.DayFirst}
+	defaults := importer.Settings{Destination: "stripe", Currency: "EUR", Zone: "America/New_York", DateOrder: sheet.DayFirst}
 
 	row := foresee(t, app, "key,payment,Amount (USD),Created (UTC),Failed date,Failed time\na,ch_1,30,2025-11-01 03:30,03/11/2025,09:30", defaults)[0]
 

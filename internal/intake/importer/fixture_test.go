@@ -72,16 +72,16 @@ func start(browser *apptest.Browser, preview apptest.Page) apptest.Page {
 // run makes one pass with the guessed columns, as the command line does.
 func run(t *testing.T, app *apptest.App, pass inbox.Import, content string) []*importer.Row {
 	t.Helper()
-	return runWith(t, app, pass, content, models.ImportSettings{})
+	return runWith(t, app, pass, content, importer.Settings{})
 }
 
 // foresee makes a dry pass with these defaults.
-func foresee(t *testing.T, app *apptest.App, content string, defaults models.ImportSettings) []*importer.Row {
+func foresee(t *testing.T, app *apptest.App, content string, defaults importer.Settings) []*importer.Row {
 	t.Helper()
 	return runWith(t, app, inbox.Import{ID: models.NewID(), DryRun: true}, content, defaults)
 }
 
-func runWith(t *testing.T, app *apptest.App, pass inbox.Import, content string, settings models.ImportSettings) (rows []*importer.Row) {
+func runWith(t *testing.T, app *apptest.App, pass inbox.Import, content string, settings importer.Settings) (rows []*importer.Row) {
 	t.Helper()
 	table, err := importer.Open(strings.NewReader(content), int64(len(content)), sheet.Choice{})
 	require.NoError(t, err)

@@ -41,11 +41,11 @@ func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Que
 type Pass struct {
 	inbox.Import
 	Table    *sheet.Sheet
-	Settings models.ImportSettings
+	Settings Settings
 	// Tally counts the rows handled so far, which Run passes over.
-	Tally models.ImportTally
+	Tally Tally
 	// Summary adds up those rows.
-	Summary models.ImportSummary
+	Summary Summary
 }
 
 // Run handles the remaining rows, and shows each chunk of them to handled, whose error ends the pass.

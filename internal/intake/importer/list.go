@@ -14,7 +14,6 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/sheet"
-	"recovery-inbox/models"
 )
 
 // ListFields are what the columns of a source system's list can hold.
@@ -56,7 +55,7 @@ type Item struct {
 type List struct{ plan *plan }
 
 // NewList goes through the table once, to learn how it writes amounts and dates. Bad settings are an *inbox.FieldError.
-func NewList(table *sheet.Sheet, settings models.ImportSettings, config *config.Config, now time.Time) (*List, error) {
+func NewList(table *sheet.Sheet, settings Settings, config *config.Config, now time.Time) (*List, error) {
 	if !HasKeys(table, settings.Columns) && settings.Columns["request"] == 0 {
 		return nil, invalid("key", "or the request id needs a column")
 	}

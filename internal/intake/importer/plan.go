@@ -15,14 +15,13 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/platform/sheet"
-	"recovery-inbox/models"
 )
 
 // plan is a table with checked settings, and what its columns show as a whole.
 type plan struct {
 	table    *sheet.Sheet
 	columns  sheet.Mapping
-	defaults models.ImportSettings
+	defaults Settings
 	parts    []part
 	config   *config.Config
 	now      time.Time
@@ -43,14 +42,14 @@ func invalid(field, format string, args ...any) error {
 }
 
 // newPlan reads no row. Bad settings are an *inbox.FieldError, and a bad header a sheet.Error.
-func (s *Service) newPlan(table *sheet.Sheet, settings models.ImportSettings) (*plan, error) {
+func (s *Service) newPlan(table *sheet.Sheet, settings Settings) (*plan, error) {
 	if !HasKeys(table, settings.Columns) {
 		return nil, invalid("key", "needs a column: only a key shows that two tries are one action, and a row number is none")
 	}
 	return planFor(table, settings, s.config, s.now())
 }
 
-func planFor(table *sheet.Sheet, settings models.ImportSettings, config *config.Config, now time.Time) (*plan, error) {
+func planFor(table *sheet.Sheet, settings Settings, config *config.Config, now time.Time) (*plan, error) {
 	p := &plan{table: table, columns: settings.Columns, defaults: settings, config: config, now: now, export: recognise(table)}
 	for field, position := range p.columns {
 		if position < 0 || position > len(table.Header) {

@@ -24,7 +24,7 @@ var errRoundOver = errors.New("the round is over")
 // round goes on from the last chunk that was saved, so a job that is cut off or runs twice does no harm.
 func (s *Service) round(ctx context.Context, job jobs.ImportRound, ends time.Time) error {
 	db := s.db.WithContext(ctx)
-	upload, err := models.ImportByID(db, job.Import)
+	upload, err := ByID(db, job.Import)
 	if err != nil || !upload.Status.Working() {
 		return err
 	}
@@ -36,8 +36,8 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound, ends time.Tim
 		return s.Cancel(ctx, upload, models.TheInbox)
 	}
 	pass := &Pass{
-		Import:   inbox.Import{ID: upload.ID, By: author.Actor(), DryRun: upload.Status == models.ImportChecking},
-		Settings: *upload.Settings, Tally: upload.ImportTally, Summary: upload.Summary,
+		Import:   inbox.Import{ID: upload.ID, By: author.Actor(), DryRun: upload.Status == Checking},
+		Settings: *upload.Settings, Tally: upload.Tally, Summary: upload.Summary,
 	}
 	pass.Table, err = s.Table(ctx, upload, upload.Choice())
 	if sheet.IsRefusal(err) || err == nil && pass.Table.Count != upload.Size {
@@ -64,16 +64,16 @@ func (s *Service) round(ctx context.Context, job jobs.ImportRound, ends time.Tim
 	return err
 }
 
-func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, pass *Pass, rows []*Row, last bool) error {
-	present, err := models.LockImport(tx, upload.ID)
+func (s *Service) saveChunk(tx *gorm.DB, upload *Import, pass *Pass, rows []*Row, last bool) error {
+	present, err := lockImport(tx, upload.ID)
 	if err != nil {
 		return err
 	}
 	// The rows are in the inbox, so they count even if the import was stopped meanwhile.
-	if present.Status == models.ImportStopped && upload.Status == models.ImportRunning && present.Version == upload.Version+1 {
+	if present.Status == Stopped && upload.Status == Running && present.Version == upload.Version+1 {
 		*upload = present
 	}
-	var problems []models.ImportProblem
+	var problems []ImportProblem
 	for _, row := range rows {
 		if problem, noted := row.Note(); noted {
 			problem.ImportID = upload.ID
@@ -84,12 +84,12 @@ func (s *Service) saveChunk(tx *gorm.DB, upload *models.Import, pass *Pass, rows
 		}
 	}
 	upload.Summary = pass.Summary
-	switch upload.ImportTally = pass.Tally; {
+	switch upload.Tally = pass.Tally; {
 	case upload.Done() < upload.Size:
-	case upload.Status == models.ImportChecking:
-		upload.Status = models.ImportPreview
+	case upload.Status == Checking:
+		upload.Status = Previewed
 	default:
-		upload.Status = models.ImportFinished
+		upload.Status = Finished
 		if err := s.audit(tx, models.TheInbox, models.AuditImportFinished, *upload); err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/money"
-	"recovery-inbox/models"
 )
 
 // largestShown is for each currency, since amounts in two cannot be compared.
@@ -31,21 +30,21 @@ func (p *Pass) addUp(row *Row) {
 	if row.Amount == nil {
 		return
 	}
-	index, found := slices.BinarySearchFunc(summary.Totals, row, func(total models.ImportTotal, row *Row) int {
+	index, found := slices.BinarySearchFunc(summary.Totals, row, func(total Total, row *Row) int {
 		return cmp.Or(cmp.Compare(total.Currency, row.amountCurrency), cmp.Compare(total.Decimals, row.decimals))
 	})
 	if !found {
-		summary.Totals = slices.Insert(summary.Totals, index, models.ImportTotal{Currency: row.amountCurrency, Decimals: row.decimals})
+		summary.Totals = slices.Insert(summary.Totals, index, Total{Currency: row.amountCurrency, Decimals: row.decimals})
 	}
 	total := &summary.Totals[index]
 	total.Rows, total.Minor = total.Rows+1, total.Minor+min(*row.Amount, math.MaxInt64-max(total.Minor, 0))
-	total.Largest = append(total.Largest, models.ImportExample{Line: row.Line, Key: row.Key, Money: row.Money, Minor: *row.Amount})
-	slices.SortStableFunc(total.Largest, func(a, b models.ImportExample) int { return cmp.Compare(b.Minor, a.Minor) })
+	total.Largest = append(total.Largest, Example{Line: row.Line, Key: row.Key, Money: row.Money, Minor: *row.Amount})
+	slices.SortStableFunc(total.Largest, func(a, b Example) int { return cmp.Compare(b.Minor, a.Minor) })
 	total.Largest = total.Largest[:min(len(total.Largest), largestShown)]
 }
 
 // TotalMoney is a total as people read it.
-func TotalMoney(total models.ImportTotal) string {
+func TotalMoney(total Total) string {
 	text := money.Format(total.Minor, total.Currency, total.Decimals)
 	if total.Minor == math.MaxInt64 {
 		return "over " + text
@@ -54,7 +53,7 @@ func TotalMoney(total models.ImportTotal) string {
 }
 
 // SkippedCount continues a sentence of counts, if any row was skipped.
-func SkippedCount(tally models.ImportTally) string {
+func SkippedCount(tally Tally) string {
 	if tally.Skipped == 0 {
 		return ""
 	}
@@ -62,15 +61,15 @@ func SkippedCount(tally models.ImportTally) string {
 }
 
 // Note is what there is to say about a row that was refused, skipped, or added with a doubt.
-func (r *Row) Note() (_ models.ImportProblem, noted bool) {
-	note := models.ImportProblem{Line: r.Line, Key: destination.Shorten(r.Key), Understood: destination.Shorten(r.understood())}
+func (r *Row) Note() (_ ImportProblem, noted bool) {
+	note := ImportProblem{Line: r.Line, Key: destination.Shorten(r.Key), Understood: destination.Shorten(r.understood())}
 	switch {
 	case r.Skipped != "":
-		note.Kind, note.Problem, note.Understood = models.ProblemSkipped, r.Skipped, ""
+		note.Kind, note.Problem, note.Understood = ProblemSkipped, r.Skipped, ""
 	case r.Problem != "":
-		note.Kind, note.Problem = models.ProblemRefused, r.Problem
+		note.Kind, note.Problem = ProblemRefused, r.Problem
 	case r.Added && r.Doubt != "":
-		note.Kind, note.Problem = models.ProblemDoubtful, r.Doubt
+		note.Kind, note.Problem = ProblemDoubtful, r.Doubt
 	}
 	return note, note.Kind != ""
 }
@@ -79,8 +78,8 @@ func (r *Row) understood() string {
 	return strings.Join(slices.DeleteFunc([]string{r.Money, r.Payment}, func(part string) bool { return part == "" }), " on ")
 }
 
-func (r *Row) example() models.ImportExample {
-	return models.ImportExample{
+func (r *Row) example() Example {
+	return Example{
 		Line: r.Line, Key: r.Key, Title: r.Title, Destination: r.Destination, Payment: r.Payment, Money: r.Money,
 		At: cmp.Or(r.Request.ReceivedAt, r.Attempt.StartedAt),
 	}

@@ -23,16 +23,16 @@ const idleLife = 24 * time.Hour
 var Roles = []rules.Role{rules.Support, rules.Approver}
 
 // Upload keeps a file that can be read, perhaps after a question. What is wrong with one that cannot is a sheet.Error.
-func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Import, error) {
+func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (Import, error) {
 	rows, err := InTurn(ctx, func() (int, error) {
 		return RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
 	})
 	if err != nil {
-		return models.Import{}, err
+		return Import{}, err
 	}
-	upload := models.Import{
+	upload := Import{
 		ID: models.NewID(), AuthorID: author.ID, Name: name, Size: rows,
-		Status: models.ImportUploaded, CreatedAt: s.now(), ChangedAt: s.now(),
+		Status: Uploaded, CreatedAt: s.now(), ChangedAt: s.now(),
 	}
 	return upload, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := tx.Create(&upload).Error; err != nil {
@@ -46,7 +46,7 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 }
 
 // Table opens an upload's file, or returns jobs.ErrChanged if that is gone.
-func (s *Service) Table(ctx context.Context, upload models.Import, choice sheet.Choice) (*sheet.Sheet, error) {
+func (s *Service) Table(ctx context.Context, upload Import, choice sheet.Choice) (*sheet.Sheet, error) {
 	return OpenUpload(ctx, s.db, upload.ID, choice, Open)
 }
 
@@ -66,8 +66,8 @@ func OpenUpload(
 }
 
 // Preview starts a dry pass with these settings. That of a short file is over when it returns.
-func (s *Service) Preview(ctx context.Context, upload models.Import, settings models.ImportSettings) error {
-	if upload.Status == models.ImportRunning {
+func (s *Service) Preview(ctx context.Context, upload Import, settings Settings) error {
+	if upload.Status == Running {
 		return jobs.ErrChanged
 	}
 	table, err := s.Table(ctx, upload, settings.Choice)
@@ -79,19 +79,19 @@ func (s *Service) Preview(ctx context.Context, upload models.Import, settings mo
 	}
 	settings.Choice = table.Choice
 	upload.Settings, upload.Size, upload.Examples = &settings, table.Count, nil
-	if err := s.begin(s.db.WithContext(ctx), upload, models.ImportChecking); err != nil || upload.Size > checkedAtOnce {
+	if err := s.begin(s.db.WithContext(ctx), upload, Checking); err != nil || upload.Size > checkedAtOnce {
 		return err
 	}
 	return s.queue.RunNow(ctx, jobs.ImportRound{Import: upload.ID})
 }
 
 // Start imports what the preview of that version showed.
-func (s *Service) Start(ctx context.Context, upload models.Import, by rules.Actor, version int) error {
-	if upload.Status != models.ImportPreview || upload.Version != version {
+func (s *Service) Start(ctx context.Context, upload Import, by rules.Actor, version int) error {
+	if upload.Status != Previewed || upload.Version != version {
 		return jobs.ErrChanged
 	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if err := s.begin(tx, upload, models.ImportRunning); err != nil {
+		if err := s.begin(tx, upload, Running); err != nil {
 			return err
 		}
 		return s.audit(tx, by, models.AuditImportStarted, upload)
@@ -99,17 +99,17 @@ func (s *Service) Start(ctx context.Context, upload models.Import, by rules.Acto
 }
 
 // Cancel deletes the file. The rows that were added stay, and a chunk under way is finished and counted.
-func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Actor) error {
+func (s *Service) Cancel(ctx context.Context, upload Import, by rules.Actor) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
-		if upload, err = models.LockImport(tx, upload.ID); err != nil || upload.Status.Ended() {
+		if upload, err = lockImport(tx, upload.ID); err != nil || upload.Status.Ended() {
 			return err
 		}
 		action := models.AuditImportDiscarded
-		if upload.Status == models.ImportRunning {
-			upload.Status, action = models.ImportStopped, models.AuditImportStopped
+		if upload.Status == Running {
+			upload.Status, action = Stopped, models.AuditImportStopped
 		} else {
-			upload.Status, upload.ImportTally, upload.Summary = models.ImportAbandoned, models.ImportTally{}, models.ImportSummary{}
-			if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
+			upload.Status, upload.Tally, upload.Summary = Abandoned, Tally{}, Summary{}
+			if err := deleteImportProblems(tx, upload.ID); err != nil {
 				return err
 			}
 		}
@@ -120,20 +120,20 @@ func (s *Service) Cancel(ctx context.Context, upload models.Import, by rules.Act
 	})
 }
 
-func (s *Service) begin(db *gorm.DB, upload models.Import, status models.ImportStatus) error {
-	upload.Status, upload.ImportTally, upload.Summary = status, models.ImportTally{}, models.ImportSummary{}
+func (s *Service) begin(db *gorm.DB, upload Import, status Status) error {
+	upload.Status, upload.Tally, upload.Summary = status, Tally{}, Summary{}
 	return db.Transaction(func(tx *gorm.DB) error {
 		if err := s.save(tx, &upload); err != nil {
 			return err
 		}
-		if err := models.DeleteImportProblems(tx, upload.ID); err != nil {
+		if err := deleteImportProblems(tx, upload.ID); err != nil {
 			return err
 		}
 		return s.queue.AddRound(tx, jobs.ImportRound{Import: upload.ID}, s.now())
 	})
 }
 
-func (s *Service) save(tx *gorm.DB, upload *models.Import) error {
+func (s *Service) save(tx *gorm.DB, upload *Import) error {
 	if upload.ChangedAt = s.now(); upload.Status.Ended() {
 		upload.Examples = nil
 		for index := range upload.Summary.Totals {
@@ -148,9 +148,9 @@ func (s *Service) save(tx *gorm.DB, upload *models.Import) error {
 
 // expire spares a running import for much longer, since it is idle only while the inbox is down.
 func (s *Service) expire(ctx context.Context, _ jobs.ExpireImports) error {
-	idle, err := models.IdleImports(s.db.WithContext(ctx), s.now().Add(-idleLife))
+	idle, err := idleImports(s.db.WithContext(ctx), s.now().Add(-idleLife))
 	for _, upload := range idle {
-		if upload.Status != models.ImportRunning || s.now().Sub(upload.ChangedAt) > 30*idleLife {
+		if upload.Status != Running || s.now().Sub(upload.ChangedAt) > 30*idleLife {
 			err = errors.Join(err, s.Cancel(ctx, upload, models.TheInbox))
 		}
 	}

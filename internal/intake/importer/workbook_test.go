@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet/sheettest"
 	"recovery-inbox/internal/testing/apptest"
-	"recovery-inbox/models"
 )
 
 // libreOffice returns a workbook that make.sh in its folder had LibreOffice write.
@@ -28,7 +28,7 @@ func TestAWorkbookMeansTheSameInEveryLocale(t *testing.T) {
 		"en-US": {"$19.99", "$1,234.00"}, "en-GB": {"£19.99", "£1,234.00"}, "de-DE": {"€19.99", "€1,234.00"}, "fr-FR": {"€19.99", "€1,234.00"},
 		"de-CH": {"CHF 19.99", "CHF 1,234.00"}, "pt-BR": {"R$19.99", "R$1,234.00"}, "sv-SE": {"SEK 19.99", "SEK 1,234.00"}, "ja-JP": {"¥1,999", "¥1,234"},
 	} {
-		rows := foresee(t, app, libreOffice(t, locale), models.ImportSettings{Destination: "stripe", Currency: "EUR"})
+		rows := foresee(t, app, libreOffice(t, locale), importer.Settings{Destination: "stripe", Currency: "EUR"})
 
 		require.True(t, rows[0].Added && rows[1].Added, locale)
 		require.Equal(t, want, [2]string{rows[0].Money, rows[1].Money}, locale)

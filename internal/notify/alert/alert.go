@@ -14,7 +14,6 @@ import (
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/jobs"
-	"recovery-inbox/models"
 )
 
 const (
@@ -54,5 +53,5 @@ func (s *Service) link(path string) string { return s.baseURL.JoinPath(path).Str
 
 func (s *Service) prune(ctx context.Context, _ jobs.PruneAlerts) error {
 	db := s.db.WithContext(ctx)
-	return errors.Join(models.PruneAlerts(db, s.now().Add(-keepAlerts)), models.PruneNotices(db, s.now().Add(-keepNotices)))
+	return errors.Join(pruneAlerts(db, s.now().Add(-keepAlerts)), pruneNotices(db, s.now().Add(-keepNotices)))
 }

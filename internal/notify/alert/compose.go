@@ -37,12 +37,12 @@ var headings = map[models.NoticeKind]string{
 	models.NoticeSilent:           "Silent workflow",
 	models.NoticeWatchFailing:     "Watch failing",
 	models.NoticeOutage:           "Outage",
-	models.NoticeOutageOver:       "Outage over",
+	NoticeOutageOver:              "Outage over",
 	models.NoticeRestoreSuspected: "Nothing is sent: was data lost?",
 	models.NoticeSettingsReverted: "Earlier settings are back",
 	models.NoticeReplicaUnfit:     "A replica sends nothing",
-	models.NoticeTest:             "Test alert",
-	models.NoticeRouteWorks:       "Alerts arrive here again",
+	NoticeTest:                    "Test alert",
+	NoticeRouteWorks:              "Alerts arrive here again",
 }
 
 var explanations = map[models.NoticeKind]string{
@@ -70,7 +70,7 @@ type draft struct {
 	unseen  decide.UnseenCall
 }
 
-func blank(alert models.Alert) message {
+func blank(alert Alert) message {
 	return message{
 		ID: "msg_" + alert.ID.String(), Kind: alert.Kind, CreatedAt: alert.CreatedAt.UTC(), To: alert.Recipients,
 		Subject: headings[alert.Kind], Workflows: []string{}, Operations: []record{},
@@ -78,9 +78,9 @@ func blank(alert models.Alert) message {
 }
 
 // compose returns errOutdated if nothing of the alert is true any more.
-func (s *Service) compose(ctx context.Context, alert models.Alert) (message, error) {
+func (s *Service) compose(ctx context.Context, alert Alert) (message, error) {
 	d := &draft{message: blank(alert), service: s, db: s.db.WithContext(ctx)}
-	notices, err := models.TrueNoticesOf(d.db, alert.ID, s.now())
+	notices, err := trueNoticesOf(d.db, alert.ID, s.now())
 	if err == nil {
 		d.stopped, err = s.inbox.Stopped(ctx)
 	}

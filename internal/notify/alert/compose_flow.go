@@ -12,14 +12,14 @@ import (
 )
 
 func (d *draft) tellOfOutage(id int64, notices []models.Notice) error {
-	tally, err := models.TallyOutage(d.db, id)
+	tally, err := tallyOutage(d.db, id)
 	if err != nil {
 		return err
 	}
 	if d.Kind == models.NoticeOutage && tally.Open == 0 {
 		return errOutdated
 	}
-	examples, err := models.OutageExamples(d.db, id, mostNamed)
+	examples, err := outageExamples(d.db, id, mostNamed)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (d *draft) tellOfStop(target models.Target) error {
 }
 
 func (d *draft) tellOfSilence(target models.Target) error {
-	var watch models.Watch
+	var watch Watch
 	if err := d.db.Where("workflow = ?", target.Name).Find(&watch).Error; err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type round struct {
 func (s *Service) deliverDue(ctx context.Context, _ jobs.DeliverAlerts) error {
 	db, r := s.db.WithContext(ctx), round{s, map[string]string{}}
 	for {
-		alert, err := models.TakeAlert(db, s.now(), s.now().Add(lease))
+		alert, err := takeAlert(db, s.now(), s.now().Add(lease))
 		if errors.Is(err, models.ErrNotFound) {
 			return s.retryRoutes(ctx)
 		}
@@ -57,10 +57,10 @@ func (s *Service) deliverDue(ctx context.Context, _ jobs.DeliverAlerts) error {
 	}
 }
 
-func (r round) deliver(ctx context.Context, alert *models.Alert) error {
+func (r round) deliver(ctx context.Context, alert *Alert) error {
 	message, err := r.compose(ctx, *alert)
 	if errors.Is(err, errOutdated) {
-		alert.Status = models.AlertOutdated
+		alert.Status = Outdated
 		return nil
 	} else if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (r round) deliver(ctx context.Context, alert *models.Alert) error {
 		}
 		alert.Reached = append(alert.Reached, outcome.reached...)
 		if outcome.failure == "" {
-			alert.Status, alert.Route, alert.Failure = models.AlertDelivered, route.Name, strings.Join(failures, "; ")
+			alert.Status, alert.Route, alert.Failure = Delivered, route.Name, strings.Join(failures, "; ")
 			return nil
 		}
 		if !outcome.forSomeOnly {
@@ -91,19 +91,19 @@ func (r round) deliver(ctx context.Context, alert *models.Alert) error {
 	}
 	alert.Failure, alert.NextAt = strings.Join(failures, "; "), r.now().Add(rules.Backoff(firstGap, 2, alert.Tries-1, longestGap))
 	if len(routes) == 0 {
-		alert.Status = models.AlertCovered
+		alert.Status = Covered
 	} else if r.now().Sub(alert.CreatedAt) >= giveUpAfter {
-		alert.Status = models.AlertAbandoned
+		alert.Status = Abandoned
 	}
 	return nil
 }
 
 // routesFor counts a channel as one recipient of an outage's alerts, whoever each is for.
-func (s *Service) routesFor(ctx context.Context, alert models.Alert) ([]config.Route, error) {
+func (s *Service) routesFor(ctx context.Context, alert Alert) ([]config.Route, error) {
 	if alert.Kind != models.NoticeOutage {
 		return s.config.Alerts.Routes, nil
 	}
-	earlier, err := models.AlertsOfOutage(s.db.WithContext(ctx), *alert.OutageID)
+	earlier, err := alertsOfOutage(s.db.WithContext(ctx), *alert.OutageID)
 	taken := map[string]int{}
 	for _, other := range earlier {
 		taken[other.Route]++
@@ -127,7 +127,7 @@ func (s *Service) try(ctx context.Context, route config.Route, m message) (outco
 		return outcome, err
 	}
 	if outcome.failure != "" {
-		return outcome, models.NoteRouteFailed(s.db.WithContext(ctx), route.Name, outcome.failure, s.now())
+		return outcome, noteRouteFailed(s.db.WithContext(ctx), route.Name, outcome.failure, s.now())
 	}
-	return outcome, models.NoteRouteWorked(s.db.WithContext(ctx), route.Name, s.now())
+	return outcome, noteRouteWorked(s.db.WithContext(ctx), route.Name, s.now())
 }

@@ -36,7 +36,7 @@ type topic struct {
 // bundle is the notices of one topic, oldest first.
 type bundle struct {
 	topic
-	notices []models.DueNotice
+	notices []DueNotice
 	emails  []string
 }
 
@@ -50,15 +50,15 @@ func (s *Service) gather(ctx context.Context, _ jobs.GatherNotices) error {
 			return err
 		}
 		if len(s.config.Alerts.Routes) == 0 {
-			if err := models.AbandonAlerts(tx); err != nil {
+			if err := abandonAlerts(tx); err != nil {
 				return err
 			}
-			return models.DiscardNotices(tx, now)
+			return discardNotices(tx, now)
 		}
 		if err := s.raiseAlerts(tx, now); err != nil {
 			return err
 		}
-		if due, err := models.AnyDeliveryDue(tx, now); err != nil || !due {
+		if due, err := anyDeliveryDue(tx, now); err != nil || !due {
 			return err
 		}
 		return s.queue.Add(tx, jobs.DeliverAlerts{}, jobs.MessageLane, now)
@@ -74,7 +74,7 @@ func (s *Service) raiseAlerts(tx *gorm.DB, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	notices, err := models.DueNotices(tx, now, now.Add(-outage.Gap))
+	notices, err := dueNotices(tx, now, now.Add(-outage.Gap))
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Service) raiseAlerts(tx *gorm.DB, now time.Time) error {
 		case bundle.outage != 0:
 			err = raiseForOutage(tx, bundle, people, now)
 		case bundle.ripe(now):
-			err = bundle.raise(tx, models.Alert{Kind: bundle.kind, Recipients: bundle.emails}, now)
+			err = bundle.raise(tx, Alert{Kind: bundle.kind, Recipients: bundle.emails}, now)
 		}
 		if err != nil {
 			return err
@@ -92,7 +92,7 @@ func (s *Service) raiseAlerts(tx *gorm.DB, now time.Time) error {
 	return sumUpOutages(tx, people, now)
 }
 
-func bundlesOf(notices []models.DueNotice, people audience) []*bundle {
+func bundlesOf(notices []DueNotice, people audience) []*bundle {
 	var bundles []*bundle
 	byTopic := map[topic]*bundle{}
 	for _, notice := range notices {
@@ -127,13 +127,13 @@ func union(emails, more []string) []string {
 func (b *bundle) age(now time.Time) time.Duration { return now.Sub(b.notices[0].At) }
 
 func (b *bundle) ripe(now time.Time) bool {
-	if slices.ContainsFunc(b.notices, func(notice models.DueNotice) bool { return notice.InBatch }) {
+	if slices.ContainsFunc(b.notices, func(notice DueNotice) bool { return notice.InBatch }) {
 		return b.age(now) >= longestBatchWait
 	}
 	return now.Sub(b.notices[len(b.notices)-1].At) >= lull || b.age(now) >= longestWait
 }
 
-func (b *bundle) raise(tx *gorm.DB, alert models.Alert, now time.Time) error {
+func (b *bundle) raise(tx *gorm.DB, alert Alert, now time.Time) error {
 	id, err := add(tx, alert, now)
 	if err != nil {
 		return err
@@ -146,11 +146,11 @@ func (b *bundle) file(tx *gorm.DB, alert *uuid.UUID) error {
 	for i, notice := range b.notices {
 		ids[i] = notice.ID
 	}
-	return models.FileNotices(tx, ids, alert)
+	return fileNotices(tx, ids, alert)
 }
 
-func add(tx *gorm.DB, alert models.Alert, now time.Time) (uuid.UUID, error) {
-	alert.ID, alert.CreatedAt, alert.NextAt, alert.Status = models.NewID(), now, now, models.AlertWaiting
+func add(tx *gorm.DB, alert Alert, now time.Time) (uuid.UUID, error) {
+	alert.ID, alert.CreatedAt, alert.NextAt, alert.Status = models.NewID(), now, now, Waiting
 	alert.Recipients, alert.Subject = append([]string{}, alert.Recipients...), headings[alert.Kind]
 	return alert.ID, tx.Create(&alert).Error
 }

@@ -16,7 +16,7 @@ const mostPerOutage = 2
 // raiseForOutage tells of its start without waiting for a lull, which may not come. After
 // that it writes only to those whom the notices concern, and who have not heard enough.
 func raiseForOutage(tx *gorm.DB, b *bundle, people audience, now time.Time) error {
-	earlier, err := models.AlertsOfOutage(tx, b.outage)
+	earlier, err := alertsOfOutage(tx, b.outage)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func raiseForOutage(tx *gorm.DB, b *bundle, people audience, now time.Time) erro
 		if b.age(now) < lull {
 			return nil
 		}
-		tally, err := models.TallyOutage(tx, b.outage)
+		tally, err := tallyOutage(tx, b.outage)
 		if err != nil {
 			return err
 		}
@@ -39,10 +39,10 @@ func raiseForOutage(tx *gorm.DB, b *bundle, people audience, now time.Time) erro
 			return b.file(tx, nil)
 		}
 	}
-	return b.raise(tx, models.Alert{Kind: models.NoticeOutage, OutageID: &b.outage, Recipients: people.enabled(emails)}, now)
+	return b.raise(tx, Alert{Kind: models.NoticeOutage, OutageID: &b.outage, Recipients: people.enabled(emails)}, now)
 }
 
-func timesTold(alerts []models.Alert) map[string]int {
+func timesTold(alerts []Alert) map[string]int {
 	times := map[string]int{}
 	for _, alert := range alerts {
 		for _, email := range alert.Recipients {
@@ -54,12 +54,12 @@ func timesTold(alerts []models.Alert) map[string]int {
 
 // sumUpOutages waits until no failure can join an outage any more, so that each has one summary.
 func sumUpOutages(tx *gorm.DB, people audience, now time.Time) error {
-	ids, err := models.OutagesToSumUp(tx, now.Add(-outage.Gap))
+	ids, err := outagesToSumUp(tx, now.Add(-outage.Gap))
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		earlier, err := models.AlertsOfOutage(tx, id)
+		earlier, err := alertsOfOutage(tx, id)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func sumUpOutages(tx *gorm.DB, people audience, now time.Time) error {
 		for _, alert := range earlier {
 			emails = append(emails, alert.Recipients...)
 		}
-		if _, err := add(tx, models.Alert{Kind: models.NoticeOutageOver, OutageID: &id, Recipients: people.enabled(emails)}, now); err != nil {
+		if _, err := add(tx, Alert{Kind: NoticeOutageOver, OutageID: &id, Recipients: people.enabled(emails)}, now); err != nil {
 			return err
 		}
 	}

@@ -3,8 +3,10 @@ package alert
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -46,7 +48,7 @@ func (s *Service) Metrics(ctx context.Context) (prometheus.Gatherer, error) {
 func (s *Service) measureBacklog(ctx context.Context, metrics *snapshot) error {
 	db := s.db.WithContext(ctx)
 	counts, countErr := models.CountOpen(db)
-	gauges, gaugeErr := models.ReadBacklogGauges(db)
+	gauges, gaugeErr := readBacklogGauges(db)
 	outages, outageErr := models.CountOpenOutages(db)
 	byState := map[rules.State]int64{}
 	for _, group := range counts {
@@ -73,7 +75,7 @@ func (s *Service) measureBacklog(ctx context.Context, metrics *snapshot) error {
 
 func (s *Service) measureDelivery(ctx context.Context, metrics *snapshot) error {
 	routes, routeErr := Routes(s.db.WithContext(ctx), s.config.Alerts)
-	waiting, waitingErr := models.CountWaitingAlerts(s.db.WithContext(ctx))
+	waiting, waitingErr := countWaitingAlerts(s.db.WithContext(ctx))
 	broken := metrics.gauge("alert_route_broken", "1 while the route's last try failed.", "route")
 	failures := metrics.family(prometheus.CounterValue, "alert_delivery_failures_total", "Tries of the route that failed.", "route")
 	for _, route := range routes {
@@ -85,7 +87,7 @@ func (s *Service) measureDelivery(ctx context.Context, metrics *snapshot) error 
 }
 
 func (s *Service) measureFlow(ctx context.Context, metrics *snapshot) error {
-	watches, watchErr := models.Watches(s.db.WithContext(ctx))
+	watches, watchErr := Watches(s.db.WithContext(ctx))
 	stopped, stoppedErr := s.inbox.Stopped(ctx)
 	silent := metrics.gauge("workflow_silent", "1 while the workflow has sent nothing within expect_work_every.", "workflow")
 	for _, watch := range watches {
@@ -109,4 +111,24 @@ func oneIf(condition bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// BacklogGauges are the figures for monitoring that the open counts do not give.
+type BacklogGauges struct {
+	OldestAt *time.Time
+	// Unknown leaves out a first call that is merely in flight.
+	Unknown          int64
+	FailingCallbacks int64
+	StoppedCallbacks int64
+}
+
+// readBacklogGauges uses partial indexes only, so closed operations cost it nothing.
+func readBacklogGauges(db *gorm.DB) (gauges BacklogGauges, err error) {
+	err = db.Raw(`SELECT
+		(SELECT min(received_at) FROM operations WHERE closed_at IS NULL) AS oldest_at,
+		(SELECT count(*) FROM operations WHERE closed_at IS NULL AND outcome = 'unknown'
+			AND NOT (state = 'in_flight' AND attempt_count = 1)) AS unknown,
+		(SELECT count(*) FROM callbacks WHERE failure <> '' AND status = 'waiting') AS failing_callbacks,
+		(SELECT count(*) FROM callbacks WHERE failure <> '' AND status = 'stopped') AS stopped_callbacks`).Scan(&gauges).Error
+	return gauges, err
 }

@@ -16,7 +16,7 @@ const PagePath = "/admin/alerts"
 
 // Health is how a configured route has fared. It holds none of the route's secrets.
 type Health struct {
-	models.AlertRoute
+	alertRoute
 	Kind config.RouteKind
 }
 
@@ -25,12 +25,12 @@ func Routes(db *gorm.DB, configured config.Alerts) ([]Health, error) {
 	if len(configured.Routes) == 0 {
 		return nil, nil
 	}
-	tried, err := models.AlertRoutes(db)
+	tried, err := alertRoutes(db)
 	var routes []Health
 	for _, route := range configured.Routes {
-		health := Health{AlertRoute: models.AlertRoute{Name: route.Name}, Kind: route.Kind}
-		if index := slices.IndexFunc(tried, func(row models.AlertRoute) bool { return row.Name == route.Name }); index >= 0 {
-			health.AlertRoute = tried[index]
+		health := Health{alertRoute: alertRoute{Name: route.Name}, Kind: route.Kind}
+		if index := slices.IndexFunc(tried, func(row alertRoute) bool { return row.Name == route.Name }); index >= 0 {
+			health.alertRoute = tried[index]
 		}
 		routes = append(routes, health)
 	}
@@ -54,7 +54,7 @@ func (s *Service) Test(ctx context.Context, name string, actor rules.Actor) (fai
 	}
 	// A closed tab must not make the route look broken.
 	ctx = context.WithoutCancel(ctx)
-	alert, err := s.sendOnce(ctx, route, models.NoticeTest, []string{actor.Email},
+	alert, err := s.sendOnce(ctx, route, NoticeTest, []string{actor.Email},
 		field(actor.Name)+" sent this to test the route "+field(name)+". Nothing needs doing.")
 	if err != nil {
 		return "", err
@@ -65,7 +65,7 @@ func (s *Service) Test(ctx context.Context, name string, actor rules.Actor) (fai
 // retryRoutes tries each broken route with word that it works, since a fallback may leave it nothing else to try.
 func (s *Service) retryRoutes(ctx context.Context) error {
 	db := s.db.WithContext(ctx)
-	due, err := models.TakeRoutes(db, s.now(), s.now().Add(lease))
+	due, err := takeRoutes(db, s.now(), s.now().Add(lease))
 	if err != nil {
 		return err
 	}
@@ -77,14 +77,14 @@ func (s *Service) retryRoutes(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) retryRoute(ctx context.Context, broken models.AlertRoute) error {
+func (s *Service) retryRoute(ctx context.Context, broken alertRoute) error {
 	db := s.db.WithContext(ctx)
 	route, ok := s.route(broken.Name)
 	if !ok {
 		return db.Delete(&broken).Error
 	}
 	// An alert that waits will try every route itself.
-	if waiting, err := models.CountWaitingAlerts(db); err != nil || waiting > 0 {
+	if waiting, err := countWaitingAlerts(db); err != nil || waiting > 0 {
 		return err
 	}
 	people, err := s.audience(db)
@@ -92,24 +92,24 @@ func (s *Service) retryRoute(ctx context.Context, broken models.AlertRoute) erro
 		return err
 	}
 	// One address is enough to prove a mail server, and a second that it refuses would have the first told at every try.
-	alert, err := s.sendOnce(ctx, route, models.NoticeRouteWorks, people.watchers[:min(len(people.watchers), 1)],
+	alert, err := s.sendOnce(ctx, route, NoticeRouteWorks, people.watchers[:min(len(people.watchers), 1)],
 		"The route "+field(route.Name)+" had been failing since "+broken.BrokenAt.UTC().Format(models.TimeLayout)+". The inbox lists the alerts of that time.")
-	if err != nil || alert.Status != models.AlertDelivered {
+	if err != nil || alert.Status != Delivered {
 		return err
 	}
 	return db.Create(&alert).Error
 }
 
-func (s *Service) sendOnce(ctx context.Context, route config.Route, kind models.NoticeKind, to []string, line string) (models.Alert, error) {
-	alert := models.Alert{
+func (s *Service) sendOnce(ctx context.Context, route config.Route, kind models.NoticeKind, to []string, line string) (Alert, error) {
+	alert := Alert{
 		ID: models.NewID(), CreatedAt: s.now(), NextAt: s.now(), Kind: kind, Subject: headings[kind],
-		Recipients: append([]string{}, to...), Status: models.AlertDelivered, Route: route.Name, Tries: 1,
+		Recipients: append([]string{}, to...), Status: Delivered, Route: route.Name, Tries: 1,
 	}
 	message := blank(alert)
 	message.Lines, message.URL = []string{line}, s.link(PagePath)
 	outcome, err := s.try(ctx, route, message)
 	if alert.Failure = outcome.failure; alert.Failure != "" {
-		alert.Status = models.AlertAbandoned
+		alert.Status = Abandoned
 	}
 	return alert, err
 }

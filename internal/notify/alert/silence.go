@@ -11,16 +11,16 @@ import (
 
 // listen keeps a watch on each workflow that expects work, and leaves one notice when it falls silent.
 func (s *Service) listen(tx *gorm.DB, now time.Time) error {
-	if err := models.FoldSignsOfLife(tx); err != nil {
+	if err := foldSignsOfLife(tx); err != nil {
 		return err
 	}
-	watches, err := models.Watches(tx)
+	watches, err := Watches(tx)
 	if err != nil {
 		return err
 	}
 	for name, workflow := range s.config.Workflows {
-		if workflow.ExpectWorkEvery > 0 && !slices.ContainsFunc(watches, func(w models.Watch) bool { return w.Workflow == name }) {
-			if err := tx.Create(&models.Watch{Workflow: name, Since: now}).Error; err != nil {
+		if workflow.ExpectWorkEvery > 0 && !slices.ContainsFunc(watches, func(w Watch) bool { return w.Workflow == name }) {
+			if err := tx.Create(&Watch{Workflow: name, Since: now}).Error; err != nil {
 				return err
 			}
 		}
@@ -33,7 +33,7 @@ func (s *Service) listen(tx *gorm.DB, now time.Time) error {
 	return nil
 }
 
-func (s *Service) judge(tx *gorm.DB, watch models.Watch, now time.Time) error {
+func (s *Service) judge(tx *gorm.DB, watch Watch, now time.Time) error {
 	expected := s.config.Workflows[watch.Workflow].ExpectWorkEvery
 	if expected == 0 {
 		return tx.Delete(&watch).Error
@@ -48,4 +48,35 @@ func (s *Service) judge(tx *gorm.DB, watch models.Watch, now time.Time) error {
 		At: watch.QuietSince().Add(expected), Kind: models.NoticeSilent,
 		Target: models.Target{Scope: models.ScopeWorkflow, Name: watch.Workflow},
 	}).Error
+}
+
+// Watch is what is known of a workflow that should not fall silent.
+type Watch struct {
+	Workflow string `gorm:"primaryKey"`
+	// Since is when the inbox began to listen.
+	Since   time.Time
+	HeardAt *time.Time
+	// Silent is set from its alert until it is heard again.
+	Silent bool
+}
+
+// QuietSince is when its present silence began.
+func (w Watch) QuietSince() time.Time {
+	if w.HeardAt != nil {
+		return *w.HeardAt
+	}
+	return w.Since
+}
+
+// Watches returns them by name.
+func Watches(db *gorm.DB) (watches []Watch, err error) {
+	err = db.Order("workflow").Find(&watches).Error
+	return watches, err
+}
+
+// foldSignsOfLife moves the signs that have been appended into the watches.
+func foldSignsOfLife(tx *gorm.DB) error {
+	return tx.Exec(`WITH heard AS (DELETE FROM signs_of_life RETURNING *)
+		INSERT INTO watches (workflow, since, heard_at) SELECT workflow, min(at), max(at) FROM heard GROUP BY workflow
+		ON CONFLICT (workflow) DO UPDATE SET heard_at = greatest(watches.heard_at, excluded.heard_at), silent = false`).Error
 }

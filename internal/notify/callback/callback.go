@@ -54,7 +54,7 @@ func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, baseURL *url.URL
 // Resend tries a callback again at once, and returns it as it then stands.
 func (s *Service) Resend(ctx context.Context, id uuid.UUID, by rules.Actor) (models.Callback, error) {
 	callback, err := s.change(ctx, id, by, models.AuditCallbackResent, func(tx *gorm.DB) (bool, error) {
-		requeued, err := models.RequeueCallback(tx, id, s.now())
+		requeued, err := requeueCallback(tx, id, s.now())
 		if err == nil && !requeued {
 			err = ErrOvertaken
 		}
@@ -66,12 +66,12 @@ func (s *Service) Resend(ctx context.Context, id uuid.UUID, by rules.Actor) (mod
 	if err != nil {
 		return callback, err
 	}
-	return models.CallbackByID(s.db.WithContext(ctx), id)
+	return callbackByID(s.db.WithContext(ctx), id)
 }
 
 // Stop gives up on a callback that is failing, so that the operation's later ones can go out.
 func (s *Service) Stop(ctx context.Context, id uuid.UUID, by rules.Actor) (models.Callback, error) {
-	return s.change(ctx, id, by, models.AuditCallbackStopped, func(tx *gorm.DB) (bool, error) { return models.StopCallback(tx, id) })
+	return s.change(ctx, id, by, models.AuditCallbackStopped, func(tx *gorm.DB) (bool, error) { return stopCallback(tx, id) })
 }
 
 func (s *Service) change(
@@ -79,7 +79,7 @@ func (s *Service) change(
 ) (callback models.Callback, err error) {
 	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		changed, applyErr := apply(tx)
-		if callback, err = models.CallbackByID(tx, id); err != nil {
+		if callback, err = callbackByID(tx, id); err != nil {
 			return err
 		}
 		if !changed {
@@ -96,7 +96,7 @@ func (s *Service) change(
 func (s *Service) sweep(ctx context.Context, _ jobs.SweepCallbacks) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		now := s.now()
-		operations, err := models.ReviveCallbacks(tx, now.Add(-lostAfter), now, sweepSize)
+		operations, err := reviveCallbacks(tx, now.Add(-lostAfter), now, sweepSize)
 		for _, operation := range operations {
 			if err := s.queue.Add(tx, jobs.CallBack{Operation: operation}, jobs.MessageLane, now); err != nil {
 				return err

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
@@ -75,7 +76,7 @@ func (w *workflow) heard(path string) (values []string) {
 
 func (w *workflow) callback(t *testing.T, operation apptest.Operation) models.Callback {
 	t.Helper()
-	callbacks, err := models.CallbacksOf(w.DB, operation.ID)
+	callbacks, err := dossier.CallbacksOf(w.DB, operation.ID)
 	require.NoError(t, err)
 	return callbacks[0]
 }

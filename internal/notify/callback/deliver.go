@@ -25,10 +25,10 @@ const (
 func (s *Service) deliverDue(ctx context.Context, job jobs.CallBack) error {
 	db := s.db.WithContext(ctx)
 	for {
-		if err := models.StopOvertakenCallbacks(db, job.Operation); err != nil {
+		if err := stopOvertakenCallbacks(db, job.Operation); err != nil {
 			return err
 		}
-		callback, err := models.TakeCallback(db, job.Operation, s.now(), s.now().Add(2*timeout))
+		callback, err := takeCallback(db, job.Operation, s.now(), s.now().Add(2*timeout))
 		if errors.Is(err, models.ErrNotFound) {
 			return nil
 		} else if err != nil {
@@ -84,6 +84,6 @@ func (s *Service) record(db *gorm.DB, callback models.Callback, exchange destina
 				return err
 			}
 		}
-		return models.SaveCallbackTry(tx, callback)
+		return saveCallbackTry(tx, callback)
 	})
 }

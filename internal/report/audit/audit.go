@@ -19,7 +19,7 @@ const PageSize = 50
 
 // Page is some entries, newest first.
 type Page struct {
-	Entries []models.AuditEntry
+	Entries []Entry
 	// Next is the filter's Before for the older entries. It is empty if there are none.
 	Next string
 }
@@ -43,7 +43,7 @@ func (l Log) Search(ctx context.Context, filter Filter) (Page, error) {
 			return Page{}, err
 		}
 		if len(page.Entries) == PageSize {
-			page.Next = cursorOf(page.Entries[PageSize-1].AuditPlace)
+			page.Next = cursorOf(page.Entries[PageSize-1].Place)
 			break
 		}
 		page.Entries = append(page.Entries, entry)
@@ -54,9 +54,9 @@ func (l Log) Search(ctx context.Context, filter Filter) (Page, error) {
 // reader walks back through one source. Each keeps its own place, so that a source
 // with few matches is not searched again for every chunk of one with many.
 type reader struct {
-	source models.AuditSource
-	query  models.AuditQuery
-	ahead  []models.AuditEntry
+	source Source
+	query  logQuery
+	ahead  []Entry
 	ended  bool
 }
 
@@ -64,18 +64,18 @@ func (r *reader) fill(db *gorm.DB, chunk int) (err error) {
 	if len(r.ahead) > 0 || r.ended {
 		return nil
 	}
-	if r.ahead, err = models.AuditEntries(db, r.source, r.query, chunk); err != nil {
+	if r.ahead, err = auditEntries(db, r.source, r.query, chunk); err != nil {
 		return err
 	}
 	if r.ended = len(r.ahead) < chunk; !r.ended {
-		r.query.Before = r.ahead[chunk-1].AuditPlace
+		r.query.Before = r.ahead[chunk-1].Place
 	}
 	return nil
 }
 
 // entries yields the newest first. It holds a chunk of each source, and no connection between chunks.
-func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[models.AuditEntry, error] {
-	return func(yield func(models.AuditEntry, error) bool) {
+func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
 		var readers []*reader
 		for _, source := range filter.sources() {
 			readers = append(readers, &reader{source: source, query: filter.query})
@@ -83,14 +83,14 @@ func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[models.AuditEntry,
 		for {
 			for _, r := range readers {
 				if err := r.fill(db, chunk); err != nil {
-					yield(models.AuditEntry{}, err)
+					yield(Entry{}, err)
 					return
 				}
 			}
 			if readers = slices.DeleteFunc(readers, func(r *reader) bool { return len(r.ahead) == 0 }); len(readers) == 0 {
 				return
 			}
-			newest := slices.MaxFunc(readers, func(a, b *reader) int { return a.ahead[0].Compare(b.ahead[0].AuditPlace) })
+			newest := slices.MaxFunc(readers, func(a, b *reader) int { return a.ahead[0].Compare(b.ahead[0].Place) })
 			if !yield(newest.ahead[0], nil) {
 				return
 			}

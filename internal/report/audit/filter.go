@@ -14,7 +14,6 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 const (
@@ -30,7 +29,7 @@ type Filter struct {
 	// Values holds the parameters that narrow it, without the place in the list.
 	Values url.Values
 
-	query     models.AuditQuery
+	query     logQuery
 	kind      Kind
 	automatic bool
 	zone      *time.Location
@@ -118,7 +117,7 @@ func (f *Filter) readAutomatic(text string) error {
 	return nil
 }
 
-func cursorOf(place models.AuditPlace) string {
+func cursorOf(place Place) string {
 	return fmt.Sprintf("%s_%s_%d", place.At.UTC().Format(time.RFC3339Nano), place.Origin, place.Number)
 }
 
@@ -136,16 +135,16 @@ func (f *Filter) readCursor(text string) error {
 }
 
 // sources leaves out the large ones where they cannot match.
-func (f *Filter) sources() []models.AuditSource {
-	sources := []models.AuditSource{models.AuditEvents, models.AuditOutageNotes, models.AuditPreventions}
+func (f *Filter) sources() []Source {
+	sources := []Source{auditEvents, auditOutageNotes, auditPreventions}
 	if f.kind.Name != "" && !f.kind.inHistories {
 		return sources
 	}
 	if !f.query.Nobody {
-		sources = append(sources, models.AuditPeoplesWork)
+		sources = append(sources, auditPeoplesWork)
 	}
 	if f.automatic && f.query.Person == 0 {
-		sources = append(sources, models.AuditAutomaticWork)
+		sources = append(sources, auditAutomaticWork)
 	}
 	return sources
 }

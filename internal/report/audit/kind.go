@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
-
-	"recovery-inbox/models"
 )
 
 // Kind is a group of actions to search for. An action can be of several kinds.
@@ -36,7 +34,7 @@ var Kinds = []Kind{
 }
 
 // PathOf returns the address of the page about an entry's subject, or nothing if there is none.
-func PathOf(entry models.AuditEntry) string {
+func PathOf(entry Entry) string {
 	switch noun, _, _ := strings.Cut(string(entry.Action), "_"); noun {
 	case "operation", "callback", "content":
 		return cmp.Or(entry.Path, "/?q="+url.QueryEscape(entry.Subject))

@@ -12,7 +12,7 @@ import (
 )
 
 // catchUp takes in the operations that have arrived since the run, any of which may be a row's request.
-func (s *Service) catchUp(tx *gorm.DB, r *models.Reconciliation) error {
+func (s *Service) catchUp(tx *gorm.DB, r *Reconciliation) error {
 	if _, err := s.copyOperations(tx, *r, r.CreatedAt); err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (s *Service) catchUp(tx *gorm.DB, r *models.Reconciliation) error {
 
 // Add makes an unknown operation of a row that nothing has paid, for only a person to send.
 // Seen is what Shown gave for the row as the person saw it. If more resembles it by now, nothing is added.
-func (s *Service) Add(ctx context.Context, r models.Reconciliation, by rules.Actor, id int64, seen string) error {
+func (s *Service) Add(ctx context.Context, r Reconciliation, by rules.Actor, id int64, seen string) error {
 	if err := s.amend(ctx, r.ID, s.catchUp); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *Service) Add(ctx context.Context, r models.Reconciliation, by rules.Act
 	if !row.Addable() || len(row.Lookalikes) > 0 && seen != Shown(row) {
 		return jobs.ErrChanged
 	}
-	if err := s.audit(r, by, models.AuditUnexplainedAdded, row.NewKey)(db); err != nil {
+	if err := s.audit(r, by, AuditUnexplainedAdded, row.NewKey)(db); err != nil {
 		return err
 	}
 	if err := s.add(ctx, r, by, &row); err != nil {
@@ -46,16 +46,16 @@ func (s *Service) Add(ctx context.Context, r models.Reconciliation, by rules.Act
 }
 
 // AddAll has a job add every row that nothing has paid and nothing resembles.
-func (s *Service) AddAll(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
-	return s.amend(ctx, r.ID, func(tx *gorm.DB, r *models.Reconciliation) error {
+func (s *Service) AddAll(ctx context.Context, r Reconciliation, by rules.Actor) error {
+	return s.amend(ctx, r.ID, func(tx *gorm.DB, r *Reconciliation) error {
 		if err := s.catchUp(tx, r); err != nil {
 			return err
 		}
-		r.Stage, r.Bookmark = models.StageAdding, models.Bookmark{By: by.ID}
+		r.Stage, r.Bookmark = StageAdding, Bookmark{By: by.ID}
 		if err := jobs.SaveNext(tx, r, &r.Version); err != nil {
 			return err
 		}
-		if err := s.audit(*r, by, models.AuditUnexplainedAdded, "all")(tx); err != nil {
+		if err := s.audit(*r, by, AuditUnexplainedAdded, "all")(tx); err != nil {
 			return err
 		}
 		return s.roundAt(r, s.now())(tx)
@@ -69,12 +69,12 @@ func (w *work) addAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, err := models.RowsAfter(models.PlainlyMissingRows(db, w.r.ID), w.r.Bookmark.After, perStep)
+	rows, err := RowsAfter(plainlyMissingRows(db, w.r.ID), w.r.Bookmark.After, perStep)
 	if err != nil {
 		return err
 	}
 	if len(rows) == 0 || author.Disabled() || !author.Actor().HasAny(SettlingRole) {
-		w.enter(models.StageFinished)
+		w.enter(StageFinished)
 		return w.saveInTurn(ctx, func(tx *gorm.DB) error { return w.catchUp(tx, &w.r) })
 	}
 	for _, row := range rows {
@@ -88,7 +88,7 @@ func (w *work) addAll(ctx context.Context) error {
 }
 
 // add adds nothing the second time, since the key is then known.
-func (s *Service) add(ctx context.Context, r models.Reconciliation, by rules.Actor, row *models.ReconciliationRow) (err error) {
+func (s *Service) add(ctx context.Context, r Reconciliation, by rules.Actor, row *ReconciliationRow) (err error) {
 	run := &inbox.ImportedRun{Attempt: inbox.ReportedAttempt{Error: "unexplained in a reconciliation; a call may have been made"}}
 	if run.Submission, err = draftOf(*row); err != nil {
 		return err
@@ -98,5 +98,5 @@ func (s *Service) add(ctx context.Context, r models.Reconciliation, by rules.Act
 		return err
 	}
 	row.Search.Refusal = run.Problem
-	return models.SaveSearch(s.db.WithContext(ctx), *row)
+	return saveSearch(s.db.WithContext(ctx), *row)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/models"
+	"recovery-inbox/internal/report/reconcile"
 )
 
 func TestACorrectedListKeepsTheChoices(t *testing.T) {
@@ -18,7 +18,7 @@ func TestACorrectedListKeepsTheChoices(t *testing.T) {
 	d.Send(refund)
 	d.Skip(time.Hour)
 	path := d.reconcile("ref,sum\nm\xfcller,300.00\n", url.Values{"encoding": {"windows-1252"}, "request": {"1"}, "amount": {"2"}, "time_zone": {"Europe/Berlin"}})
-	var first models.Reconciliation
+	var first reconcile.Reconciliation
 	require.NoError(t, d.DB.Take(&first).Error)
 	replace := func(list string) string {
 		next, err := d.Reconciler.Replace(t.Context(), first, d.Approver.Actor(), "mended.csv", []byte(list))

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/testing/apptest"
-	"recovery-inbox/models"
 )
 
 var listRows = flag.Int("rows", 100_000, "how many rows the list of BenchmarkMonth has, in whole hundreds")
@@ -42,12 +42,12 @@ func BenchmarkMonth(b *testing.B) {
 	ctx, by := b.Context(), app.Approver.Actor()
 	require.Equal(b, 1, b.N, "run it with -benchtime 1x")
 
-	var r models.Reconciliation
+	var r reconcile.Reconciliation
 	measure(b, "run", func() {
 		uploaded, err := app.Reconciler.Upload(ctx, by, "list.csv", list)
 		require.NoError(b, err)
 		require.NoError(b, app.Reconciler.Start(ctx, uploaded, by, reconcile.Choice{
-			From: "2026-12-01T00:00", To: "2026-12-02T00:00", ImportSettings: models.ImportSettings{
+			From: "2026-12-01T00:00", To: "2026-12-02T00:00", Settings: importer.Settings{
 				Destination: "stripe", Currency: "EUR", Zone: "UTC", Columns: sheet.Mapping{"request": 1, "payment": 2, "amount": 3},
 			},
 		}))
@@ -55,10 +55,10 @@ func BenchmarkMonth(b *testing.B) {
 			ran, err = app.Queue.RunNext(ctx)
 			require.NoError(b, err)
 		}
-		r, err = models.ReconciliationByID(app.DB, uploaded.ID)
+		r, err = reconcile.ByID(app.DB, uploaded.ID)
 		require.NoError(b, err)
 	})
-	var row models.ReconciliationRow
+	var row reconcile.ReconciliationRow
 	require.NoError(b, app.DB.Where("request_id = 't-1'").Take(&row).Error)
 	measure(b, "confirm", func() {
 		err := app.Reconciler.Confirm(ctx, r, reconcile.Word{By: by, Reason: "The ticket says so."}, map[int64]string{row.ID: row.Lookalikes[0].ID})
@@ -66,9 +66,9 @@ func BenchmarkMonth(b *testing.B) {
 		_, err = app.Reconciler.Current(ctx, r)
 		require.NoError(b, err)
 	})
-	tally, err := models.TallyRows(app.DB, r.ID)
+	tally, err := reconcile.TallyRows(app.DB, r.ID)
 	require.NoError(b, err)
-	require.Equal(b, count/100*98+1, tally.Of(models.StandsPaid))
+	require.Equal(b, count/100*98+1, tally.Of(reconcile.StandsPaid))
 	b.ReportMetric(0, "ns/op")
 }
 

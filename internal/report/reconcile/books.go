@@ -12,13 +12,13 @@ import (
 
 // books draws a result from what a run has read and what people have decided. It does no I/O.
 type books struct {
-	models.Reconciliation
+	Reconciliation
 	// here holds the destination's name, and its former ones.
 	here       []string
 	format     func(rules.Amount) string
-	rows       []*models.ReconciliationRow
-	operations []*models.ReconciledOperation
-	effects    []*models.ListedEffect
+	rows       []*ReconciliationRow
+	operations []*ReconciledOperation
+	effects    []*ListedEffect
 	decisions  []models.ReconciliationDecision
 	// saved stands for the judgement that each row has in the database.
 	saved []digest
@@ -34,7 +34,7 @@ type books struct {
 }
 
 // draw judges the rows, and returns the findings beside them and the money of both.
-func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Balance) {
+func (b *books) draw() (findings []*ReconciliationRow, balance Balance) {
 	b.zone, b.decided, b.used, b.listedAgain = b.Zone(), map[string][]*models.ReconciliationDecision{}, map[int64]bool{}, map[int64]bool{}
 	b.entries = nil
 	b.gatherPayers()
@@ -54,7 +54,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 	}
 	likeness := b.newLikeness()
 	for _, e := range b.entries {
-		if e.Standing == models.StandsUnexplained {
+		if e.Standing == StandsUnexplained {
 			b.noteLapsed(e)
 		}
 		if e.wantsOffer() {
@@ -62,7 +62,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 		}
 		if e.Line == 0 {
 			findings = append(findings, b.asFinding(e))
-		} else if e.Amount == nil && e.Doubt != models.DoubtUnreadable {
+		} else if e.Amount == nil && e.Doubt != DoubtUnreadable {
 			balance.Unpriced++
 		}
 		if balance.Exported = balance.Exported || e.Made != ""; e.Made != "" && e.has(func(p *payer) bool { return p.operation == nil && p.confirmation == nil }) {
@@ -77,7 +77,7 @@ func (b *books) draw() (findings []*models.ReconciliationRow, balance models.Bal
 func (b *books) enterOperations() {
 	for _, p := range b.payers {
 		if o := p.operation; o != nil && p.entry == nil && b.isOfPeriod(p) {
-			e := &entry{ReconciliationRow: &models.ReconciliationRow{
+			e := &entry{ReconciliationRow: &ReconciliationRow{
 				ReconciliationID: b.ID, Subject: "operation " + p.id(), Key: o.Key, RequestID: o.RequestID,
 				Account: o.Account, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency, At: &o.ReceivedAt,
 			}}
@@ -91,7 +91,7 @@ func (b *books) enterOperations() {
 func doubtSecondOperations(ofList, unlisted []*entry) {
 	paid := newNameIndex[*entry]()
 	for _, e := range unlisted {
-		if e.Standing == models.StandsPaid {
+		if e.Standing == StandsPaid {
 			paid.add(e.Key, e.RequestID, e)
 		}
 	}
@@ -100,8 +100,8 @@ func doubtSecondOperations(ofList, unlisted []*entry) {
 			repeats := func(p *payer) bool {
 				return p.hasPaid() && (slices.Contains(p.payments, e.Payment) || e.Amount != nil && p.paid().equals(e.paid()))
 			}
-			if e.Standing == models.StandsPaid && row.has(repeats) {
-				e.Standing, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.DoubtTwice, basisOf(models.DoubtTwice, e.ProviderID)
+			if e.Standing == StandsPaid && row.has(repeats) {
+				e.Standing, e.Doubt, e.Proof.Basis = StandsUnexplained, DoubtTwice, basisOf(DoubtTwice, e.ProviderID)
 				e.Detail = "The list asks for " + row.Name() + ", which was paid apart from this. " + e.Detail
 			}
 		}
@@ -110,9 +110,9 @@ func doubtSecondOperations(ofList, unlisted []*entry) {
 
 // enterStrays adds the period's effects that neither a row nor an operation has.
 func (b *books) enterStrays() {
-	paidOn, otherPeriods := map[string]*payer{}, map[string]*models.ReconciliationRow{}
+	paidOn, otherPeriods := map[string]*payer{}, map[string]*ReconciliationRow{}
 	for _, row := range b.rows {
-		if row.Result == models.RowOutOfPeriod && row.Key != "" && row.Made == "" {
+		if row.Result == RowOutOfPeriod && row.Key != "" && row.Made == "" {
 			otherPeriods[row.Key] = row
 		}
 	}
@@ -128,27 +128,27 @@ func (b *books) enterStrays() {
 			continue
 		}
 		effect := p.effects[0]
-		row := &models.ReconciliationRow{
+		row := &ReconciliationRow{
 			ReconciliationID: b.ID, Subject: "effect " + p.id(), Account: effect.Account, Payment: effect.Payment,
 			Amount: effect.Amount, Currency: effect.Currency, At: models.Nullable(effect.MadeAt),
-			Judgement: models.Judgement{
-				Standing: models.StandsUnexplained, Result: models.RowHandMade, ProviderID: p.id(),
-				Detail: "No request and no operation accounts for it.", Proof: models.RowProof{Paid: p.paid(), Basis: p.basis()},
+			Judgement: Judgement{
+				Standing: StandsUnexplained, Result: RowHandMade, ProviderID: p.id(),
+				Detail: "No request and no operation accounts for it.", Proof: RowProof{Paid: p.paid(), Basis: p.basis()},
 			},
 		}
 		if p.key != "" {
 			row.Detail += " It carries the key " + p.key + "."
 		}
 		if beside := paidOn[effect.Payment]; beside != nil && (beside.operation == nil || !slices.Contains(beside.operation.Separate, p.id())) {
-			row.Result, row.Detail = models.RowDuplicate, row.Detail+" Its payment was also refunded for "+beside.entry.Name()+"."
+			row.Result, row.Detail = RowDuplicate, row.Detail+" Its payment was also refunded for "+beside.entry.Name()+"."
 		}
 		switch d, other := p.confirmation, otherPeriods[p.key]; {
 		case p.isOpen():
-			row.Standing, row.Proof.Basis, row.Detail = models.StandsOpen, "", row.Detail+" It is pending."
+			row.Standing, row.Proof.Basis, row.Detail = StandsOpen, "", row.Detail+" It is pending."
 		case d != nil && b.accountsForStray(d, p):
-			row.Standing, row.Proof.Decisions, row.Detail = models.StandsExplained, []int64{d.ID}, "It is for "+d.Item()+", which is not counted here."
+			row.Standing, row.Proof.Decisions, row.Detail = StandsExplained, []int64{d.ID}, "It is for "+d.Item()+", which is not counted here."
 		case other != nil && !p.repeatsKey && p.isOn(other.Payment) && sumOf(other.Amount, other.Currency).equals(p.paid()):
-			row.Standing, row.Detail = models.StandsExplained, "It is for "+p.key+", in row "+b.Scope.Place(other.Line)+", which is outside the period."
+			row.Standing, row.Detail = StandsExplained, "It is for "+p.key+", in row "+b.Scope.Place(other.Line)+", which is outside the period."
 		}
 		b.entries = append(b.entries, &entry{ReconciliationRow: row})
 	}
@@ -160,27 +160,27 @@ func (b *books) accountsForStray(d *models.ReconciliationDecision, p *payer) boo
 }
 
 // asFinding takes an operation's own request out of the money asked, unless it stands in for a list.
-func (b *books) asFinding(e *entry) *models.ReconciliationRow {
+func (b *books) asFinding(e *entry) *ReconciliationRow {
 	if len(e.payers) == 0 {
-		if row := b.byID[e.ProviderID].offeredTo; row != nil && e.Standing == models.StandsUnexplained {
+		if row := b.byID[e.ProviderID].offeredTo; row != nil && e.Standing == StandsUnexplained {
 			e.Detail += " If it is for " + row.Name() + ", confirm it there."
 		}
 	} else if b.ListID != nil || !b.wasAskedInPeriod(e.payers[0]) {
-		if e.Result, e.Proof.Asked = models.RowUnlisted, nil; e.Standing == models.StandsPaid {
-			e.Standing = models.StandsExplained
+		if e.Result, e.Proof.Asked = RowUnlisted, nil; e.Standing == StandsPaid {
+			e.Standing = StandsExplained
 		}
 	}
 	return e.ReconciliationRow
 }
 
 // totals puts each row's difference, in each currency, on the side of its standing.
-func (b *books) totals() []models.Total {
-	totals := map[string]models.Total{}
+func (b *books) totals() []Total {
+	totals := map[string]Total{}
 	for _, e := range b.entries {
 		for _, amount := range sum(e.Proof.Asked).plus(e.Proof.Paid) {
 			total, asked, paid := totals[amount.Currency], minorIn(e.Proof.Asked, amount.Currency), minorIn(e.Proof.Paid, amount.Currency)
 			gap := &total.Unexplained
-			if e.Standing == models.StandsExplained {
+			if e.Standing == StandsExplained {
 				gap = &total.Explained
 			}
 			gap.Unpaid, gap.Overpaid = gap.Unpaid+max(asked-paid, 0), gap.Overpaid+max(paid-asked, 0)
@@ -188,7 +188,7 @@ func (b *books) totals() []models.Total {
 			totals[amount.Currency] = total
 		}
 	}
-	return slices.SortedFunc(maps.Values(totals), func(a, b models.Total) int { return cmp.Compare(a.Currency, b.Currency) })
+	return slices.SortedFunc(maps.Values(totals), func(a, b Total) int { return cmp.Compare(a.Currency, b.Currency) })
 }
 
 func minorIn(s sum, currency string) int64 {

@@ -21,13 +21,13 @@ func pick[T any](dice *rand.Rand, values ...T) T { return values[dice.IntN(len(v
 func messyBooks(dice *rand.Rand) *books {
 	from := time.Date(2026, 11, 1, 0, 0, 0, 0, time.UTC)
 	b := &books{here: []string{"stripe"}, format: func(amount rules.Amount) string { return fmt.Sprint(amount) }}
-	b.Reconciliation = models.Reconciliation{ListID: &uuid.UUID{}, Swept: true, Scope: models.ReconciliationScope{From: from, To: from.AddDate(0, 1, 0)}}
+	b.Reconciliation = Reconciliation{ListID: &uuid.UUID{}, Swept: true, Scope: Scope{From: from, To: from.AddDate(0, 1, 0)}}
 	request := func() string { return pick(dice, "t-1", "t-2", "T-2", "t-3") }
 	payment := func() string { return pick(dice, "ch_1", "ch_1", "ch_2") }
 	amount := func() (*int64, string) {
 		return new(pick[int64](dice, 3000, 3000, 4200)), pick(dice, "EUR", "EUR", "EUR", "JPY")
 	}
-	addEffect := func(effect models.ListedEffect) {
+	addEffect := func(effect ListedEffect) {
 		effect.ProviderID, effect.MadeAt = fmt.Sprint("re_", len(b.effects)), from
 		effect.Status = pick(dice, rules.EffectApplied, rules.EffectApplied, rules.EffectApplied, rules.EffectPending, rules.EffectFailed)
 		if effect.Amount == nil || dice.IntN(5) == 0 {
@@ -37,22 +37,22 @@ func messyBooks(dice *rand.Rand) *books {
 	}
 	for index := range dice.IntN(4) {
 		name := request()
-		o := models.ReconciledOperation{
+		o := ReconciledOperation{
 			ID: uuid.UUID{byte(index + 1)}, Key: fmt.Sprint(name, ":", index), RequestID: pick(dice, name, ""), Destination: "stripe", Payment: payment(),
 			ReceivedAt: from, State: pick(dice, rules.Resolved, rules.Resolved, rules.Resolved, rules.InReview, rules.Excluded, rules.Declined),
 		}
 		o.Amount, o.Currency = amount()
 		for range pick(dice, 0, 1, 1, 1, 2) {
-			addEffect(models.ListedEffect{OperationID: &o.ID, Reference: o.Key, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency})
+			addEffect(ListedEffect{OperationID: &o.ID, Reference: o.Key, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency})
 		}
 		b.operations = append(b.operations, &o)
 	}
 	for range dice.IntN(3) {
-		addEffect(models.ListedEffect{Reference: pick(dice, "", "", request()+":0"), Payment: payment()})
+		addEffect(ListedEffect{Reference: pick(dice, "", "", request()+":0"), Payment: payment()})
 	}
 	for index := range dice.IntN(5) {
-		row := &models.ReconciliationRow{Line: index + 2, RequestID: request(), Payment: pick(dice, payment(), payment(), "")}
-		row.Key, row.Reading.Doubt = pick(dice, "", row.RequestID+":0"), pick(dice, "", "", "", "", "", models.DoubtUnknownName)
+		row := &ReconciliationRow{Line: index + 2, RequestID: request(), Payment: pick(dice, payment(), payment(), "")}
+		row.Key, row.Reading.Doubt = pick(dice, "", row.RequestID+":0"), pick(dice, "", "", "", "", "", DoubtUnknownName)
 		if dice.IntN(5) > 0 {
 			row.Amount, row.Currency = amount()
 		}
@@ -62,7 +62,7 @@ func messyBooks(dice *rand.Rand) *books {
 }
 
 // decideSomething does what a page offers for one row.
-func decideSomething(dice *rand.Rand, b *books, row *models.ReconciliationRow) {
+func decideSomething(dice *rand.Rand, b *books, row *ReconciliationRow) {
 	d := models.ReconciliationDecision{
 		ID: int64(len(b.decisions) + 1), Key: row.Key, RequestID: row.RequestID, Payment: row.Payment, Amount: row.Amount, Currency: row.Currency,
 		Kind: models.Explanation, Target: explanationTarget(b.Reconciliation, row), Basis: row.Proof.Basis,
@@ -97,9 +97,9 @@ func TestTheMoneyAddsUpAndEachEffectIsCountedOnce(t *testing.T) {
 }
 
 // checkBalance holds a result against the list and the provider's ledger, not against how it was drawn.
-func checkBalance(t *testing.T, seed uint64, b *books, rows []*models.ReconciliationRow, balance models.Balance) {
+func checkBalance(t *testing.T, seed uint64, b *books, rows []*ReconciliationRow, balance Balance) {
 	t.Helper()
-	asked, paid, ledger, uses, closed := map[string]int64{}, map[string]int64{}, map[string]models.ListedEffect{}, map[string]int{}, true
+	asked, paid, ledger, uses, closed := map[string]int64{}, map[string]int64{}, map[string]ListedEffect{}, map[string]int{}, true
 	for _, effect := range b.effects {
 		if effect.Status == rules.EffectApplied {
 			ledger[effect.ProviderID] = *effect
@@ -108,8 +108,8 @@ func checkBalance(t *testing.T, seed uint64, b *books, rows []*models.Reconcilia
 	}
 	for _, row := range rows {
 		require.NotEmpty(t, row.Standing, seed)
-		closed = closed && row.Standing != models.StandsUnexplained && row.Standing != models.StandsOpen
-		if row.Line > 0 && row.Standing != models.StandsAside && row.Amount != nil {
+		closed = closed && row.Standing != StandsUnexplained && row.Standing != StandsOpen
+		if row.Line > 0 && row.Standing != StandsAside && row.Amount != nil {
 			asked[row.Currency] += *row.Amount
 		} else if row.Line > 0 {
 			for _, implied := range row.Proof.Asked {
@@ -118,13 +118,13 @@ func checkBalance(t *testing.T, seed uint64, b *books, rows []*models.Reconcilia
 		}
 		var own int64
 		for id := range strings.FieldsSeq(row.ProviderID) {
-			if uses[id]++; row.Standing == models.StandsPaid {
+			if uses[id]++; row.Standing == StandsPaid {
 				require.Contains(t, []string{"", ledger[id].Payment}, row.Payment, seed)
 				require.Contains(t, []string{"", ledger[id].Currency}, row.Currency, seed)
 				own += *ledger[id].Amount
 			}
 		}
-		if row.Standing == models.StandsPaid {
+		if row.Standing == StandsPaid {
 			require.Positive(t, own, seed)
 			require.True(t, row.Amount == nil || *row.Amount == own, seed)
 		}
@@ -135,7 +135,7 @@ func checkBalance(t *testing.T, seed uint64, b *books, rows []*models.Reconcilia
 	for _, total := range balance.Totals {
 		require.Equal(t, total.Asked, total.Paid+total.Explained.Net()+total.Unexplained.Net(), seed)
 		require.Equal(t, []int64{asked[total.Currency], paid[total.Currency]}, []int64{total.Asked, total.Paid}, seed)
-		require.True(t, !closed || total.Unexplained == models.Gap{}, seed)
+		require.True(t, !closed || total.Unexplained == Gap{}, seed)
 		delete(asked, total.Currency)
 		delete(paid, total.Currency)
 	}

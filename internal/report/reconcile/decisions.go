@@ -88,8 +88,8 @@ func (e *entry) holds(d *models.ReconciliationDecision, p *payer) bool {
 }
 
 // explanationTarget names a row that is not known by a request's name. An unreadable one is explained for its own file only.
-func explanationTarget(r models.Reconciliation, row *models.ReconciliationRow) string {
-	if row.Reading.Doubt == models.DoubtUnreadable {
+func explanationTarget(r Reconciliation, row *ReconciliationRow) string {
+	if row.Reading.Doubt == DoubtUnreadable {
 		return fmt.Sprintf("list %s row %d", r.ListID, row.Line)
 	}
 	if row.Line == 0 && row.OperationID == nil {
@@ -100,14 +100,14 @@ func explanationTarget(r models.Reconciliation, row *models.ReconciliationRow) s
 
 // explain uses each explanation for one row, and only while the facts are those that it was given for.
 func (b *books) explain(e *entry) {
-	if e.Standing != models.StandsUnexplained || e.Proof.Basis == "" {
+	if e.Standing != StandsUnexplained || e.Proof.Basis == "" {
 		return
 	}
 	for _, d := range b.explanationsOf(e) {
 		if d.Basis == e.Proof.Basis && !b.used[d.ID] {
-			e.Standing, e.Proof.Decisions, b.used[d.ID] = models.StandsExplained, append(e.Proof.Decisions, d.ID), true
-			if e.Result == models.RowUnexplained {
-				e.Result = models.RowExplained
+			e.Standing, e.Proof.Decisions, b.used[d.ID] = StandsExplained, append(e.Proof.Decisions, d.ID), true
+			if e.Result == RowUnexplained {
+				e.Result = RowExplained
 			}
 			return
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -40,8 +41,8 @@ func TestAConfirmationOfAnotherAmountLeavesItsGapUntilThatIsExplained(t *testing
 
 	d.press(path, "t-1", "undo", nil)
 	require.Equal(t, "Not closed: 2 unexplained", d.verdict(path), "the explanation rested on the confirmation")
-	require.Equal(t, []string{"the confirmation of t-1 by approver@example.com"}, d.audited(models.AuditDecisionUndone))
-	require.Equal(t, []string{"t-1"}, d.audited(models.AuditRowExplained))
+	require.Equal(t, []string{"the confirmation of t-1 by approver@example.com"}, d.audited(reconcile.AuditDecisionUndone))
+	require.Equal(t, []string{"t-1"}, d.audited(reconcile.AuditRowExplained))
 }
 
 func TestAConfirmationCarriesOverSaysWhoseItIsAndCanBeMoved(t *testing.T) {
@@ -160,7 +161,7 @@ func TestAFormPostedTwiceDecidesAndRunsOnce(t *testing.T) {
 		require.Contains(t, d.browser.Post(path+"/confirm", confirmation).Flash(), "Confirmed")
 	}
 
-	require.Len(t, d.audited(models.AuditLookalikeConfirmed), 1)
+	require.Len(t, d.audited(reconcile.AuditLookalikeConfirmed), 1)
 	require.Equal(t, d.again(path), d.again(path))
 	require.NotEmpty(t, d.browser.Get(path).Text("#superseded"))
 }

@@ -16,9 +16,9 @@ import (
 )
 
 // Export audits the export, and then streams the rows as CSV. After an error, what was written is incomplete.
-func (s *Service) Export(ctx context.Context, r models.Reconciliation, by rules.Actor, filter models.RowFilter, to io.Writer) error {
+func (s *Service) Export(ctx context.Context, r Reconciliation, by rules.Actor, filter RowFilter, to io.Writer) error {
 	db := s.db.WithContext(ctx)
-	if err := s.audit(r, by, models.AuditReconciliationExported, sentences(string(filter.Standing), string(filter.Result), string(filter.Doubt)))(db); err != nil {
+	if err := s.audit(r, by, AuditReconciliationExported, sentences(string(filter.Standing), string(filter.Result), string(filter.Doubt)))(db); err != nil {
 		return err
 	}
 	file, err := sheet.NewWriter(to)
@@ -29,11 +29,11 @@ func (s *Service) Export(ctx context.Context, r models.Reconciliation, by rules.
 		"provider_id", "lookalikes", "operation_id", "confirmed_by", "detail", "counts_as", "asked", "asked_currency", "paid", "paid_currency", "decisions")
 	zone := r.Zone()
 	for after := int64(0); err == nil; {
-		var rows []models.ReconciliationRow
-		if rows, err = models.RowsAfter(models.RowsOf(db, r.ID, filter).Omit("draft"), after, rowsPerChunk); err == nil && len(rows) == 0 {
+		var rows []ReconciliationRow
+		if rows, err = RowsAfter(RowsOf(db, r.ID, filter).Omit("draft"), after, rowsPerChunk); err == nil && len(rows) == 0 {
 			return file.Flush()
 		}
-		decisions, failure := models.DecisionsOfRows(db, rows)
+		decisions, failure := DecisionsOfRows(db, rows)
 		err = errors.Join(err, failure)
 		for _, row := range rows {
 			after, err = row.ID, errors.Join(err, file.Write(append(s.cells(r, row, zone), decided(row, decisions, zone))...))
@@ -42,7 +42,7 @@ func (s *Service) Export(ctx context.Context, r models.Reconciliation, by rules.
 	return err
 }
 
-func (s *Service) cells(r models.Reconciliation, row models.ReconciliationRow, zone *time.Location) []string {
+func (s *Service) cells(r Reconciliation, row ReconciliationRow, zone *time.Location) []string {
 	var line, amount, minor, at, operation string
 	if row.Line > 0 {
 		line = r.Scope.Place(row.Line)
@@ -72,7 +72,7 @@ func (s *Service) cells(r models.Reconciliation, row models.ReconciliationRow, z
 }
 
 // plainly writes amounts for a spreadsheet to add up. A row that is in several currencies has each of them, in order.
-func (s *Service) plainly(r models.Reconciliation, amounts []rules.Amount) (decimals, currencies string) {
+func (s *Service) plainly(r Reconciliation, amounts []rules.Amount) (decimals, currencies string) {
 	for _, amount := range amounts {
 		decimals = sentences(decimals, money.Decimal(amount.Minor, s.amounts(r).Decimals(amount.Currency)))
 		currencies = sentences(currencies, amount.Currency)
@@ -80,7 +80,7 @@ func (s *Service) plainly(r models.Reconciliation, amounts []rules.Amount) (deci
 	return decimals, currencies
 }
 
-func decided(row models.ReconciliationRow, decisions map[int64]models.ReconciliationDecision, zone *time.Location) (text string) {
+func decided(row ReconciliationRow, decisions map[int64]models.ReconciliationDecision, zone *time.Location) (text string) {
 	for _, id := range row.Proof.Decisions {
 		d := decisions[id]
 		text = sentences(text, fmt.Sprintf("%s by %s, %s: “%s”", d.Kind, d.AuthorEmail, d.MadeAt.In(zone).Format(time.RFC3339), d.Reason))

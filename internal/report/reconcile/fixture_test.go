@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
-	"recovery-inbox/models"
 )
 
 // desk is an approver at an inbox whose clock starts on 1 December 2026 at 10:00 UTC.
@@ -99,7 +99,7 @@ func (d desk) results(path string) map[string][]string {
 }
 
 func (d desk) rowID(key string) string {
-	var row models.ReconciliationRow
+	var row reconcile.ReconciliationRow
 	require.NoError(d.t, d.DB.Where("? IN (key, request_id) AND line > 0", key).Last(&row).Error)
 	return strconv.FormatInt(row.ID, 10)
 }
@@ -117,7 +117,7 @@ func (d desk) press(path, name, action string, values url.Values) apptest.Page {
 
 func (d desk) row(path, name string) *goquery.Selection {
 	d.t.Helper()
-	for _, standing := range models.Standings {
+	for _, standing := range reconcile.Standings {
 		if row := d.As(d.Approver).Get(path + "/rows?standing=" + string(standing)).Find("li[data-name='" + name + "']"); row.Length() > 0 {
 			return row.Last()
 		}

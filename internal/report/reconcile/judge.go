@@ -11,15 +11,15 @@ import (
 )
 
 // closedUnpaid holds the states in which a person or a policy has already said why nothing is paid.
-var closedUnpaid = map[rules.State]models.RowResult{
-	rules.Excluded: models.RowExcluded, rules.Declined: models.RowDeclined, rules.Compensated: models.RowCompensated,
+var closedUnpaid = map[rules.State]RowResult{
+	rules.Excluded: RowExcluded, rules.Declined: RowDeclined, rules.Compensated: RowCompensated,
 }
 
 // judge calls a request paid only if effects that no other row has are finished, on its payment and come to its amount.
 func (b *books) judge(e *entry) {
 	asked, paid := e.askedOrImplied(), e.paid()
 	asked, paid = asked.like(paid), paid.like(asked)
-	e.Judgement = models.Judgement{Proof: models.RowProof{Asked: asked, Paid: paid}}
+	e.Judgement = Judgement{Proof: RowProof{Asked: asked, Paid: paid}}
 	told, effects := b.tell(e)
 	if chief := e.chief(); chief != nil && chief.operation != nil {
 		e.OperationID = &chief.operation.ID
@@ -31,67 +31,67 @@ func (b *books) judge(e *entry) {
 	doubt, why := b.doubtOf(e, asked, paid)
 	switch {
 	case e.has((*payer).isOpen):
-		e.Standing, e.Result, why = models.StandsOpen, models.RowOpen, ""
+		e.Standing, e.Result, why = StandsOpen, RowOpen, ""
 	case doubt == "" && e.chief().operation != nil:
-		e.Standing, e.Result = models.StandsPaid, models.RowResolved
+		e.Standing, e.Result = StandsPaid, RowResolved
 	case doubt == "":
-		e.Standing, e.Result = models.StandsPaid, models.RowOutside
+		e.Standing, e.Result = StandsPaid, RowOutside
 	case e.isClosedUnpaid():
-		e.Standing, e.Result, why = models.StandsExplained, closedUnpaid[e.chief().operation.State], ""
-	case doubt == models.DoubtUnreadable:
-		e.Standing, e.Result, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.RowUnreadable, doubt, basisOf(why)
-	case e.Search.Doubt == models.DoubtLookupFailed:
+		e.Standing, e.Result, why = StandsExplained, closedUnpaid[e.chief().operation.State], ""
+	case doubt == DoubtUnreadable:
+		e.Standing, e.Result, e.Doubt, e.Proof.Basis = StandsUnexplained, RowUnreadable, doubt, basisOf(why)
+	case e.Search.Doubt == DoubtLookupFailed:
 		// Nobody can explain what could not be read.
-		e.Standing, e.Result, e.Doubt, why = models.StandsUnexplained, models.RowUnexplained, e.Search.Doubt, e.Search.Why
+		e.Standing, e.Result, e.Doubt, why = StandsUnexplained, RowUnexplained, e.Search.Doubt, e.Search.Why
 	default:
-		e.Standing, e.Result, e.Doubt, e.Proof.Basis = models.StandsUnexplained, models.RowUnexplained, doubt, basisOf(doubt, asked, paid, effects)
+		e.Standing, e.Result, e.Doubt, e.Proof.Basis = StandsUnexplained, RowUnexplained, doubt, basisOf(doubt, asked, paid, effects)
 	}
 	e.Detail = sentences(why, told)
 }
 
 // doubtOf returns nothing for a row that is paid as it asks.
-func (b *books) doubtOf(e *entry, asked, paid sum) (models.Doubt, string) {
+func (b *books) doubtOf(e *entry, asked, paid sum) (Doubt, string) {
 	switch {
 	case e.Reading.Doubt != "":
 		return e.Reading.Doubt, e.Reading.Why
 	case len(e.payers) == 0:
 		return b.doubtOfUnmatched(e)
 	case e.has(func(p *payer) bool { return !p.isOn(e.Payment) }):
-		return models.DoubtOtherPayment, "It is on another payment than the list names."
+		return DoubtOtherPayment, "It is on another payment than the list names."
 	case e.isPaidTwice() || e.has(func(p *payer) bool { return p.repeatsKey }):
-		return models.DoubtTwice, "It was done more than once under one key."
+		return DoubtTwice, "It was done more than once under one key."
 	case e.Amount == nil && e.hasEqualPayers():
-		return models.DoubtTwice, "One amount was paid twice on one payment, and the row has no amount to say that both were asked for."
+		return DoubtTwice, "One amount was paid twice on one payment, and the row has no amount to say that both were asked for."
 	case !e.has((*payer).hasPaid) && e.has(func(p *payer) bool { return p.is(rules.Resolved) }):
-		return models.DoubtNotAsListed, "The inbox has it as done, but the provider shows nothing that stands."
+		return DoubtNotAsListed, "The inbox has it as done, but the provider shows nothing that stands."
 	case !e.has((*payer).hasPaid):
-		return models.DoubtNotAsListed, "Nothing is paid, and " + cmp.Or(b.money(asked), "it") + " is still asked for."
+		return DoubtNotAsListed, "Nothing is paid, and " + cmp.Or(b.money(asked), "it") + " is still asked for."
 	case !asked.equals(paid):
-		return models.DoubtOtherAmount, fmt.Sprintf("%s was asked for, and %s was paid.", cmp.Or(b.money(asked), "No amount"), cmp.Or(b.money(paid), "no known amount"))
-	case e.Search.Doubt == models.DoubtNotAsListed:
+		return DoubtOtherAmount, fmt.Sprintf("%s was asked for, and %s was paid.", cmp.Or(b.money(asked), "No amount"), cmp.Or(b.money(paid), "no known amount"))
+	case e.Search.Doubt == DoubtNotAsListed:
 		return e.Search.Doubt, e.Search.Why
 	}
 	return "", ""
 }
 
-func (b *books) doubtOfUnmatched(e *entry) (models.Doubt, string) {
+func (b *books) doubtOfUnmatched(e *entry) (Doubt, string) {
 	keyInUse := slices.IndexFunc(e.named, func(p *payer) bool { return e.Key != "" && p.operation != nil && p.rowOfList() == nil })
 	failed := slices.IndexFunc(e.named, func(p *payer) bool { return p.hasFailed() && p.isOn(e.Payment) })
 	switch {
 	case e.repeats != nil && e.Key != "":
-		return models.DoubtRepeat, fmt.Sprintf("Row %s has the same key, with another payment or amount. If this is another request, give it a key of its own.", b.Scope.Place(e.repeats.Line))
+		return DoubtRepeat, fmt.Sprintf("Row %s has the same key, with another payment or amount. If this is another request, give it a key of its own.", b.Scope.Place(e.repeats.Line))
 	case e.repeats != nil:
-		return models.DoubtRepeat, fmt.Sprintf("Row %s asks for the same, and nothing shows that it was paid a second time.", b.Scope.Place(e.repeats.Line))
+		return DoubtRepeat, fmt.Sprintf("Row %s asks for the same, and nothing shows that it was paid a second time.", b.Scope.Place(e.repeats.Line))
 	case keyInUse >= 0:
-		return models.DoubtOtherPayment, "The inbox has this key for another payment. Correct the row or, if this is another request, give it a key of its own."
+		return DoubtOtherPayment, "The inbox has this key for another payment. Correct the row or, if this is another request, give it a key of its own."
 	case failed >= 0:
-		return models.DoubtNotAsListed, "What was made for it has failed: " + b.describeEffect(e.named[failed].effects[0]) + "."
+		return DoubtNotAsListed, "What was made for it has failed: " + b.describeEffect(e.named[failed].effects[0]) + "."
 	case e.Search.Doubt != "":
 		return e.Search.Doubt, e.Search.Why
 	case len(e.named) > 0:
-		return models.DoubtNotFound, "What is under its name is on another payment, or belongs to another row."
+		return DoubtNotFound, "What is under its name is on another payment, or belongs to another row."
 	}
-	return models.DoubtNotFound, "The inbox has nothing under its name, and nothing that was read from the provider has."
+	return DoubtNotFound, "The inbox has nothing under its name, and nothing that was read from the provider has."
 }
 
 // askedOrImplied takes a row without an amount to ask for what its operations did, or else for what was paid once.
@@ -201,7 +201,7 @@ func (b *books) describe(p *payer) string {
 
 var statusWords = map[rules.EffectStatus]string{rules.EffectApplied: "went through", rules.EffectPending: "is pending", rules.EffectFailed: "failed"}
 
-func (b *books) describeEffect(effect *models.ListedEffect) string {
+func (b *books) describeEffect(effect *ListedEffect) string {
 	var made, key string
 	if !effect.MadeAt.IsZero() {
 		made = effect.MadeAt.In(b.zone).Format(models.TimeLayout)

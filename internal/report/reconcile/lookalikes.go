@@ -8,7 +8,6 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 const mostLookalikes = 10
@@ -22,14 +21,14 @@ type likeness struct {
 	keys    map[string]bool
 	missing map[string]*entry
 	// shown lets the rows that are offered one payer share its texts.
-	shown map[*payer]models.RowLookalike
+	shown map[*payer]RowLookalike
 }
 
 func termsOf(payment string, amount sum) string { return fmt.Sprint(payment, "\n", amount) }
 
 // newLikeness indexes only what some row will ask for. It puts the payers that no row has first, so that no others crowd them out.
 func (b *books) newLikeness() *likeness {
-	l := &likeness{newNameIndex[*payer](), shortlist[*payer]{}, map[string]bool{}, map[string]*entry{}, map[*payer]models.RowLookalike{}}
+	l := &likeness{newNameIndex[*payer](), shortlist[*payer]{}, map[string]bool{}, map[string]*entry{}, map[*payer]RowLookalike{}}
 	wanting := newNameIndex[struct{}]()
 	for _, e := range b.entries {
 		if e.wantsOffer() {
@@ -81,7 +80,7 @@ func (b *books) offer(e *entry, l *likeness) {
 	for _, id := range slices.Concat(e.Search.Own, e.Search.Near) {
 		candidates = append(candidates, b.byID[id])
 	}
-	var free, taken []models.RowLookalike
+	var free, taken []RowLookalike
 	seen := map[*payer]bool{nil: true}
 	for _, p := range candidates {
 		// An operation can be given only an effect that is nobody's: two operations are never one.
@@ -99,8 +98,8 @@ func (b *books) offer(e *entry, l *likeness) {
 		free[0].Likely = slices.Contains(p.payments, e.Payment) && e.Amount != nil && e.asked().equals(p.paid()) &&
 			e.isNamedLike(p) && b.includes(p.began())
 	}
-	if len(free) > 0 && (e.Doubt == models.DoubtNotFound || e.Doubt == models.DoubtNoLookup) {
-		e.Doubt, e.Detail = models.DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."
+	if len(free) > 0 && (e.Doubt == DoubtNotFound || e.Doubt == DoubtNoLookup) {
+		e.Doubt, e.Detail = DoubtLookalike, "Nothing is under its own name, but it may have been paid under another. An equal amount is no proof."
 	}
 	e.Lookalikes = slices.Concat(free, taken[:min(len(taken), mostLookalikes-len(free))])
 	if e.Line > 0 && e.Made == "" && len(e.payers) == 0 {
@@ -118,15 +117,15 @@ func (e *entry) distance(p *payer) (differences int) {
 	return differences
 }
 
-func (l *likeness) show(b *books, p *payer) models.RowLookalike {
+func (l *likeness) show(b *books, p *payer) RowLookalike {
 	if _, known := l.shown[p]; !known {
 		l.shown[p] = b.lookalike(p)
 	}
 	return l.shown[p]
 }
 
-func (b *books) lookalike(p *payer) models.RowLookalike {
-	found := models.RowLookalike{ID: p.id(), Name: p.name(), Description: b.describe(p), Basis: p.basis()}
+func (b *books) lookalike(p *payer) RowLookalike {
+	found := RowLookalike{ID: p.id(), Name: p.name(), Description: b.describe(p), Basis: p.basis()}
 	if p.operation != nil {
 		found.OperationID = &p.operation.ID
 	}
@@ -149,7 +148,7 @@ func (b *books) offerKey(e *entry, l *likeness) {
 		e.Detail += " It could not be added: " + e.Search.Refusal + "."
 		return
 	}
-	if e.Doubt == models.DoubtLookupFailed || e.Doubt == models.DoubtUnknownPayment || e.repeats != nil && e.Key != "" {
+	if e.Doubt == DoubtLookupFailed || e.Doubt == DoubtUnknownPayment || e.repeats != nil && e.Key != "" {
 		return
 	}
 	keys := []string{e.Key}
@@ -169,7 +168,7 @@ func (b *books) offerKey(e *entry, l *likeness) {
 		}
 	}
 	if earlier != nil && earlier != e {
-		e.Lookalikes = append(e.Lookalikes, models.RowLookalike{
+		e.Lookalikes = append(e.Lookalikes, RowLookalike{
 			ID: fmt.Sprint("row-", earlier.Line), Description: fmt.Sprintf("Row %s, %s, has the same request or payment", b.Scope.Place(earlier.Line), earlier.Name()),
 			Obstacle: "It is not paid either. If the two are one request, add that row and explain this one.",
 		})
@@ -177,7 +176,7 @@ func (b *books) offerKey(e *entry, l *likeness) {
 }
 
 func (e *entry) wantsOffer() bool {
-	return (e.Standing == models.StandsUnexplained || e.Result == models.RowExcluded) && e.lacksMoney()
+	return (e.Standing == StandsUnexplained || e.Result == RowExcluded) && e.lacksMoney()
 }
 
 // lacksMoney reports whether another effect could make up the row.
@@ -191,7 +190,7 @@ func (e *entry) lacksMoney() bool {
 }
 
 // Shown stands for what a row's page showed beside it, so that nobody adds it past something that they have not seen.
-func Shown(row models.ReconciliationRow) string {
+func Shown(row ReconciliationRow) string {
 	var ids []string
 	for _, lookalike := range row.Lookalikes {
 		ids = append(ids, lookalike.ID)

@@ -17,18 +17,17 @@ import (
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 // lookUp asks the provider about the rows that nothing read so far has paid.
 func (w *work) lookUp(ctx context.Context) error {
-	unpaid := models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{Standing: models.StandsUnexplained}).Where("line > 0 AND reading = '{}'")
-	rows, err := models.RowsAfter(unpaid, w.r.Bookmark.After, rowsPerChunk)
+	unpaid := RowsOf(w.db.WithContext(ctx), w.r.ID, RowFilter{Standing: StandsUnexplained}).Where("line > 0 AND reading = '{}'")
+	rows, err := RowsAfter(unpaid, w.r.Bookmark.After, rowsPerChunk)
 	if err != nil {
 		return err
 	}
 	if len(rows) == 0 {
-		w.enter(models.StageChecking)
+		w.enter(StageChecking)
 		return w.save(ctx, &w.r)
 	}
 	for _, row := range rows {
@@ -37,20 +36,20 @@ func (w *work) lookUp(ctx context.Context) error {
 		}
 		w.r.Bookmark.After = row.ID
 		w.r.Bookmark.Done++
-		if err := w.save(ctx, &w.r, func(tx *gorm.DB) error { return models.SaveSearch(tx, row) }); err != nil || w.timeIsUp() {
+		if err := w.save(ctx, &w.r, func(tx *gorm.DB) error { return saveSearch(tx, row) }); err != nil || w.timeIsUp() {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *work) search(ctx context.Context, row models.ReconciliationRow) (models.RowSearch, error) {
+func (w *work) search(ctx context.Context, row ReconciliationRow) (RowSearch, error) {
 	switch target := w.target(w.r); {
 	case w.r.Swept && row.Payment != "":
 		failed, err := w.listPayment(ctx, row.Account, row.Payment)
 		return failed.asSearch(), err
 	case row.OperationID != nil:
-		return models.RowSearch{}, nil
+		return RowSearch{}, nil
 	case target == nil:
 		return tooLittle("The provider has no lookup."), nil
 	case w.r.Swept:
@@ -60,30 +59,30 @@ func (w *work) search(ctx context.Context, row models.ReconciliationRow) (models
 	}
 }
 
-func (f failure) asSearch() models.RowSearch {
+func (f failure) asSearch() RowSearch {
 	switch {
 	case f.answered:
-		return models.RowSearch{Doubt: models.DoubtUnknownPayment, Why: "Its " + f.why + "."}
+		return RowSearch{Doubt: DoubtUnknownPayment, Why: "Its " + f.why + "."}
 	case f.why != "":
-		return models.RowSearch{Doubt: models.DoubtLookupFailed, Why: "The lookup failed: " + f.why + ". Nothing is known either way, so run it again."}
+		return RowSearch{Doubt: DoubtLookupFailed, Why: "The lookup failed: " + f.why + ". Nothing is known either way, so run it again."}
 	}
-	return models.RowSearch{}
+	return RowSearch{}
 }
 
-func tooLittle(why string) models.RowSearch {
-	return models.RowSearch{Doubt: models.DoubtNoLookup, Why: why}
+func tooLittle(why string) RowSearch {
+	return RowSearch{Doubt: DoubtNoLookup, Why: why}
 }
 
-func (w *work) withoutPayment(ctx context.Context) (models.RowSearch, error) {
-	unread := models.RowsOf(w.db.WithContext(ctx), w.r.ID, models.RowFilter{Result: models.RowUnread}).Where("operation_id IS NULL")
-	if failed, err := models.RowsAfter(unread, 0, 1); err != nil || len(failed) > 0 {
+func (w *work) withoutPayment(ctx context.Context) (RowSearch, error) {
+	unread := RowsOf(w.db.WithContext(ctx), w.r.ID, RowFilter{Result: RowUnread}).Where("operation_id IS NULL")
+	if failed, err := RowsAfter(unread, 0, 1); err != nil || len(failed) > 0 {
 		return failure{why: "the row names no payment, and the period could not be listed"}.asSearch(), err
 	}
 	return tooLittle("Nothing made in the period carries its key, and the row names no payment to search further by."), nil
 }
 
 // draftOf returns what the row would be as an operation. Once its draft is erased, that is only its names.
-func draftOf(row models.ReconciliationRow) (draft inbox.Submission, err error) {
+func draftOf(row ReconciliationRow) (draft inbox.Submission, err error) {
 	if row.Draft == nil {
 		return inbox.Submission{Key: row.Name(), Account: row.Account, Payload: []byte(decide.NoPayload)}, nil
 	}
@@ -91,7 +90,7 @@ func draftOf(row models.ReconciliationRow) (draft inbox.Submission, err error) {
 	return draft, err
 }
 
-func (w *work) searchByReference(ctx context.Context, target destination.Configured, row models.ReconciliationRow) (found models.RowSearch, err error) {
+func (w *work) searchByReference(ctx context.Context, target destination.Configured, row ReconciliationRow) (found RowSearch, err error) {
 	draft, err := draftOf(row)
 	if err != nil {
 		return found, err
@@ -119,7 +118,7 @@ func (w *work) searchByReference(ctx context.Context, target destination.Configu
 	if failed.why != "" || err != nil {
 		return failed.asSearch(), err
 	}
-	effects := map[string]models.ListedEffect{}
+	effects := map[string]ListedEffect{}
 	keep := func(effect rules.Effect, index int) string {
 		// Two rows that find one effect must call it the same.
 		effect.ID = cmp.Or(effect.ID, "unnamed-"+basisOf(cmp.Or(effect.Print, fmt.Sprint(asked.Reference, index))))
@@ -128,13 +127,13 @@ func (w *work) searchByReference(ctx context.Context, target destination.Configu
 	}
 	for index, effect := range listing.Own {
 		if found.Own = append(found.Own, keep(effect, index)); !guessed && effect.Live() && len(effect.Differs) > 0 {
-			found.Doubt, found.Why = models.DoubtNotAsListed, "It differs from the row in: "+strings.Join(effect.Differs, ", ")+"."
+			found.Doubt, found.Why = DoubtNotAsListed, "It differs from the row in: "+strings.Join(effect.Differs, ", ")+"."
 		}
 	}
 	for index, effect := range listing.Unmarked {
 		found.Near = append(found.Near, keep(effect, -index-1))
 	}
-	return found, models.KeepListedEffects(w.db.WithContext(ctx), slices.Collect(maps.Values(effects)))
+	return found, keepListedEffects(w.db.WithContext(ctx), slices.Collect(maps.Values(effects)))
 }
 
 func payloadWith(path, value string) ([]byte, error) {

@@ -12,7 +12,7 @@ import (
 
 // entry is a row with the payers that it has been given. No payer has two entries.
 type entry struct {
-	*models.ReconciliationRow
+	*ReconciliationRow
 	payers []*payer
 	// named are those that carry its name, whether or not it got them.
 	named     []*payer
@@ -44,8 +44,8 @@ func (e *entry) values() string { return fmt.Sprint([]string{e.Account, e.Paymen
 // enterRows makes an entry of each row that counts, and says why the others do not.
 func (b *books) enterRows() {
 	byKey, byRequest, byPayment := map[string][]*payer{}, map[string][]*payer{}, map[string][]*payer{}
-	keyed := slices.ContainsFunc(b.rows, func(row *models.ReconciliationRow) bool { return row.Key != "" })
-	exported := slices.ContainsFunc(b.rows, func(row *models.ReconciliationRow) bool { return row.Made != "" })
+	keyed := slices.ContainsFunc(b.rows, func(row *ReconciliationRow) bool { return row.Key != "" })
+	exported := slices.ContainsFunc(b.rows, func(row *ReconciliationRow) bool { return row.Made != "" })
 	for _, p := range b.payers {
 		if keyed {
 			byKey[p.key] = append(byKey[p.key], p)
@@ -62,11 +62,11 @@ func (b *books) enterRows() {
 	firsts := map[string]*entry{}
 	for _, row := range b.rows {
 		e := &entry{ReconciliationRow: row}
-		switch row.Judgement = (models.Judgement{}); {
+		switch row.Judgement = (Judgement{}); {
 		case row.Reading.Aside != "":
 			e.setAside(row.Reading.Aside, row.Reading.Why)
 		case row.At != nil && !b.Scope.Includes(*row.At):
-			e.setAside(models.RowOutOfPeriod, "")
+			e.setAside(RowOutOfPeriod, "")
 		case row.Reading.Doubt != "":
 		case row.Made != "":
 			if e.named = byPayment[row.Made]; b.byID[row.Made] != nil {
@@ -108,8 +108,8 @@ func (b *books) requestsOf(p *payer) []string {
 	return []string{p.request}
 }
 
-func (e *entry) setAside(result models.RowResult, why string) {
-	e.Judgement = models.Judgement{Standing: models.StandsAside, Result: result, Detail: why}
+func (e *entry) setAside(result RowResult, why string) {
+	e.Judgement = Judgement{Standing: StandsAside, Result: result, Detail: why}
 }
 
 // noteRepeat counts a key once if nothing else differs. A request id can be asked for twice.
@@ -117,14 +117,14 @@ func (b *books) noteRepeat(e *entry, firsts map[string]*entry, name string) {
 	if e.repeats = firsts[name]; e.repeats == nil {
 		firsts[name] = e
 	} else if e.Key != "" && e.values() == e.repeats.values() {
-		e.setAside(models.RowRepeated, "It is counted once, as row "+b.Scope.Place(e.repeats.Line)+".")
+		e.setAside(RowRepeated, "It is counted once, as row "+b.Scope.Place(e.repeats.Line)+".")
 	}
 }
 
 func (e *entry) noteOtherProvider() {
 	for _, p := range e.named {
 		if p.elsewhere && (e.Payment == "" || slices.Contains(p.payments, e.Payment)) && (e.Amount == nil || e.asked().equals(p.asked)) {
-			e.setAside(models.RowOutOfScope, "Its operation is at "+p.operation.Destination+".")
+			e.setAside(RowOutOfScope, "Its operation is at "+p.operation.Destination+".")
 			e.OperationID = &p.operation.ID
 		}
 	}
@@ -190,7 +190,7 @@ func (b *books) isOfPeriod(p *payer) bool {
 	if b.wasAskedInPeriod(p) {
 		return true
 	}
-	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *models.ListedEffect) bool {
+	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *ListedEffect) bool {
 		return e.Status != rules.EffectFailed && b.includes(e.MadeAt)
 	})
 }
@@ -205,6 +205,6 @@ func (b *books) wasAskedInPeriod(p *payer) bool {
 	return o != nil && slices.Contains(b.here, o.Destination) && b.Scope.Includes(o.ReceivedAt) && b.isOfWorkflow(o)
 }
 
-func (b *books) isOfWorkflow(o *models.ReconciledOperation) bool {
+func (b *books) isOfWorkflow(o *ReconciledOperation) bool {
 	return b.Scope.Workflow == "" || strings.EqualFold(o.Workflow, b.Scope.Workflow)
 }

@@ -23,23 +23,23 @@ func (c concerned) add(id uuid.UUID, payments ...string) { c[id] = append(c[id],
 
 // copyOperations adds the operations that the run lacks: those of the period, of a listed effect, of a row's payment or
 // confirmation, and those that arrived since the time under a name like a row's. It reports whether the period's all fit.
-func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since time.Time) (whole bool, err error) {
-	if err := models.AllowLongPause(tx); err != nil {
+func (s *Service) copyOperations(tx *gorm.DB, r Reconciliation, since time.Time) (whole bool, err error) {
+	if err := allowLongPause(tx); err != nil {
 		return false, err
 	}
 	siblings, operations, exact := s.inbox.Siblings(r.Scope.Destination), concerned{}, map[string]bool{}
-	ofPeriod, err := models.OperationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, MostItems+1)
+	ofPeriod, err := operationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, MostItems+1)
 	if err != nil {
 		return false, err
 	}
-	if err := models.NoteEffectOwners(tx, r.ID, siblings); err != nil {
+	if err := noteEffectOwners(tx, r.ID, siblings); err != nil {
 		return false, err
 	}
 	var effects []struct {
 		Reference   string
 		OperationID *uuid.UUID
 	}
-	if err := tx.Model(&models.ListedEffect{}).Where("reconciliation_id = ?", r.ID).Find(&effects).Error; err != nil {
+	if err := tx.Model(&ListedEffect{}).Where("reconciliation_id = ?", r.ID).Find(&effects).Error; err != nil {
 		return false, err
 	}
 	for _, effect := range effects {
@@ -60,13 +60,13 @@ func (s *Service) copyOperations(tx *gorm.DB, r models.Reconciliation, since tim
 	if err := operations.addOfRows(tx, r, since, exact); err != nil {
 		return false, err
 	}
-	return len(ofPeriod) <= MostItems, models.CopyOperations(tx, r.ID, operations)
+	return len(ofPeriod) <= MostItems, copyOperations(tx, r.ID, operations)
 }
 
 // addOfRows also adds the operations that have one of the exact names.
-func (c concerned) addOfRows(tx *gorm.DB, r models.Reconciliation, since time.Time, exact map[string]bool) error {
+func (c concerned) addOfRows(tx *gorm.DB, r Reconciliation, since time.Time, exact map[string]bool) error {
 	var rows []struct{ Key, RequestID, Payment string }
-	if err := models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0").Find(&rows).Error; err != nil {
+	if err := RowsOf(tx, r.ID, RowFilter{}).Where("line > 0").Find(&rows).Error; err != nil {
 		return err
 	}
 	listed, payments := newNameIndex[struct{}](), []string{}
@@ -76,14 +76,14 @@ func (c concerned) addOfRows(tx *gorm.DB, r models.Reconciliation, since time.Ti
 	}
 	delete(exact, "")
 	slices.Sort(payments)
-	identifiers, err := models.PaymentIdentifiers(tx, slices.Compact(payments))
+	identifiers, err := paymentIdentifiers(tx, slices.Compact(payments))
 	if err != nil {
 		return err
 	}
 	for _, identifier := range identifiers {
 		c.add(identifier.OperationID, identifier.Value)
 	}
-	return models.EachOperationName(tx, since, func(o models.OperationName) {
+	return eachOperationName(tx, since, func(o OperationName) {
 		if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
 			c.add(o.ID)
 		}
@@ -91,7 +91,7 @@ func (c concerned) addOfRows(tx *gorm.DB, r models.Reconciliation, since time.Ti
 }
 
 // namesOfDestination returns its name and its former ones.
-func (s *Service) namesOfDestination(r models.Reconciliation) []string {
+func (s *Service) namesOfDestination(r Reconciliation) []string {
 	return slices.DeleteFunc(s.inbox.Siblings(r.Scope.Destination), func(name string) bool {
 		return name != r.Scope.Destination && s.config.Destinations[name] != nil
 	})

@@ -7,7 +7,6 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/models"
 )
 
 const (
@@ -18,19 +17,19 @@ const (
 )
 
 // target is nil if the destination has left the configuration, or has no lookup.
-func (s *Service) target(r models.Reconciliation) destination.Configured {
+func (s *Service) target(r Reconciliation) destination.Configured {
 	if found := s.config.Destinations[r.Scope.Destination]; found != nil && found.Contract().Lookup.Available {
 		return found
 	}
 	return nil
 }
 
-func (s *Service) lister(r models.Reconciliation) destination.EffectLister {
+func (s *Service) lister(r Reconciliation) destination.EffectLister {
 	lister, _ := s.target(r).(destination.EffectLister)
 	return lister
 }
 
-func (s *Service) amounts(r models.Reconciliation) destination.Amounts {
+func (s *Service) amounts(r Reconciliation) destination.Amounts {
 	if found := s.config.Destinations[r.Scope.Destination]; found != nil {
 		return found.Amounts()
 	}
@@ -78,7 +77,7 @@ func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (cou
 	}); failed.why != "" || err != nil {
 		return 0, "", failed, err
 	}
-	var effects []models.ListedEffect
+	var effects []ListedEffect
 	seen := map[string]bool{}
 	for _, effect := range listed {
 		if !seen[effect.ID] {
@@ -86,11 +85,11 @@ func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (cou
 		}
 		seen[effect.ID] = true
 	}
-	return len(effects), next, failed, models.KeepListedEffects(w.db.WithContext(ctx), effects)
+	return len(effects), next, failed, keepListedEffects(w.db.WithContext(ctx), effects)
 }
 
-func (w *work) keptAs(effect destination.ListedEffect, account string) models.ListedEffect {
-	kept := models.ListedEffect{
+func (w *work) keptAs(effect destination.ListedEffect, account string) ListedEffect {
+	kept := ListedEffect{
 		ReconciliationID: w.r.ID, ProviderID: effect.ID, Account: account, Reference: effect.Reference,
 		Payment: effect.Payment, PaymentAlias: effect.PaymentAlias, Status: effect.Status, MadeAt: effect.CreatedAt,
 	}

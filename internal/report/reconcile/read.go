@@ -25,9 +25,9 @@ func (w *work) read(ctx context.Context) error {
 	list, err := w.list(ctx, &w.r)
 	if sheet.IsRefusal(err) || w.r.Size != size {
 		// An earlier release began it, and read the file in another way.
-		w.enter(models.StageUploaded)
+		w.enter(StageUploaded)
 		return w.save(ctx, &w.r, func(tx *gorm.DB) error {
-			return tx.Where("reconciliation_id = ?", w.r.ID).Delete(&models.ReconciliationRow{}).Error
+			return tx.Where("reconciliation_id = ?", w.r.ID).Delete(&ReconciliationRow{}).Error
 		})
 	} else if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (w *work) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var chunk []models.ReconciliationRow
+	var chunk []ReconciliationRow
 	for item, err := range list.After(int(w.r.Bookmark.After)) {
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (w *work) read(ctx context.Context) error {
 	if err := w.saveChunk(ctx, chunk); err != nil {
 		return err
 	}
-	w.enter(models.StageStarting)
+	w.enter(StageStarting)
 	return w.save(ctx, &w.r, func(tx *gorm.DB) error { return models.DeleteUpload(tx, w.r.ID) })
 }
 
@@ -64,11 +64,11 @@ func (w *work) knownWorkflows(ctx context.Context) ([]string, error) {
 	if w.r.Scope.Workflow == "" {
 		return nil, nil
 	}
-	names, err := models.WorkflowNames(w.db.WithContext(ctx))
+	names, err := workflowNames(w.db.WithContext(ctx))
 	return slices.AppendSeq(names, maps.Keys(w.config.Workflows)), err
 }
 
-func (w *work) rowOf(item importer.Item, workflows []string) (row models.ReconciliationRow, err error) {
+func (w *work) rowOf(item importer.Item, workflows []string) (row ReconciliationRow, err error) {
 	row.ReconciliationID, row.Line = w.r.ID, item.Line
 	if item.Problem == "" && item.Amount != nil && (*item.Amount > largestAmount || *item.Amount < 0) {
 		item.Problem = "the amount is too large or too small for a refund"
@@ -76,9 +76,9 @@ func (w *work) rowOf(item importer.Item, workflows []string) (row models.Reconci
 	if item.Problem+item.Skipped != "" {
 		row.Key, row.RequestID = destination.Shorten(item.Key), destination.Shorten(item.Request.ID)
 		row.At = models.Nullable(item.Request.ReceivedAt)
-		row.Reading = models.RowReading{Doubt: models.DoubtUnreadable, Why: "It cannot be read: " + destination.Shorten(item.Problem) + "."}
+		row.Reading = RowReading{Doubt: DoubtUnreadable, Why: "It cannot be read: " + destination.Shorten(item.Problem) + "."}
 		if item.Skipped != "" {
-			row.Reading = models.RowReading{Aside: models.RowSkipped, Why: "It is skipped, since " + item.Skipped + "."}
+			row.Reading = RowReading{Aside: RowSkipped, Why: "It is skipped, since " + item.Skipped + "."}
 		}
 		return row, nil
 	}
@@ -89,7 +89,7 @@ func (w *work) rowOf(item importer.Item, workflows []string) (row models.Reconci
 	if item.AlreadyMade {
 		row.Made = cmp.Or(item.Effect, item.Payment)
 	}
-	if row.Reading = w.scopeOfRow(item, workflows); row.Reading == (models.RowReading{}) && !item.AlreadyMade {
+	if row.Reading = w.scopeOfRow(item, workflows); row.Reading == (RowReading{}) && !item.AlreadyMade {
 		item.Key = cmp.Or(item.Key, item.Request.ID)
 		row.Draft, err = json.Marshal(item.Submission)
 	}
@@ -97,7 +97,7 @@ func (w *work) rowOf(item importer.Item, workflows []string) (row models.Reconci
 }
 
 // scopeOfRow sets a row aside only for a name that the inbox knows. Any other may be a way to write the one that was chosen.
-func (w *work) scopeOfRow(item importer.Item, workflows []string) models.RowReading {
+func (w *work) scopeOfRow(item importer.Item, workflows []string) RowReading {
 	var what, name string
 	var known bool
 	isItsWorkflow := func(name string) bool { return strings.EqualFold(name, item.Workflow.Name) }
@@ -107,16 +107,16 @@ func (w *work) scopeOfRow(item importer.Item, workflows []string) models.RowRead
 	case scope.Workflow != "" && !isItsWorkflow(scope.Workflow):
 		what, name, known = "workflow", item.Workflow.Name, slices.ContainsFunc(workflows, isItsWorkflow)
 	default:
-		return models.RowReading{}
+		return RowReading{}
 	}
 	why := "It is for the " + what + " “" + destination.Shorten(name) + "”"
 	if known {
-		return models.RowReading{Aside: models.RowOutOfScope, Why: why + "."}
+		return RowReading{Aside: RowOutOfScope, Why: why + "."}
 	}
-	return models.RowReading{Doubt: models.DoubtUnknownName, Why: why + ", which the inbox does not know. Correct the list, or leave that column out."}
+	return RowReading{Doubt: DoubtUnknownName, Why: why + ", which the inbox does not know. Correct the list, or leave that column out."}
 }
 
-func (w *work) saveChunk(ctx context.Context, rows []models.ReconciliationRow) error {
+func (w *work) saveChunk(ctx context.Context, rows []ReconciliationRow) error {
 	if len(rows) == 0 {
 		return nil
 	}

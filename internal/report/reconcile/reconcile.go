@@ -56,20 +56,20 @@ func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Que
 }
 
 // Upload keeps a list that can be read. What is wrong with one that cannot is a sheet.Error.
-func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (models.Reconciliation, error) {
-	return s.upload(ctx, author, name, content, models.Reconciliation{})
+func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (Reconciliation, error) {
+	return s.upload(ctx, author, name, content, Reconciliation{})
 }
 
 // upload gives r, which may have choices already, its file.
-func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r models.Reconciliation) (models.Reconciliation, error) {
+func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r Reconciliation) (Reconciliation, error) {
 	rows, err := importer.InTurn(ctx, func() (int, error) {
 		return importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
 	})
 	if err != nil {
-		return models.Reconciliation{}, err
+		return Reconciliation{}, err
 	}
 	r.ID, r.AuthorID, r.Author, r.Name, r.Size = models.NewID(), author.ID, author.Name, name, rows
-	r.ListID, r.Stage, r.CreatedAt = new(r.ID), models.StageUploaded, s.now()
+	r.ListID, r.Stage, r.CreatedAt = new(r.ID), StageUploaded, s.now()
 	return r, s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := tx.Create(&r).Error; err != nil {
 			return err
@@ -77,38 +77,38 @@ func (s *Service) upload(ctx context.Context, author rules.Actor, name string, c
 		if err := models.SaveUpload(tx, r.ID, content); err != nil {
 			return err
 		}
-		return s.audit(r, author, models.AuditReconciliationUploaded, name)(tx)
+		return s.audit(r, author, AuditReconciliationUploaded, name)(tx)
 	})
 }
 
 // Table opens the list, or returns jobs.ErrChanged if that is gone.
-func (s *Service) Table(ctx context.Context, r models.Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
+func (s *Service) Table(ctx context.Context, r Reconciliation, choice sheet.Choice) (*sheet.Sheet, error) {
 	return importer.OpenUpload(ctx, s.db, r.ID, choice, importer.OpenList)
 }
 
 // Discard deletes a reconciliation, unless it has a result.
-func (s *Service) Discard(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
+func (s *Service) Discard(ctx context.Context, r Reconciliation, by rules.Actor) error {
 	if r.FinishedAt != nil {
 		return jobs.ErrChanged
 	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if err := models.DeleteReconciliations(tx, "id = ?", r.ID); err != nil {
+		if err := deleteReconciliations(tx, "id = ?", r.ID); err != nil {
 			return err
 		}
-		return s.audit(r, by, models.AuditReconciliationDiscarded, r.Name)(tx)
+		return s.audit(r, by, AuditReconciliationDiscarded, r.Name)(tx)
 	})
 }
 
 func (s *Service) expire(ctx context.Context, _ jobs.ExpireLists) error {
 	db := s.db.WithContext(ctx)
-	if err := models.ForgetDrafts(db, "finished_at < ?", s.now().Add(-min(draftLife, cmp.Or(s.config.EraseAfter, draftLife)))); err != nil {
+	if err := forgetDrafts(db, "finished_at < ?", s.now().Add(-min(draftLife, cmp.Or(s.config.EraseAfter, draftLife)))); err != nil {
 		return err
 	}
-	return models.DeleteReconciliations(db, "stage = ? AND created_at < ?", models.StageUploaded, s.now().Add(-idleLife))
+	return deleteReconciliations(db, "stage = ? AND created_at < ?", StageUploaded, s.now().Add(-idleLife))
 }
 
 // Money is an amount as people read it, or nothing where there is none.
-func (s *Service) Money(r models.Reconciliation, minor *int64, currency string) string {
+func (s *Service) Money(r Reconciliation, minor *int64, currency string) string {
 	if minor == nil {
 		return ""
 	}
@@ -116,7 +116,7 @@ func (s *Service) Money(r models.Reconciliation, minor *int64, currency string) 
 }
 
 // save commits the reconciliation together with what a step has found, or returns jobs.ErrChanged.
-func (s *Service) save(ctx context.Context, r *models.Reconciliation, writes ...func(*gorm.DB) error) error {
+func (s *Service) save(ctx context.Context, r *Reconciliation, writes ...func(*gorm.DB) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		if err := jobs.SaveNext(tx, r, &r.Version); err != nil {
 			return err
@@ -146,13 +146,13 @@ func (w *work) saveInTurn(ctx context.Context, write func(*gorm.DB) error) error
 	return inTurn(ctx, func() error { return w.save(ctx, &w.r, write) })
 }
 
-func (s *Service) roundAt(r *models.Reconciliation, at time.Time) func(*gorm.DB) error {
+func (s *Service) roundAt(r *Reconciliation, at time.Time) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error {
 		return s.queue.AddRound(tx, jobs.ReconcileRound{Reconciliation: r.ID}, at)
 	}
 }
 
-func (s *Service) audit(r models.Reconciliation, by rules.Actor, action models.AuditAction, detail string) func(*gorm.DB) error {
+func (s *Service) audit(r Reconciliation, by rules.Actor, action models.AuditAction, detail string) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error {
 		return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: r.ID.String(), Detail: detail})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -96,7 +97,7 @@ func TestFindsEachPlantedGapDuplicateAndHandMadeRefundAndNothingElse(t *testing.
 	d.Operation("open:refund").Is(rules.Resolved, rules.Applied)
 	require.Equal(t, saved, d.export(path))
 	var exports int64
-	require.NoError(t, d.DB.Model(&models.AuditEvent{}).Where("action = ?", models.AuditReconciliationExported).Count(&exports).Error)
+	require.NoError(t, d.DB.Model(&models.AuditEvent{}).Where("action = ?", reconcile.AuditReconciliationExported).Count(&exports).Error)
 	require.EqualValues(t, 3, exports)
 }
 

@@ -18,48 +18,48 @@ import (
 // digest shows whether a judgement has changed, in a fraction of its memory.
 type digest [sha256.Size]byte
 
-func digestOf(judgement models.Judgement) digest {
+func digestOf(judgement Judgement) digest {
 	// It holds only texts, numbers and ids, which always encode.
 	encoded, _ := json.Marshal(judgement)
 	return sha256.Sum256(encoded)
 }
 
 // openBooks loads what the run has read, without anybody's decisions.
-func (s *Service) openBooks(tx *gorm.DB, r models.Reconciliation) (*books, error) {
+func (s *Service) openBooks(tx *gorm.DB, r Reconciliation) (*books, error) {
 	b := &books{Reconciliation: r, format: func(amount rules.Amount) string { return s.Money(r, &amount.Minor, amount.Currency) }}
 	b.here = s.namesOfDestination(r)
-	if err := models.AllowLongPause(tx); err != nil {
+	if err := allowLongPause(tx); err != nil {
 		return nil, err
 	}
-	err := models.EachRow(models.RowsOf(tx, r.ID, models.RowFilter{}).Where("line > 0"), func(row *models.ReconciliationRow) {
+	err := eachRow(RowsOf(tx, r.ID, RowFilter{}).Where("line > 0"), func(row *ReconciliationRow) {
 		b.rows, b.saved = append(b.rows, row), append(b.saved, digestOf(row.Judgement))
-		row.Judgement = models.Judgement{}
+		row.Judgement = Judgement{}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := models.OperationsOf(tx, r.ID).Order("received_at, id").Find(&b.operations).Error; err != nil {
+	if err := operationsOf(tx, r.ID).Order("received_at, id").Find(&b.operations).Error; err != nil {
 		return nil, err
 	}
 	return b, tx.Where("reconciliation_id = ?", r.ID).Order("made_at, provider_id").Find(&b.effects).Error
 }
 
 // drawAndSave saves the rows of the list whose judgement has changed.
-func (b *books) drawAndSave(tx *gorm.DB) ([]*models.ReconciliationRow, models.Balance, error) {
+func (b *books) drawAndSave(tx *gorm.DB) ([]*ReconciliationRow, Balance, error) {
 	findings, balance := b.draw()
-	var changed []*models.ReconciliationRow
+	var changed []*ReconciliationRow
 	for index, row := range b.rows {
 		if b.saved[index] != digestOf(row.Judgement) {
 			changed = append(changed, row)
 		}
 	}
-	return findings, balance, models.SaveJudgements(tx, changed)
+	return findings, balance, saveJudgements(tx, changed)
 }
 
 // redraw saves the result under the decisions that stand now.
-func (s *Service) redraw(tx *gorm.DB, r *models.Reconciliation) error {
+func (s *Service) redraw(tx *gorm.DB, r *Reconciliation) error {
 	// Read first, so that a decision made meanwhile brings another drawing.
-	version, err := models.DecisionsVersion(tx)
+	version, err := decisionsVersion(tx)
 	if err != nil {
 		return err
 	}
@@ -82,14 +82,14 @@ func (s *Service) redraw(tx *gorm.DB, r *models.Reconciliation) error {
 }
 
 // saveFindings keeps the id of each finding that stays, since forms name it.
-func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*models.ReconciliationRow) error {
-	var changed, added []*models.ReconciliationRow
-	unsaved := map[string]*models.ReconciliationRow{}
+func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*ReconciliationRow) error {
+	var changed, added []*ReconciliationRow
+	unsaved := map[string]*ReconciliationRow{}
 	for _, finding := range findings {
 		unsaved[finding.Subject] = finding
 	}
 	var gone []int64
-	err := models.EachRow(models.RowsOf(tx, id, models.RowFilter{}).Where("subject <> ''"), func(row *models.ReconciliationRow) {
+	err := eachRow(RowsOf(tx, id, RowFilter{}).Where("subject <> ''"), func(row *ReconciliationRow) {
 		if finding := unsaved[row.Subject]; finding == nil {
 			gone = append(gone, row.ID)
 		} else if digestOf(finding.Judgement) != digestOf(row.Judgement) {
@@ -106,7 +106,7 @@ func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*models.ReconciliationRo
 		}
 	}
 	for ids := range slices.Chunk(gone, rowsPerChunk) {
-		if err := tx.Delete(&models.ReconciliationRow{}, ids).Error; err != nil {
+		if err := tx.Delete(&ReconciliationRow{}, ids).Error; err != nil {
 			return err
 		}
 	}
@@ -115,17 +115,17 @@ func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*models.ReconciliationRo
 			return err
 		}
 	}
-	return models.SaveJudgements(tx, changed)
+	return saveJudgements(tx, changed)
 }
 
 // Current returns the reconciliation under the decisions that stand now, wherever they were made or undone.
-func (s *Service) Current(ctx context.Context, r models.Reconciliation) (models.Reconciliation, error) {
-	if r.Stage != models.StageFinished || r.Balance == nil {
+func (s *Service) Current(ctx context.Context, r Reconciliation) (Reconciliation, error) {
+	if r.Stage != StageFinished || r.Balance == nil {
 		return r, nil
 	}
 	// A result that is up to date does not wait for another's drawing.
 	db := s.db.WithContext(ctx)
-	r, err := models.LockReconciliation(db, r.ID)
+	r, err := lockReconciliation(db, r.ID)
 	if err != nil {
 		return r, err
 	}
@@ -143,16 +143,16 @@ func (s *Service) Current(ctx context.Context, r models.Reconciliation) (models.
 }
 
 // isStale reports whether a result was drawn before the latest decision.
-func isStale(db *gorm.DB, r models.Reconciliation) (bool, error) {
-	if r.Stage != models.StageFinished || r.Balance == nil {
+func isStale(db *gorm.DB, r Reconciliation) (bool, error) {
+	if r.Stage != StageFinished || r.Balance == nil {
 		return false, nil
 	}
-	version, err := models.DecisionsVersion(db)
+	version, err := decisionsVersion(db)
 	return version != r.Balance.Decisions, err
 }
 
-func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation, error) {
-	r, err := models.LockReconciliation(tx, id)
+func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (Reconciliation, error) {
+	r, err := lockReconciliation(tx, id)
 	if err != nil {
 		return r, err
 	}
@@ -164,13 +164,13 @@ func (s *Service) lockCurrent(tx *gorm.DB, id uuid.UUID) (models.Reconciliation,
 }
 
 // amend runs a change to a result. One that is at work, has been run again or is an earlier release's gives jobs.ErrChanged.
-func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.DB, r *models.Reconciliation) error) error {
+func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.DB, r *Reconciliation) error) error {
 	amend := func(tx *gorm.DB) error {
 		r, err := s.lockCurrent(tx, id)
 		if err != nil {
 			return err
 		}
-		if _, err := models.RunAfter(tx, id); err == nil || r.Stage != models.StageFinished || r.Balance == nil {
+		if _, err := RunAfter(tx, id); err == nil || r.Stage != StageFinished || r.Balance == nil {
 			return jobs.ErrChanged
 		} else if !errors.Is(err, models.ErrNotFound) {
 			return err

@@ -17,7 +17,7 @@ const rowsPerChunk = 500
 // work is one round's hold on a reconciliation.
 type work struct {
 	*Service
-	r    models.Reconciliation
+	r    Reconciliation
 	ends time.Time
 	// paymentsRead spares a second read of one payment in a round.
 	paymentsRead map[destination.EffectQuery]failure
@@ -25,11 +25,11 @@ type work struct {
 
 func (w *work) timeIsUp() bool { return w.now().After(w.ends) }
 
-func (w *work) enter(stage models.Stage) { w.r.Stage, w.r.Bookmark = stage, models.Bookmark{} }
+func (w *work) enter(stage Stage) { w.r.Stage, w.r.Bookmark = stage, Bookmark{} }
 
 // round goes on from the bookmark, which is saved with each step's rows, so a job that is cut off or runs twice does no harm.
 func (s *Service) round(ctx context.Context, job jobs.ReconcileRound, ends time.Time) error {
-	r, err := models.ReconciliationByID(s.db.WithContext(ctx), job.Reconciliation)
+	r, err := ByID(s.db.WithContext(ctx), job.Reconciliation)
 	w := &work{Service: s, r: r, ends: ends, paymentsRead: map[destination.EffectQuery]failure{}}
 	for err == nil && w.r.Stage.Working() && !w.timeIsUp() {
 		err = w.step(ctx)
@@ -49,24 +49,24 @@ func (s *Service) round(ctx context.Context, job jobs.ReconcileRound, ends time.
 
 func (w *work) step(ctx context.Context) error {
 	switch w.r.Stage {
-	case models.StageReading:
+	case StageReading:
 		if *w.r.ListID != w.r.ID {
 			return w.copyList(ctx)
 		}
 		return w.read(ctx)
-	case models.StageStarting:
+	case StageStarting:
 		return w.begin(ctx)
-	case models.StageSweeping:
+	case StageSweeping:
 		return w.sweep(ctx)
-	case models.StageLookingUp:
+	case StageLookingUp:
 		return w.lookUp(ctx)
-	case models.StageVerifying:
+	case StageVerifying:
 		return w.verify(ctx)
-	case models.StageChecking:
+	case StageChecking:
 		return w.check(ctx)
-	case models.StageAdding:
+	case StageAdding:
 		return w.addAll(ctx)
-	case models.StageUploaded, models.StageFinished:
+	case StageUploaded, StageFinished:
 	}
 	return nil
 }

@@ -23,12 +23,12 @@ type Word struct {
 }
 
 // Confirm records, for each row's id, which of its lookalikes is its own. It records all of them or none.
-func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Word, lookalikes map[int64]string) error {
+func (s *Service) Confirm(ctx context.Context, r Reconciliation, word Word, lookalikes map[int64]string) error {
 	// Each lookalike is locked, so all take them in one order.
 	rows := slices.SortedFunc(maps.Keys(lookalikes), func(a, b int64) int { return cmp.Compare(lookalikes[a], lookalikes[b]) })
-	return s.decide(ctx, r, word, rows, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
+	return s.decide(ctx, r, word, rows, func(tx *gorm.DB, row ReconciliationRow, d *models.ReconciliationDecision) error {
 		lookalike := lookalikes[row.ID]
-		index := slices.IndexFunc(row.Lookalikes, func(l models.RowLookalike) bool { return l.ID == lookalike })
+		index := slices.IndexFunc(row.Lookalikes, func(l RowLookalike) bool { return l.ID == lookalike })
 		if index < 0 && lookalike != "" {
 			return jobs.ErrChanged
 		} else if index < 0 {
@@ -40,12 +40,12 @@ func (s *Service) Confirm(ctx context.Context, r models.Reconciliation, word Wor
 		}
 		d.Kind, d.Target, d.TargetName, d.Basis = models.Confirmation, chosen.ID, chosen.Name, chosen.Basis
 		d.OperationID = cmp.Or(chosen.OperationID, d.OperationID)
-		return s.audit(r, word.By, models.AuditLookalikeConfirmed, row.Name()+" is "+chosen.Name)(tx)
+		return s.audit(r, word.By, AuditLookalikeConfirmed, row.Name()+" is "+chosen.Name)(tx)
 	})
 }
 
 // refuseTaken keeps one effect from paying two requests, whatever has happened since the run.
-func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, chosen models.RowLookalike) error {
+func (s *Service) refuseTaken(tx *gorm.DB, r Reconciliation, chosen RowLookalike) error {
 	siblings := s.inbox.Siblings(r.Scope.Destination)
 	if other, found, err := models.LockConfirmation(tx, siblings, chosen.ID); err != nil {
 		return err
@@ -67,9 +67,9 @@ func (s *Service) refuseTaken(tx *gorm.DB, r models.Reconciliation, chosen model
 }
 
 // Explain records why a row is as it is. Seen is the Basis of the row as the person saw it.
-func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Word, id int64, seen string) error {
-	return s.decide(ctx, r, word, []int64{id}, func(tx *gorm.DB, row models.ReconciliationRow, d *models.ReconciliationDecision) error {
-		if row.Standing != models.StandsUnexplained || row.Proof.Basis == "" || row.Proof.Basis != seen {
+func (s *Service) Explain(ctx context.Context, r Reconciliation, word Word, id int64, seen string) error {
+	return s.decide(ctx, r, word, []int64{id}, func(tx *gorm.DB, row ReconciliationRow, d *models.ReconciliationDecision) error {
+		if row.Standing != StandsUnexplained || row.Proof.Basis == "" || row.Proof.Basis != seen {
 			return jobs.ErrChanged
 		}
 		d.Kind, d.Basis = models.Explanation, row.Proof.Basis
@@ -79,18 +79,18 @@ func (s *Service) Explain(ctx context.Context, r models.Reconciliation, word Wor
 				d.TargetName = "row " + r.Scope.Place(row.Line) + " of " + r.Name
 			}
 		}
-		return s.audit(r, word.By, models.AuditRowExplained, row.Name())(tx)
+		return s.audit(r, word.By, AuditRowExplained, row.Name())(tx)
 	})
 }
 
 // decider completes a decision on a row, or refuses it.
-type decider func(*gorm.DB, models.ReconciliationRow, *models.ReconciliationDecision) error
+type decider func(*gorm.DB, ReconciliationRow, *models.ReconciliationDecision) error
 
-func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word, rows []int64, complete decider) error {
+func (s *Service) decide(ctx context.Context, r Reconciliation, word Word, rows []int64, complete decider) error {
 	if err := decide.CheckWords("reason", word.Reason); err != nil {
 		return err
 	}
-	return s.amend(ctx, r.ID, func(tx *gorm.DB, _ *models.Reconciliation) error {
+	return s.amend(ctx, r.ID, func(tx *gorm.DB, _ *Reconciliation) error {
 		for _, id := range rows {
 			row, err := rowOfResult(tx, r, id)
 			if err != nil {
@@ -113,8 +113,8 @@ func (s *Service) decide(ctx context.Context, r models.Reconciliation, word Word
 }
 
 // rowOfResult returns jobs.ErrChanged for a finding that a decision has since taken away.
-func rowOfResult(tx *gorm.DB, r models.Reconciliation, id int64) (models.ReconciliationRow, error) {
-	row, err := models.RowByID(tx, r.ID, id)
+func rowOfResult(tx *gorm.DB, r Reconciliation, id int64) (ReconciliationRow, error) {
+	row, err := rowByID(tx, r.ID, id)
 	if errors.Is(err, models.ErrNotFound) {
 		return row, jobs.ErrChanged
 	}
@@ -124,14 +124,14 @@ func rowOfResult(tx *gorm.DB, r models.Reconciliation, id int64) (models.Reconci
 // Undo ends a decision in every run. Doing it twice changes nothing.
 func (s *Service) Undo(ctx context.Context, by rules.Actor, id int64) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		d, err := models.DecisionByID(tx, id)
+		d, err := decisionByID(tx, id)
 		if err != nil {
 			return err
 		}
-		if undone, err := models.UndoDecision(tx, id, by.Name, s.now()); err != nil || !undone {
+		if undone, err := undoDecision(tx, id, by.Name, s.now()); err != nil || !undone {
 			return err
 		}
 		detail := "the " + string(d.Kind) + " of " + d.Item() + " by " + d.AuthorEmail
-		return s.audit(models.Reconciliation{ID: d.ReconciliationID}, by, models.AuditDecisionUndone, detail)(tx)
+		return s.audit(Reconciliation{ID: d.ReconciliationID}, by, AuditDecisionUndone, detail)(tx)
 	})
 }

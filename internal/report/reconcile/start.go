@@ -23,7 +23,7 @@ const (
 
 // Choice is what a person asks for. A Pause replaces From and To, which are on the clock of the Zone.
 type Choice struct {
-	models.ImportSettings
+	importer.Settings
 	From, To string
 	Pause    int64
 }
@@ -33,8 +33,8 @@ func invalid(field, format string, args ...any) error {
 }
 
 // Start begins the work. A bad choice is an *inbox.FieldError, and a list of no use a sheet.Error.
-func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.Actor, choice Choice) (err error) {
-	if r.Stage != models.StageUploaded {
+func (s *Service) Start(ctx context.Context, r Reconciliation, by rules.Actor, choice Choice) (err error) {
+	if r.Stage != StageUploaded {
 		return jobs.ErrChanged
 	}
 	if r.Scope, err = s.scopeOf(ctx, choice); err != nil {
@@ -43,7 +43,7 @@ func (s *Service) Start(ctx context.Context, r models.Reconciliation, by rules.A
 	return s.start(ctx, r, by)
 }
 
-func (s *Service) start(ctx context.Context, r models.Reconciliation, by rules.Actor) error {
+func (s *Service) start(ctx context.Context, r Reconciliation, by rules.Actor) error {
 	list, err := s.list(ctx, &r)
 	if err != nil {
 		return err
@@ -54,12 +54,12 @@ func (s *Service) start(ctx context.Context, r models.Reconciliation, by rules.A
 	if err := checkReadable(list); err != nil {
 		return err
 	}
-	r.Stage, r.Swept = models.StageReading, s.lister(r) != nil
+	r.Stage, r.Swept = StageReading, s.lister(r) != nil
 	return s.save(ctx, &r, s.auditStart(r, by), s.roundAt(&r, s.now()))
 }
 
 // list opens the file as the scope says, and notes its size and the sheets that were read.
-func (s *Service) list(ctx context.Context, r *models.Reconciliation) (*importer.List, error) {
+func (s *Service) list(ctx context.Context, r *Reconciliation) (*importer.List, error) {
 	table, err := s.Table(ctx, *r, r.Scope.Choice)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (s *Service) list(ctx context.Context, r *models.Reconciliation) (*importer
 	if unread := importer.Unread(table, r.Scope.Columns); len(unread) > 0 && r.Scope.Columns["amount"] == 0 {
 		r.Scope.Unread = destination.Shorten(table.Header[unread[0]-1])
 	}
-	return importer.NewList(table, r.Scope.ImportSettings, s.config, s.now())
+	return importer.NewList(table, r.Scope.Settings, s.config, s.now())
 }
 
 // checkReadable catches a wrong column or a missing currency while the form can still be corrected.
@@ -89,8 +89,8 @@ func checkReadable(list *importer.List) error {
 	return sheet.Error(fmt.Sprintf("no row can be read this way. Row %s: %s", list.Place(first.Line), first.Problem))
 }
 
-func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope models.ReconciliationScope, err error) {
-	scope.ImportSettings = choice.ImportSettings
+func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope Scope, err error) {
+	scope.Settings = choice.Settings
 	if s.config.Destinations[scope.Destination] == nil {
 		return scope, invalid("provider", "must be one of the configured providers")
 	}
@@ -121,8 +121,8 @@ func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope models.Reco
 	return s.untilNow(scope), nil
 }
 
-func (s *Service) scopeOfPause(ctx context.Context, scope models.ReconciliationScope, id int64) (models.ReconciliationScope, error) {
-	pause, err := models.EndedPause(s.db.WithContext(ctx), id)
+func (s *Service) scopeOfPause(ctx context.Context, scope Scope, id int64) (Scope, error) {
+	pause, err := endedPause(s.db.WithContext(ctx), id)
 	switch {
 	case errors.Is(err, models.ErrNotFound):
 		return scope, invalid("pause", "must be one that has ended")

@@ -11,7 +11,6 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 var tooMany = failure{why: "there are over " + mostItemsText + ", so choose a shorter period"}
@@ -20,8 +19,8 @@ func (w *work) begin(ctx context.Context) (err error) {
 	if !w.r.Swept {
 		return w.planVerifying(ctx)
 	}
-	w.enter(models.StageSweeping)
-	if w.r.Bookmark.Accounts, err = models.AccountsInUse(w.db.WithContext(ctx), w.r); err != nil {
+	w.enter(StageSweeping)
+	if w.r.Bookmark.Accounts, err = accountsInUse(w.db.WithContext(ctx), w.r); err != nil {
 		return err
 	}
 	return w.save(ctx, &w.r)
@@ -48,16 +47,16 @@ func (w *work) sweep(ctx context.Context) error {
 	} else if next == "" {
 		mark.Accounts = mark.Accounts[1:]
 	}
-	return w.save(ctx, &w.r, w.noteUnread(models.ReconciliationRow{Account: account}, "Listing the refunds of "+cmp.Or(account, "the main account"), failed))
+	return w.save(ctx, &w.r, w.noteUnread(ReconciliationRow{Account: account}, "Listing the refunds of "+cmp.Or(account, "the main account"), failed))
 }
 
 // noteUnread keeps a read that failed, if it did, from passing for one that found nothing.
-func (w *work) noteUnread(row models.ReconciliationRow, what string, failed failure) func(*gorm.DB) error {
+func (w *work) noteUnread(row ReconciliationRow, what string, failed failure) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error {
 		if failed.why == "" {
 			return nil
 		}
-		row.ReconciliationID, row.Standing, row.Result = w.r.ID, models.StandsUnexplained, models.RowUnread
+		row.ReconciliationID, row.Standing, row.Result = w.r.ID, StandsUnexplained, RowUnread
 		row.Detail = what + " failed: " + failed.why + "."
 		return tx.Create(&row).Error
 	}
@@ -65,7 +64,7 @@ func (w *work) noteUnread(row models.ReconciliationRow, what string, failed fail
 
 // planVerifying finds the operations that matter to the result, and whose effect was made at another time.
 func (w *work) planVerifying(ctx context.Context) error {
-	w.enter(models.StageVerifying)
+	w.enter(StageVerifying)
 	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
 		if _, err := w.copyOperations(tx, w.r, time.Time{}); err != nil || !w.r.Swept {
 			return err
@@ -75,7 +74,7 @@ func (w *work) planVerifying(ctx context.Context) error {
 			return err
 		}
 		b.draw()
-		return models.SetDue(tx, w.r.ID, true, b.operationsThat(func(p *payer) bool {
+		return setDue(tx, w.r.ID, true, b.operationsThat(func(p *payer) bool {
 			return !p.elsewhere && p.operation.Payment != "" && p.operation.ProviderID != "" && (b.byID[p.operation.ProviderID] == nil || p.is(rules.Compensated))
 		})...)
 	})
@@ -98,9 +97,9 @@ func (b *books) operationsThat(are func(*payer) bool) (ids []uuid.UUID) {
 }
 
 // eachDue visits the next operations that are due, and reports false if there are none.
-func (w *work) eachDue(ctx context.Context, visit func(models.ReconciledOperation) (failure, error)) (bool, error) {
-	var due []models.ReconciledOperation
-	if err := models.OperationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk).Find(&due).Error; err != nil {
+func (w *work) eachDue(ctx context.Context, visit func(ReconciledOperation) (failure, error)) (bool, error) {
+	var due []ReconciledOperation
+	if err := operationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk).Find(&due).Error; err != nil {
 		return true, err
 	}
 	for _, o := range due {
@@ -109,8 +108,8 @@ func (w *work) eachDue(ctx context.Context, visit func(models.ReconciledOperatio
 			return true, err
 		}
 		w.r.Bookmark.Done++
-		row := models.ReconciliationRow{Key: o.Key, Account: o.Account, Payment: o.Payment, Judgement: models.Judgement{OperationID: &o.ID}}
-		done := func(tx *gorm.DB) error { return models.SetDue(tx, w.r.ID, false, o.ID) }
+		row := ReconciliationRow{Key: o.Key, Account: o.Account, Payment: o.Payment, Judgement: Judgement{OperationID: &o.ID}}
+		done := func(tx *gorm.DB) error { return setDue(tx, w.r.ID, false, o.ID) }
 		if err := w.save(ctx, &w.r, done, w.noteUnread(row, "Reading the operation's payment", failed)); err != nil || w.timeIsUp() {
 			return true, err
 		}
@@ -120,7 +119,7 @@ func (w *work) eachDue(ctx context.Context, visit func(models.ReconciledOperatio
 
 // verify reads the payments that the sweep shows too little of. One that the provider does not know has nothing on it.
 func (w *work) verify(ctx context.Context) error {
-	more, err := w.eachDue(ctx, func(o models.ReconciledOperation) (failure, error) {
+	more, err := w.eachDue(ctx, func(o ReconciledOperation) (failure, error) {
 		failed, err := w.listPayment(ctx, o.Account, o.Payment)
 		if failed.answered {
 			return failure{}, err
@@ -136,9 +135,9 @@ func (w *work) verify(ctx context.Context) error {
 // planLookups draws a first result, which shows the rows to look up and the operations to check.
 // It leaves out people's decisions, so that the facts behind those are read too.
 func (w *work) planLookups(ctx context.Context) error {
-	w.enter(models.StageLookingUp)
+	w.enter(StageLookingUp)
 	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
-		if err := models.NoteEffectOwners(tx, w.r.ID, w.inbox.Siblings(w.r.Scope.Destination)); err != nil {
+		if err := noteEffectOwners(tx, w.r.ID, w.inbox.Siblings(w.r.Scope.Destination)); err != nil {
 			return err
 		}
 		b, err := w.openBooks(tx, w.r)
@@ -148,13 +147,13 @@ func (w *work) planLookups(ctx context.Context) error {
 		if _, _, err := b.drawAndSave(tx); err != nil || !w.r.Swept {
 			return err
 		}
-		return models.SetDue(tx, w.r.ID, true, b.operationsThat((*payer).hasNews)...)
+		return setDue(tx, w.r.ID, true, b.operationsThat((*payer).hasNews)...)
 	})
 }
 
 // hasNews reports whether the provider has listed something that its closed operation does not know.
 func (p *payer) hasNews() bool {
-	return !p.elsewhere && p.operation.State.Closed() && slices.ContainsFunc(p.effects, func(e *models.ListedEffect) bool {
+	return !p.elsewhere && p.operation.State.Closed() && slices.ContainsFunc(p.effects, func(e *ListedEffect) bool {
 		if e.Status == rules.EffectFailed {
 			return e.ProviderID == p.operation.ProviderID && p.is(rules.Resolved)
 		}
@@ -165,7 +164,7 @@ func (p *payer) hasNews() bool {
 // check has the inbox read the provider for those operations, since only its own evidence reopens one.
 // If that fails, the row still shows what the sweep saw.
 func (w *work) check(ctx context.Context) error {
-	more, err := w.eachDue(ctx, func(o models.ReconciledOperation) (failure, error) {
+	more, err := w.eachDue(ctx, func(o ReconciledOperation) (failure, error) {
 		_, err := w.inbox.Recheck(ctx, o.ID)
 		return failure{}, err
 	})
@@ -177,15 +176,15 @@ func (w *work) check(ctx context.Context) error {
 
 // finish copies the operations afresh, so that one that the checks reopened counts as open.
 func (w *work) finish(ctx context.Context) error {
-	w.enter(models.StageFinished)
+	w.enter(StageFinished)
 	w.r.FinishedAt = new(w.now())
 	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
-		if err := models.OperationsOf(tx, w.r.ID).Delete(&models.ReconciledOperation{}).Error; err != nil {
+		if err := operationsOf(tx, w.r.ID).Delete(&ReconciledOperation{}).Error; err != nil {
 			return err
 		}
 		whole, err := w.copyOperations(tx, w.r, time.Time{})
 		if err == nil && !whole {
-			err = w.noteUnread(models.ReconciliationRow{}, "Reading the period's operations", tooMany)(tx)
+			err = w.noteUnread(ReconciliationRow{}, "Reading the period's operations", tooMany)(tx)
 		}
 		if err != nil {
 			return err
@@ -193,6 +192,6 @@ func (w *work) finish(ctx context.Context) error {
 		if err := w.redraw(tx, &w.r); err != nil {
 			return err
 		}
-		return models.ForgetDrafts(tx, "id = ?", w.r.PreviousID)
+		return forgetDrafts(tx, "id = ?", w.r.PreviousID)
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/models"
 )
 
@@ -60,11 +61,11 @@ func (s Service) OfRequest(ctx context.Context, ref models.RequestRef) (*Record,
 
 // OfOutage counts all of an outage's operations, and draws its lists from the most urgent and the last closed.
 func (s Service) OfOutage(ctx context.Context, id int64, title func(models.Outage) string) (*Record, error) {
-	report, err := models.ReadOutage(s.DB.WithContext(ctx), id)
+	report, err := outage.Read(s.DB.WithContext(ctx), id)
 	if err != nil {
 		return nil, err
 	}
-	sample, err := models.SampleOutage(s.DB.WithContext(ctx), id, longestList)
+	sample, err := sampleOutage(s.DB.WithContext(ctx), id, longestList)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (s Service) OfOutage(ctx context.Context, id int64, title func(models.Outag
 }
 
 // summarise replaces what the sample showed by what holds for the whole outage.
-func (r *Record) summarise(report models.OutageReport) {
+func (r *Record) summarise(report outage.Report) {
 	r.Operations = int(report.All.Count)
 	for _, tally := range report.ByState {
 		r.ByState[tally.Filter.State] = int(tally.Count)
@@ -117,7 +118,7 @@ func escalationContact(workflow config.Workflow) string {
 }
 
 func (s Service) readPrevention(ctx context.Context, record *Record) error {
-	latest, err := models.LatestPrevention(s.DB.WithContext(ctx), record.Path)
+	latest, err := latestPrevention(s.DB.WithContext(ctx), record.Path)
 	if errors.Is(err, models.ErrNotFound) {
 		return nil
 	}

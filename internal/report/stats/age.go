@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"gorm.io/gorm"
-
-	"recovery-inbox/models"
 )
 
 // Lately is how far back the age report looks for what has closed.
@@ -29,7 +27,7 @@ type AgeReport struct {
 
 	// The rest is about the present, and is read only while the period is running.
 	ClosedLately Tally
-	Closures     models.Closures
+	Closures     Closures
 }
 
 // Age reads the queue age report. Its cost grows with the backlog, not with the operations that have closed.
@@ -46,7 +44,7 @@ func (s *Service) Age(ctx context.Context, period Period) (AgeReport, error) {
 		if report.ClosedLately, err = readClosedLately(tx, period.now); err != nil {
 			return err
 		}
-		report.Closures, err = models.ReadClosures(tx, period.now.Add(-Lately))
+		report.Closures, err = readClosures(tx, period.now.Add(-Lately))
 		return err
 	})
 	return report, err

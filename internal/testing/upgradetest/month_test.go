@@ -10,9 +10,9 @@ import (
 	"recovery-inbox/internal/platform/keyring"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
-	"recovery-inbox/models"
 )
 
 func TestTheLastReleasesReconciliationsOpenAndProveNothingNew(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTheLastReleasesReconciliationsOpenAndProveNothingNew(t *testing.T) {
 	require.NoError(t, err)
 	app.Skip(2 * time.Hour)
 	app.StartOn(database)
-	var runs []models.Reconciliation
+	var runs []reconcile.Reconciliation
 	require.NoError(t, app.DB.Order("created_at").Find(&runs).Error)
 	approver := app.As(app.Approver)
 

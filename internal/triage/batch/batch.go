@@ -57,7 +57,7 @@ func New(db *gorm.DB, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Tim
 // edit changes a batch under its lock. If change fails, nothing is kept.
 func (s *Service) edit(ctx context.Context, id uuid.UUID, change func(*gorm.DB, *models.Batch) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		batch, err := models.LockBatch(tx, id)
+		batch, err := lockBatch(tx, id)
 		if err != nil {
 			return err
 		}
@@ -79,5 +79,5 @@ func (s *Service) end(batch *models.Batch, status models.BatchStatus, notice str
 }
 
 func (s *Service) expire(ctx context.Context, _ jobs.ExpirePreviews) error {
-	return models.ExpirePreviews(s.db.WithContext(ctx), s.now().Add(-PreviewLife))
+	return expirePreviews(s.db.WithContext(ctx), s.now().Add(-PreviewLife))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
 )
@@ -96,7 +97,7 @@ func TestABatchOverAnOutageLeavesOtherFailuresAlone(t *testing.T) {
 	operations := strand(app, "lost", 4, sandbox.DropRequest())
 	strand(app, "other", 2, sandbox.RateLimited(0))
 	app.Work()
-	outages, _, err := models.ListOutages(app.DB, 0, 10)
+	outages, _, err := outage.List(app.DB, 0, 10)
 	require.NoError(t, err)
 	require.Len(t, outages, 1)
 

@@ -42,7 +42,7 @@ func (s *Service) Preview(ctx context.Context, actor rules.Actor, request Reques
 		if err := tx.Create(&batch).Error; err != nil {
 			return err
 		}
-		batch.Size, err = models.FreezeSelection(tx, batch.ID, request.Selection, MostOperations+1)
+		batch.Size, err = freezeSelection(tx, batch.ID, request.Selection, MostOperations+1)
 		switch {
 		case err != nil:
 			return err
@@ -112,7 +112,7 @@ func (s *Service) prepare(ctx context.Context, batch models.Batch) error {
 		if locked.Round != batch.Round || locked.Status != models.BatchPreparing {
 			return nil
 		}
-		if err := models.UpdateItems(tx, items, models.ItemUnseen); err != nil {
+		if err := updateItems(tx, items, models.ItemUnseen); err != nil {
 			return err
 		}
 		if len(items) > 0 && items[len(items)-1].Position < locked.Size {

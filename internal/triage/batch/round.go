@@ -93,7 +93,7 @@ func startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {
 	for i := range items {
 		items[i].Result, items[i].Seq = models.ItemStarted, items[i].Operation.Seq
 	}
-	return items, models.UpdateItems(tx, items, models.ItemWaiting)
+	return items, updateItems(tx, items, models.ItemWaiting)
 }
 
 // record saves a round's results and decides what follows.
@@ -112,7 +112,7 @@ func (s *Service) record(tx *gorm.DB, batch *models.Batch, round int, turns []*t
 			held = turn.held
 		}
 	}
-	if err := models.UpdateItems(tx, items, models.ItemStarted); err != nil || batch.Round != round {
+	if err := updateItems(tx, items, models.ItemStarted); err != nil || batch.Round != round {
 		return err
 	}
 	if batch.Status != models.BatchRunning {

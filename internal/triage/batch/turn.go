@@ -117,7 +117,7 @@ func (t *turn) waits(permission wording.Answer) bool {
 
 // readBack finds in the operation's history what an interrupted turn did. If it did nothing, the item stays started.
 func (t *turn) readBack(ctx context.Context) error {
-	events, err := models.EventsBy(t.db.WithContext(ctx), t.item.OperationID, t.actor.ID, t.item.Seq)
+	events, err := eventsBy(t.db.WithContext(ctx), t.item.OperationID, t.actor.ID, t.item.Seq)
 	if err != nil {
 		return err
 	}

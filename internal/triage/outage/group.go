@@ -29,7 +29,7 @@ func Fold(tx *gorm.DB, now time.Time) error {
 	if err := models.LockNames(tx, []string{groupingLock}); err != nil {
 		return err
 	}
-	runs, err := models.FailureRuns(tx, Gap)
+	runs, err := failureRuns(tx, Gap)
 	if err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func Fold(tx *gorm.DB, now time.Time) error {
 			return err
 		}
 	}
-	return models.ClearOutages(tx)
+	return clearOutages(tx)
 }
 
 // place leaves a run that is too small where it is, for as long as it could still grow.
-func place(tx *gorm.DB, run models.FailureRun, now time.Time) error {
+func place(tx *gorm.DB, run FailureRun, now time.Time) error {
 	outage, err := run.OutageWithin(tx, Gap)
 	switch {
 	case err == nil:
@@ -60,7 +60,7 @@ func place(tx *gorm.DB, run models.FailureRun, now time.Time) error {
 
 // begin is the one place where an outage begins. Its transaction commits once for
 // each outage, however many replicas run.
-func begin(tx *gorm.DB, run models.FailureRun) error {
+func begin(tx *gorm.DB, run FailureRun) error {
 	outage := models.Outage{Destination: run.Destination, Cause: run.Cause, FirstAt: run.FirstAt, LastAt: run.LastAt}
 	if err := tx.Create(&outage).Error; err != nil {
 		return err

@@ -33,7 +33,7 @@ func failJobs(app *apptest.App, count int, fault sandbox.Fault) []apptest.Operat
 func grouped(t *testing.T, app *apptest.App) []string {
 	t.Helper()
 	app.Work()
-	outages, _, err := models.ListOutages(app.DB, 0, 100)
+	outages, _, err := outage.List(app.DB, 0, 100)
 	require.NoError(t, err)
 	var lines []string
 	var open int64
@@ -59,7 +59,7 @@ func TestTheThirdFailureBeginsAnOutageThatHoldsTheFirstTwo(t *testing.T) {
 	failJobs(app, 1, sandbox.Unavailable())
 
 	require.Equal(t, []string{"jobs server_error 3/3"}, grouped(t, app))
-	report, err := models.ReadOutage(app.DB, 1)
+	report, err := outage.Read(app.DB, 1)
 	require.NoError(t, err)
 	require.WithinDuration(t, first, report.FirstAt, 0)
 	require.WithinDuration(t, app.Now(), report.LastAt, 0)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
@@ -62,7 +63,7 @@ func (s *Service) Note(ctx context.Context, id int64, actor rules.Actor, note st
 
 func (s *Service) edit(ctx context.Context, id int64, apply func(*gorm.DB, models.Outage) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		outage, err := models.LockOutage(tx, id)
+		outage, err := lockOutage(tx, id)
 		if err != nil {
 			return err
 		}
@@ -73,4 +74,9 @@ func (s *Service) edit(ctx context.Context, id int64, apply func(*gorm.DB, model
 func (s *Service) log(tx *gorm.DB, actor rules.Actor, note models.OutageNote) error {
 	note.At, note.ActorID, note.Actor = s.now(), actor.ID, actor.Name
 	return tx.Create(&note).Error
+}
+
+// lockOutage returns an outage, locked until the transaction ends, or ErrNotFound.
+func lockOutage(tx *gorm.DB, id int64) (models.Outage, error) {
+	return models.One[models.Outage](tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}).Where("id = ?", id))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -97,7 +98,7 @@ func hasWorkForEachRole(t *testing.T, demo *Demo) {
 		require.Positive(t, counts.ByTab(actorOf(t, demo, p).ID)[models.TabMine], p.label)
 	}
 	for p, want := range map[person]int64{approver: 8, secondApprover: 7} {
-		awaiting, err := models.CountProposalsAwaiting(demo.database.Gorm, actorOf(t, demo, p))
+		awaiting, err := dossier.CountProposalsAwaiting(demo.database.Gorm, actorOf(t, demo, p))
 		require.NoError(t, err)
 		require.Equal(t, want, awaiting, p.label)
 	}

@@ -1,4 +1,4 @@
-package models
+package audit
 
 import (
 	"bytes"
@@ -9,53 +9,54 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
-// AuditSource is one of the append-only records that together are the audit log.
-type AuditSource string
+// Source is one of the append-only records that together are the audit log.
+type Source string
 
-// The sources. Each selects the columns of an AuditEntry, and one without operations has an origin of its own.
+// The sources. Each selects the columns of an Entry, and one without operations has an origin of its own.
 const (
-	AuditEvents AuditSource = `SELECT at, uuid '00000000-0000-0000-0000-000000000001' AS origin, id AS number,
+	auditEvents Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000001' AS origin, id AS number,
 		actor_id, actor, action, subject, detail, '' AS words, '' AS path FROM audit_events`
-	AuditOutageNotes AuditSource = `SELECT at, uuid '00000000-0000-0000-0000-000000000002' AS origin, id AS number,
+	auditOutageNotes Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000002' AS origin, id AS number,
 		actor_id, actor, CASE text WHEN '' THEN 'outage_note' ELSE 'outage_owner' END AS action,
 		'/outages/' || outage_id AS subject, text AS detail, words, '/outages/' || outage_id AS path FROM outage_notes`
-	AuditPreventions AuditSource = `SELECT at, uuid '00000000-0000-0000-0000-000000000003' AS origin, id AS number,
+	auditPreventions Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000003' AS origin, id AS number,
 		actor_id, actor, 'record_prevention' AS action, subject, '' AS detail,
 		'Rule: ' || rule || E'\nTest: ' || test AS words, subject AS path FROM preventions`
 	// An erasure has an audit event, which also holds its reason.
-	AuditPeoplesWork   = operationEvents + ` WHERE actor_id IS NOT NULL AND kind <> 'erased'`
-	AuditAutomaticWork = operationEvents + ` WHERE actor_id IS NULL AND kind IN ('attempt', 'decision')`
+	auditPeoplesWork   = operationEvents + ` WHERE actor_id IS NOT NULL AND kind <> 'erased'`
+	auditAutomaticWork = operationEvents + ` WHERE actor_id IS NULL AND kind IN ('attempt', 'decision')`
 
-	operationEvents AuditSource = `SELECT at, operation_id AS origin, events.seq AS number,
+	operationEvents Source = `SELECT at, operation_id AS origin, events.seq AS number,
 		actor_id, CASE WHEN actor = '' THEN 'the inbox' ELSE actor END AS actor, 'operation_' || kind AS action,
 		key AS subject, text AS detail, words, '/operations/' || operation_id AS path
 		FROM events LEFT JOIN operations ON operations.id = operation_id`
 )
 
-// AuditPlace is an entry's place in the log, which no other entry shares.
-type AuditPlace struct {
+// Place is an entry's place in the log, which no other entry shares.
+type Place struct {
 	At     time.Time
 	Origin uuid.UUID
 	Number int64
 }
 
 // Compare orders places as the database does, the oldest first.
-func (p AuditPlace) Compare(other AuditPlace) int {
+func (p Place) Compare(other Place) int {
 	return cmp.Or(p.At.Compare(other.At), bytes.Compare(p.Origin[:], other.Origin[:]), cmp.Compare(p.Number, other.Number))
 }
 
-// AuditEntry is one line of the audit log.
-type AuditEntry struct {
-	AuditPlace
+// Entry is one line of the audit log.
+type Entry struct {
+	Place
 	// ActorID is nil unless a signed-in person acted.
 	ActorID *rules.UserID
 	// Actor is the name or the email address that was recorded at the time.
 	Actor string
 	// Name and Email are the person's present ones.
 	Name, Email string
-	Action      AuditAction
+	Action      models.AuditAction
 	Subject     string
 	// Detail is the inbox's account; Words are a person's own.
 	Detail, Words string
@@ -63,8 +64,8 @@ type AuditEntry struct {
 	Path string
 }
 
-// AuditQuery selects entries. A zero field selects all.
-type AuditQuery struct {
+// logQuery selects entries. A zero field selects all.
+type logQuery struct {
 	// Words must each be somewhere in an entry, in any letter case.
 	Words  []string
 	Person rules.UserID
@@ -74,15 +75,15 @@ type AuditQuery struct {
 	Actions string
 	// From is included and Until is not.
 	From, Until time.Time
-	Before      AuditPlace
+	Before      Place
 }
 
-// AuditEntries returns the source's newest entries that the query selects.
-func AuditEntries(db *gorm.DB, source AuditSource, query AuditQuery, limit int) (entries []AuditEntry, err error) {
+// auditEntries returns the source's newest entries that the query selects.
+func auditEntries(db *gorm.DB, source Source, query logQuery, limit int) (entries []Entry, err error) {
 	found := db.Table("(" + string(source) + ") entries").Joins("LEFT JOIN (SELECT id, name, email FROM users) users ON users.id = actor_id").
 		Select("entries.*, coalesce(name, '') AS name, coalesce(email, '') AS email")
 	for _, word := range query.Words {
-		found = found.Where("concat_ws(' ', name, email, actor, action, subject, detail, words) ILIKE ?", "%"+likeEscaper.Replace(word)+"%")
+		found = found.Where("concat_ws(' ', name, email, actor, action, subject, detail, words) ILIKE ?", "%"+models.LikeEscaper.Replace(word)+"%")
 	}
 	if query.Person != 0 {
 		found = found.Where("actor_id = ?", query.Person)

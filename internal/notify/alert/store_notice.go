@@ -1,13 +1,18 @@
-package models
+package alert
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
+
+const noticesPerStatement = 1000
 
 const noticedOperation = "SELECT FROM operations o WHERE o.id = notices.operation_id"
 
@@ -40,28 +45,28 @@ const aboutItAlone = `CASE
 	WHEN kind = 'assigned' THEN NOT EXISTS (SELECT FROM batches b JOIN batch_items i ON i.batch_id = b.id
 		WHERE b.assignee_id = notices.owner_id AND b.started_at <= notices.at AND coalesce(b.ended_at, notices.at) >= notices.at
 		AND i.operation_id = notices.operation_id)
-	ELSE EXISTS (SELECT FROM proposals WHERE id = notices.proposal_id AND NOT ` + madeByBatch + `) END`
+	ELSE EXISTS (SELECT FROM proposals WHERE id = notices.proposal_id AND NOT ` + models.MadeByBatch + `) END`
 
 // DueNotice is a notice with what decides who hears of it, and in which alert.
 type DueNotice struct {
-	Notice `gorm:"embedded"`
+	models.Notice `gorm:"embedded"`
 	// Owner is the email of the operation's present owner, if it has one.
 	Owner string
 	// Outage is the one whose alerts speak for this notice, or zero.
 	Outage int64
 	// InBatch is set while a batch that holds the operation is running.
 	InBatch  bool
-	Proposal *Proposal `gorm:"-"`
+	Proposal *models.Proposal `gorm:"-"`
 }
 
-// DiscardNotices marks every notice that is due as needing no alert.
-func DiscardNotices(db *gorm.DB, now time.Time) error {
+// discardNotices marks every notice that is due as needing no alert.
+func discardNotices(db *gorm.DB, now time.Time) error {
 	return db.Exec("UPDATE notices SET gathered = true WHERE NOT gathered AND at <= ?", now).Error
 }
 
-// DueNotices discards those that are no longer true, and returns the rest, oldest first.
+// dueNotices discards those that are no longer true, and returns the rest, oldest first.
 // An outage that has cleared keeps its notice while it could still go on, which is if it last failed after quietSince.
-func DueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
+func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
 	at := sql.Named("now", now)
 	err := tx.Exec(`UPDATE notices SET gathered = true WHERE NOT gathered AND at <= @now AND NOT `+stillTrue+`
 		AND NOT EXISTS (SELECT FROM outages o WHERE o.id = notices.outage_id AND last_at > @quiet)`, at, sql.Named("quiet", quietSince)).Error
@@ -89,7 +94,7 @@ func DueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
 }
 
 func loadProposals(tx *gorm.DB, notices []DueNotice) error {
-	for part := range slices.Chunk(notices, rowsPerStatement) {
+	for part := range slices.Chunk(notices, noticesPerStatement) {
 		var ids []uuid.UUID
 		for _, notice := range part {
 			if notice.ProposalID != nil {
@@ -99,24 +104,24 @@ func loadProposals(tx *gorm.DB, notices []DueNotice) error {
 		if len(ids) == 0 {
 			continue
 		}
-		var proposals []*Proposal
+		var proposals []*models.Proposal
 		if err := tx.Preload("Approvals").Where("id IN ?", ids).Find(&proposals).Error; err != nil {
 			return err
 		}
-		byID := map[uuid.UUID]*Proposal{}
+		byID := map[uuid.UUID]*models.Proposal{}
 		for _, proposal := range proposals {
 			byID[proposal.ID] = proposal
 		}
 		for i := range part {
-			part[i].Proposal = byID[valueOf(part[i].ProposalID)]
+			part[i].Proposal = byID[*cmp.Or(part[i].ProposalID, &uuid.Nil)]
 		}
 	}
 	return nil
 }
 
-// FileNotices marks notices as gathered into an alert, or into none if that is nil.
-func FileNotices(tx *gorm.DB, ids []int64, alert *uuid.UUID) error {
-	for part := range slices.Chunk(ids, rowsPerStatement) {
+// fileNotices marks notices as gathered into an alert, or into none if that is nil.
+func fileNotices(tx *gorm.DB, ids []int64, alert *uuid.UUID) error {
+	for part := range slices.Chunk(ids, noticesPerStatement) {
 		if err := tx.Exec("UPDATE notices SET gathered = true, alert_id = ? WHERE id IN ?", alert, part).Error; err != nil {
 			return err
 		}
@@ -124,14 +129,14 @@ func FileNotices(tx *gorm.DB, ids []int64, alert *uuid.UUID) error {
 	return nil
 }
 
-// TrueNoticesOf returns those of an alert's notices that still hold, oldest first.
-func TrueNoticesOf(db *gorm.DB, alert uuid.UUID, now time.Time) (notices []Notice, err error) {
+// trueNoticesOf returns those of an alert's notices that still hold, oldest first.
+func trueNoticesOf(db *gorm.DB, alert uuid.UUID, now time.Time) (notices []models.Notice, err error) {
 	err = db.Raw("SELECT * FROM notices WHERE alert_id = @alert AND "+stillTrue+" ORDER BY id",
 		sql.Named("alert", alert), sql.Named("now", now)).Scan(&notices).Error
 	return notices, err
 }
 
-// PruneNotices deletes the old notices that went into no alert. The others go with theirs.
-func PruneNotices(db *gorm.DB, before time.Time) error {
+// pruneNotices deletes the old notices that went into no alert. The others go with theirs.
+func pruneNotices(db *gorm.DB, before time.Time) error {
 	return db.Exec("DELETE FROM notices WHERE gathered AND alert_id IS NULL AND at < ?", before).Error
 }

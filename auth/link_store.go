@@ -1,4 +1,4 @@
-package models
+package auth
 
 import (
 	"time"
@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 // LinkPurpose is the one thing that a link is good for.
@@ -28,22 +29,22 @@ type OneTimeLink struct {
 	ExpiresAt time.Time
 }
 
-// LiveLink returns an unused, unexpired link, or ErrNotFound.
-func LiveLink(db *gorm.DB, purpose LinkPurpose, hash []byte, now time.Time) (OneTimeLink, error) {
-	return one[OneTimeLink](db.Where("hash = ? AND purpose = ? AND expires_at > ?", hash, purpose, now))
+// liveLink returns an unused, unexpired link, or ErrNotFound.
+func liveLink(db *gorm.DB, purpose LinkPurpose, hash []byte, now time.Time) (OneTimeLink, error) {
+	return models.One[OneTimeLink](db.Where("hash = ? AND purpose = ? AND expires_at > ?", hash, purpose, now))
 }
 
-// DeleteLinks uses up every link with this purpose.
-func DeleteLinks(db *gorm.DB, purpose LinkPurpose) error {
+// deleteLinks uses up every link with this purpose.
+func deleteLinks(db *gorm.DB, purpose LinkPurpose) error {
 	return db.Where("purpose = ?", purpose).Delete(&OneTimeLink{}).Error
 }
 
-// DeleteUserLinks withdraws a user's invitation or reset link.
-func DeleteUserLinks(db *gorm.DB, id rules.UserID) error {
+// deleteUserLinks withdraws a user's invitation or reset link.
+func deleteUserLinks(db *gorm.DB, id rules.UserID) error {
 	return db.Where("user_id = ?", id).Delete(&OneTimeLink{}).Error
 }
 
-// DeleteExpiredLinks removes the links that LiveLink no longer finds.
-func DeleteExpiredLinks(db *gorm.DB, now time.Time) error {
+// deleteExpiredLinks removes the links that liveLink no longer finds.
+func deleteExpiredLinks(db *gorm.DB, now time.Time) error {
 	return db.Where("expires_at <= ?", now).Delete(&OneTimeLink{}).Error
 }

@@ -1,35 +1,37 @@
-package models
+package record
 
 import (
 	"cmp"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
 
 // OutageSample is a bounded look at an outage of any size.
 type OutageSample struct {
 	// Operations holds the most urgent of the open ones, then those that closed last.
-	Operations []Operation
+	Operations []models.Operation
 	// Workflows are the names, the one with the most operations first.
 	Workflows []string
 	// Checks counts the lookups made for all of the outage's operations.
 	Checks int64
 }
 
-// SampleOutage returns at most limit each of open operations, closed ones and workflows.
-func SampleOutage(db *gorm.DB, id int64, limit int) (OutageSample, error) {
+// sampleOutage returns at most limit each of open operations, closed ones and workflows.
+func sampleOutage(db *gorm.DB, id int64, limit int) (OutageSample, error) {
 	var sample OutageSample
-	var closed []Operation
+	var closed []models.Operation
 	const member = " IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)"
 	err := db.Transaction(func(tx *gorm.DB) error {
-		members := tx.Model(&Operation{}).Where("id"+member, id).Limit(limit).Session(&gorm.Session{})
+		members := tx.Model(&models.Operation{}).Where("id"+member, id).Limit(limit).Session(&gorm.Session{})
 		return cmp.Or(
 			members.Where("closed_at IS NULL").Order("urgent_at, id").Find(&sample.Operations).Error,
 			members.Where("closed_at IS NOT NULL").Order("closed_at DESC, id DESC").Find(&closed).Error,
 			members.Group("workflow").Order("count(*) DESC, workflow").Pluck("workflow", &sample.Workflows).Error,
-			tx.Model(&Event{}).Where("operation_id"+member+" AND kind = ?", id, EventCheck).Count(&sample.Checks).Error,
+			tx.Model(&models.Event{}).Where("operation_id"+member+" AND kind = ?", id, models.EventCheck).Count(&sample.Checks).Error,
 		)
-	}, oneSnapshot)
+	}, models.OneSnapshot)
 	sample.Operations = append(sample.Operations, closed...)
 	return sample, err
 }

@@ -1,4 +1,4 @@
-package models
+package alert
 
 import (
 	"time"
@@ -6,8 +6,8 @@ import (
 	"gorm.io/gorm"
 )
 
-// AlertRoute is how a route has fared.
-type AlertRoute struct {
+// alertRoute is how a route has fared.
+type alertRoute struct {
 	Name     string `gorm:"primaryKey"`
 	WorkedAt *time.Time
 	// BrokenAt is its first failure since it last worked, and Failure the reason of its last.
@@ -19,22 +19,22 @@ type AlertRoute struct {
 }
 
 // Broken reports whether its last try failed.
-func (r AlertRoute) Broken() bool { return r.BrokenAt != nil }
+func (r alertRoute) Broken() bool { return r.BrokenAt != nil }
 
-// AlertRoutes returns those that have been tried.
-func AlertRoutes(db *gorm.DB) (routes []AlertRoute, err error) {
+// alertRoutes returns those that have been tried.
+func alertRoutes(db *gorm.DB) (routes []alertRoute, err error) {
 	err = db.Find(&routes).Error
 	return routes, err
 }
 
-// NoteRouteWorked ends a route's being broken.
-func NoteRouteWorked(db *gorm.DB, name string, now time.Time) error {
+// noteRouteWorked ends a route's being broken.
+func noteRouteWorked(db *gorm.DB, name string, now time.Time) error {
 	return db.Exec(`INSERT INTO alert_routes (name, worked_at) VALUES (?, ?) ON CONFLICT (name)
 		DO UPDATE SET worked_at = excluded.worked_at, broken_at = NULL, failure = '', retry_at = NULL`, name, now).Error
 }
 
-// NoteRouteFailed has the route tried again after as long as it has been broken: a minute at least, an hour at most.
-func NoteRouteFailed(db *gorm.DB, name, failure string, now time.Time) error {
+// noteRouteFailed has the route tried again after as long as it has been broken: a minute at least, an hour at most.
+func noteRouteFailed(db *gorm.DB, name, failure string, now time.Time) error {
 	return db.Exec(`INSERT INTO alert_routes AS r (name, broken_at, failure, failures, retry_at) VALUES (?, ?, ?, 1, ?)
 		ON CONFLICT (name) DO UPDATE SET broken_at = coalesce(r.broken_at, excluded.broken_at), failure = excluded.failure,
 			failures = r.failures + 1,
@@ -43,8 +43,8 @@ func NoteRouteFailed(db *gorm.DB, name, failure string, now time.Time) error {
 		name, now, failure, now.Add(time.Minute)).Error
 }
 
-// TakeRoutes returns the broken routes that are due, and keeps others from trying them until the lease ends.
-func TakeRoutes(db *gorm.DB, now, leaseEnd time.Time) (routes []AlertRoute, err error) {
+// takeRoutes returns the broken routes that are due, and keeps others from trying them until the lease ends.
+func takeRoutes(db *gorm.DB, now, leaseEnd time.Time) (routes []alertRoute, err error) {
 	err = db.Raw("UPDATE alert_routes SET retry_at = ? WHERE retry_at <= ? RETURNING *", leaseEnd, now).Scan(&routes).Error
 	return routes, err
 }

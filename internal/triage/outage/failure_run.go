@@ -1,4 +1,4 @@
-package models
+package outage
 
 import (
 	"time"
@@ -6,6 +6,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 // FailureRun is a series of failures that are in no outage yet, and share a destination and a cause.
@@ -21,8 +22,8 @@ type FailureRun struct {
 
 const inRun = "destination = @Destination AND cause = @Cause AND at BETWEEN @FirstAt AND @LastAt"
 
-// FailureRuns parts the ungrouped failures wherever none came for as long as the gap. The oldest run is first.
-func FailureRuns(tx *gorm.DB, gap time.Duration) ([]FailureRun, error) {
+// failureRuns parts the ungrouped failures wherever none came for as long as the gap. The oldest run is first.
+func failureRuns(tx *gorm.DB, gap time.Duration) ([]FailureRun, error) {
 	var runs []FailureRun
 	err := tx.Raw(`
 		WITH marked AS (
@@ -38,13 +39,13 @@ func FailureRuns(tx *gorm.DB, gap time.Duration) ([]FailureRun, error) {
 }
 
 // OutageWithin returns the outage of the same cause that is less than the gap away, or ErrNotFound.
-func (r FailureRun) OutageWithin(tx *gorm.DB, gap time.Duration) (Outage, error) {
-	return one[Outage](tx.Where("destination = ? AND cause = ? AND last_at > ? AND first_at < ?",
+func (r FailureRun) OutageWithin(tx *gorm.DB, gap time.Duration) (models.Outage, error) {
+	return models.One[models.Outage](tx.Where("destination = ? AND cause = ? AND last_at > ? AND first_at < ?",
 		r.Destination, r.Cause, r.FirstAt.Add(-gap), r.LastAt.Add(gap)).Order("last_at DESC"))
 }
 
-// Join moves the run's operations into the outage, which is open until ClearOutages finds otherwise.
-func (r FailureRun) Join(tx *gorm.DB, outage Outage) error {
+// Join moves the run's operations into the outage, which is open until clearOutages finds otherwise.
+func (r FailureRun) Join(tx *gorm.DB, outage models.Outage) error {
 	return tx.Exec(`
 		WITH taken AS (DELETE FROM ungrouped_failures WHERE `+inRun+` RETURNING operation_id),
 		joined AS (INSERT INTO outage_members SELECT DISTINCT CAST(@ID AS bigint), operation_id FROM taken ON CONFLICT DO NOTHING)
@@ -60,8 +61,8 @@ func (r FailureRun) Forget(tx *gorm.DB) error {
 	return tx.Exec("DELETE FROM ungrouped_failures WHERE "+inRun, r).Error
 }
 
-// ClearOutages opens the outages in which an operation has reopened, and clears those in which none is open.
-func ClearOutages(tx *gorm.DB) error {
+// clearOutages opens the outages in which an operation has reopened, and clears those in which none is open.
+func clearOutages(tx *gorm.DB) error {
 	err := tx.Exec(`
 		WITH reopened AS (DELETE FROM ungrouped_reopenings RETURNING operation_id)
 		UPDATE outages SET cleared_at = NULL

@@ -1,9 +1,11 @@
-package models
+package auth
 
 import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
 
 // SignInFailure is a guess at a password that was wrong, or is still being checked.
@@ -21,27 +23,27 @@ type FailureCounts struct {
 	FromClient int
 }
 
-// LockSignInFailures makes guesses take turns until the transaction ends, so
+// lockSignInFailures makes guesses take turns until the transaction ends, so
 // that counting them and adding one is a single step.
-func LockSignInFailures(tx *gorm.DB) error {
+func lockSignInFailures(tx *gorm.DB) error {
 	// Not a table lock, which would wait for autovacuum.
 	return tx.Exec("SELECT pg_advisory_xact_lock('sign_in_failures'::regclass::oid::int, 0)").Error
 }
 
-// CountSignInFailures counts the failures after the given time.
-func CountSignInFailures(db *gorm.DB, account []byte, client string, after time.Time) (FailureCounts, error) {
-	return one[FailureCounts](db.Raw(`SELECT
+// countSignInFailures counts the failures after the given time.
+func countSignInFailures(db *gorm.DB, account []byte, client string, after time.Time) (FailureCounts, error) {
+	return models.One[FailureCounts](db.Raw(`SELECT
 		(SELECT count(*) FROM sign_in_failures WHERE account = ? AND at > ?) AS for_account,
 		(SELECT count(*) FROM sign_in_failures WHERE client = ? AND at > ?) AS from_client`,
 		account, after, client, after))
 }
 
-// DeleteAccountFailures forgets the failures of one account.
-func DeleteAccountFailures(db *gorm.DB, account []byte) error {
+// deleteAccountFailures forgets the failures of one account.
+func deleteAccountFailures(db *gorm.DB, account []byte) error {
 	return db.Where("account = ?", account).Delete(&SignInFailure{}).Error
 }
 
-// DeleteOldFailures forgets the failures at or before the given time.
-func DeleteOldFailures(db *gorm.DB, until time.Time) error {
+// deleteOldFailures forgets the failures at or before the given time.
+func deleteOldFailures(db *gorm.DB, until time.Time) error {
 	return db.Where("at <= ?", until).Delete(&SignInFailure{}).Error
 }

@@ -1,41 +1,38 @@
-package models
+package outage
 
 import (
-	"database/sql"
 	"slices"
 
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
-// OutageSummary is an outage with its operations as they are now.
-type OutageSummary struct {
-	Outage
+// Summary is an outage with its operations as they are now.
+type Summary struct {
+	models.Outage
 	OwnerName string
 	// Open is what is still at stake; All adds the operations that have closed.
-	Open, All UnknownMoney `gorm:"-"`
+	Open, All models.UnknownMoney `gorm:"-"`
 }
 
-// OutageReport is all that is known of one outage.
-type OutageReport struct {
-	OutageSummary
+// Report is all that is known of one outage.
+type Report struct {
+	Summary
 	// Unknown is the part of All, open or excluded, that may or may not have been paid.
-	Unknown            UnknownMoney
-	ByState, ByOutcome []Tally
+	Unknown            models.UnknownMoney
+	ByState, ByOutcome []models.Tally
 	// AtDestination is all of the destination's open work, in this outage or not.
-	AtDestination Tally
+	AtDestination models.Tally
 	// Others are the destination's other outages that are open.
-	Others []Outage
+	Others []models.Outage
 	// Notes are newest first.
-	Notes []OutageNote
+	Notes []models.OutageNote
 }
 
-// oneSnapshot makes a page's totals agree with each other.
-var oneSnapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
-
-// ListOutages returns one page, the open outages first and then the latest, and whether more follow.
-func ListOutages(db *gorm.DB, skip, size int) (outages []OutageSummary, more bool, err error) {
+// List returns one page, the open outages first and then the latest, and whether more follow.
+func List(db *gorm.DB, skip, size int) (outages []Summary, more bool, err error) {
 	err = db.Transaction(func(tx *gorm.DB) error {
 		err := outageSummaries(tx).Order("cleared_at IS NOT NULL, last_at DESC, id DESC").Offset(skip).Limit(size + 1).Find(&outages).Error
 		if err != nil {
@@ -50,15 +47,15 @@ func ListOutages(db *gorm.DB, skip, size int) (outages []OutageSummary, more boo
 			}
 		}
 		return nil
-	}, oneSnapshot)
+	}, models.OneSnapshot)
 	return outages, more, err
 }
 
-// ReadOutage returns an outage's report, or ErrNotFound.
-func ReadOutage(db *gorm.DB, id int64) (OutageReport, error) {
-	var r OutageReport
+// Read returns an outage's report, or ErrNotFound.
+func Read(db *gorm.DB, id int64) (Report, error) {
+	var r Report
 	err := db.Transaction(func(tx *gorm.DB) (err error) {
-		if r.OutageSummary, err = one[OutageSummary](outageSummaries(tx).Where("id = ?", id)); err != nil {
+		if r.Summary, err = models.One[Summary](outageSummaries(tx).Where("id = ?", id)); err != nil {
 			return err
 		}
 		if err := r.readMoney(tx); err != nil {
@@ -67,10 +64,10 @@ func ReadOutage(db *gorm.DB, id int64) (OutageReport, error) {
 		if err := r.readBreakdown(tx); err != nil {
 			return err
 		}
-		if err := r.Unknown.read(tx, Filter{Tab: TabAll, Outage: id, Outcome: rules.Unknown}); err != nil {
+		if err := r.Unknown.Read(tx, models.Filter{Tab: models.TabAll, Outage: id, Outcome: rules.Unknown}); err != nil {
 			return err
 		}
-		r.AtDestination.Filter = Filter{Destination: r.Destination}
+		r.AtDestination.Filter = models.Filter{Destination: r.Destination}
 		if err := r.AtDestination.Filter.Apply(tx).Count(&r.AtDestination.Count).Error; err != nil {
 			return err
 		}
@@ -79,7 +76,7 @@ func ReadOutage(db *gorm.DB, id int64) (OutageReport, error) {
 			return err
 		}
 		return tx.Where("outage_id = ?", id).Order("id DESC").Find(&r.Notes).Error
-	}, oneSnapshot)
+	}, models.OneSnapshot)
 	return r, err
 }
 
@@ -87,14 +84,14 @@ func outageSummaries(tx *gorm.DB) *gorm.DB {
 	return tx.Table("outages").Select("outages.*, (SELECT name FROM users WHERE users.id = owner_id) AS owner_name")
 }
 
-func (o *OutageSummary) readMoney(tx *gorm.DB) error {
-	if err := o.Open.read(tx, Filter{Outage: o.ID}); err != nil {
+func (o *Summary) readMoney(tx *gorm.DB) error {
+	if err := o.Open.Read(tx, models.Filter{Outage: o.ID}); err != nil {
 		return err
 	}
-	return o.All.read(tx, Filter{Tab: TabAll, Outage: o.ID})
+	return o.All.Read(tx, models.Filter{Tab: models.TabAll, Outage: o.ID})
 }
 
-func (r *OutageReport) readBreakdown(tx *gorm.DB) error {
+func (r *Report) readBreakdown(tx *gorm.DB) error {
 	var groups []struct {
 		State   rules.State
 		Outcome rules.Outcome
@@ -107,12 +104,12 @@ func (r *OutageReport) readBreakdown(tx *gorm.DB) error {
 		outcomes[group.Outcome] += group.Count
 	}
 	for _, state := range rules.States() {
-		r.ByState = append(r.ByState, Tally{Filter{Tab: TabAll, Outage: r.ID, State: state}, states[state]})
+		r.ByState = append(r.ByState, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: r.ID, State: state}, Count: states[state]})
 	}
 	for _, outcome := range rules.Outcomes() {
-		r.ByOutcome = append(r.ByOutcome, Tally{Filter{Tab: TabAll, Outage: r.ID, Outcome: outcome}, outcomes[outcome]})
+		r.ByOutcome = append(r.ByOutcome, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: r.ID, Outcome: outcome}, Count: outcomes[outcome]})
 	}
-	empty := func(tally Tally) bool { return tally.Count == 0 }
+	empty := func(tally models.Tally) bool { return tally.Count == 0 }
 	r.ByState, r.ByOutcome = slices.DeleteFunc(r.ByState, empty), slices.DeleteFunc(r.ByOutcome, empty)
 	return err
 }

@@ -1,6 +1,7 @@
-package models
+package watch
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -8,6 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 // WatchedEffect is a finished effect of a recently closed operation.
@@ -26,25 +28,18 @@ type WatchedEffect struct {
 	Looks     int
 }
 
-// WatchedPeriod is a stretch of one account's list, from From until before To.
-type WatchedPeriod struct {
-	Account string    `json:"account,omitempty"`
-	From    time.Time `json:"from"`
-	To      time.Time `json:"to"`
-}
-
 func watchedAt(db *gorm.DB, destination string) *gorm.DB {
 	return db.Model(&WatchedEffect{}).Where("destination = ? AND made_at IS NOT NULL", destination)
 }
 
-// DropOutdatedEffects forgets those whose operation has changed, or closed too long ago.
-func DropOutdatedEffects(db *gorm.DB, destination string, closedAfter time.Time) error {
+// dropOutdatedEffects forgets those whose operation has changed, or closed too long ago.
+func dropOutdatedEffects(db *gorm.DB, destination string, closedAfter time.Time) error {
 	return db.Exec(`DELETE FROM watched_effects w USING operations o
 		WHERE w.destination = ? AND o.id = w.operation_id AND (o.seq <> w.seq OR o.closed_at <= ?)`, destination, closedAfter).Error
 }
 
-// UnwatchedOperations returns the next that closed with an effect, after the bookmark's, and have no row yet.
-func UnwatchedOperations(db *gorm.DB, destination string, after WatchBookmark, limit int) (operations []Operation, err error) {
+// unwatchedOperations returns the next that closed with an effect, after the bookmark's, and have no row yet.
+func unwatchedOperations(db *gorm.DB, destination string, after models.WatchBookmark, limit int) (operations []models.Operation, err error) {
 	err = db.Where("closed_at IS NOT NULL AND (closed_at, id) > (?, ?)", after.ClosedAt, after.Operation).
 		Where("destination = ? AND compensator = '' AND outcome IN ?", destination, []rules.Outcome{rules.Applied, rules.Mismatch}).
 		Where("NOT EXISTS (SELECT FROM watched_effects WHERE operation_id = operations.id)").
@@ -52,19 +47,19 @@ func UnwatchedOperations(db *gorm.DB, destination string, after WatchBookmark, l
 	return operations, err
 }
 
-// WatchEffects adds them.
-func WatchEffects(tx *gorm.DB, effects []WatchedEffect) error {
-	return insert(tx, effects, clause.OnConflict{DoNothing: true})
+// watchEffects adds them.
+func watchEffects(tx *gorm.DB, effects []WatchedEffect) error {
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).CreateInBatches(effects, operationsPerStep).Error
 }
 
-// CountWatched returns how many operations have an effect that is watched.
-func CountWatched(db *gorm.DB, destination string) (count int64, err error) {
+// countWatched returns how many operations have an effect that is watched.
+func countWatched(db *gorm.DB, destination string) (count int64, err error) {
 	err = watchedAt(db, destination).Distinct("operation_id").Count(&count).Error
 	return count, err
 }
 
-// WatchedPeriods returns the periods in which the watched effects were made. A longer gap between two effects is left out.
-func WatchedPeriods(db *gorm.DB, destination string, gap time.Duration) (periods []WatchedPeriod, err error) {
+// watchedPeriods returns the periods in which the watched effects were made. A longer gap between two effects is left out.
+func watchedPeriods(db *gorm.DB, destination string, gap time.Duration) (periods []models.WatchedPeriod, err error) {
 	starts := watchedAt(db, destination).
 		Select("account, made_at, made_at - lag(made_at) OVER (PARTITION BY account ORDER BY made_at) > make_interval(secs => ?) AS starts", gap.Seconds())
 	err = db.Raw(`SELECT account, min(made_at) AS "from", max(made_at) + interval '1 second' AS "to" FROM (
@@ -82,29 +77,29 @@ func listedAs(word string) map[string]any {
 	}
 }
 
-// NoteListed keeps what a page of the round's list says of the effects that are watched.
-func (r *WatchRound) NoteListed(tx *gorm.DB, ids map[rules.EffectStatus][]string) error {
+// noteListed keeps what a page of the round's list says of the effects that are watched.
+func (r *round) noteListed(tx *gorm.DB, ids map[rules.EffectStatus][]string) error {
 	for status, listed := range ids {
 		values := listedAs(string(status))
-		values["listed_at"] = r.StartedAt
-		if err := watchedAt(tx, r.Destination).Where("provider_id IN ?", listed).Updates(values).Error; err != nil {
+		values["listed_at"] = r.row.StartedAt
+		if err := watchedAt(tx, r.row.Destination).Where("provider_id IN ?", listed).Updates(values).Error; err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// NoteMissing marks the effects that a period's whole list should have held, and did not.
-func (r *WatchRound) NoteMissing(tx *gorm.DB, period WatchedPeriod) error {
-	return watchedAt(tx, r.Destination).Where("account = ? AND made_at >= ? AND made_at < ?", period.Account, period.From, period.To).
-		Where("listed_at IS DISTINCT FROM ?", r.StartedAt).Updates(listedAs("missing")).Error
+// noteMissing marks the effects that a period's whole list should have held, and did not.
+func (r *round) noteMissing(tx *gorm.DB, period models.WatchedPeriod) error {
+	return watchedAt(tx, r.row.Destination).Where("account = ? AND made_at >= ? AND made_at < ?", period.Account, period.From, period.To).
+		Where("listed_at IS DISTINCT FROM ?", r.row.StartedAt).Updates(listedAs("missing")).Error
 }
 
-// NextInDoubt returns an effect that is due a look in this round, or ErrNotFound. Where there are
+// nextInDoubt returns an effect that is due a look in this round, or ErrNotFound. Where there are
 // lists, one that no list has spoken of waits for that.
-func (r *WatchRound) NextInDoubt(db *gorm.DB, hasLists bool) (WatchedEffect, error) {
-	return one[WatchedEffect](watchedAt(db, r.Destination).
-		Where("listed_as <> 'applied' AND (listed_as <> '') = ? AND look_after < ?", hasLists, r.StartedAt).Order("look_after"))
+func (r *round) nextInDoubt(db *gorm.DB, hasLists bool) (WatchedEffect, error) {
+	return models.One[WatchedEffect](watchedAt(db, r.row.Destination).
+		Where("listed_as <> 'applied' AND (listed_as <> '') = ? AND look_after < ?", hasLists, r.row.StartedAt).Order("look_after"))
 }
 
 // NoteLook saves LookAfter and Looks for all the operation's effects, since a look covers them all.
@@ -120,4 +115,24 @@ func (e WatchedEffect) NoteLook(tx *gorm.DB, seen []rules.Effect) error {
 		}
 	}
 	return own.Updates(map[string]any{"look_after": e.LookAfter, "looks": e.Looks}).Error
+}
+
+// lockWatchRound makes the destination's row if it has none.
+func lockWatchRound(tx *gorm.DB, destination string) (models.WatchRound, error) {
+	if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&models.WatchRound{Destination: destination}).Error; err != nil {
+		return models.WatchRound{}, err
+	}
+	return models.One[models.WatchRound](tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Where("destination = ?", destination))
+}
+
+// watchRoundOf returns ErrNotFound for a job that another has replaced.
+func watchRoundOf(db *gorm.DB, job uuid.UUID) (models.WatchRound, error) {
+	return models.One[models.WatchRound](db.Where("job = ?", job))
+}
+
+// endOfLine is when the jobs that wait for a turn at the destination will have had it. It is past, or zero, if none waits.
+func endOfLine(db *gorm.DB, destination string) (time.Time, error) {
+	var gate models.Gate
+	err := db.Where("destination = ?", destination).Find(&gate).Error
+	return *cmp.Or(gate.NextTurn, &time.Time{}), err
 }

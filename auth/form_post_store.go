@@ -1,4 +1,4 @@
-package models
+package auth
 
 import (
 	"time"
@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 const (
@@ -48,23 +49,16 @@ func (p FormPost) End(db *gorm.DB) error {
 // Forget makes the next post of the form a first one.
 func (p FormPost) Forget(db *gorm.DB) error { return db.Delete(&p).Error }
 
-// FirstPost returns the user's post that has the digest, or ErrNotFound. For the zero user it returns anybody's.
-func FirstPost(db *gorm.DB, digest []byte, user rules.UserID) (FormPost, error) {
-	return one[FormPost](db.Select("*, alive_at IS NULL AS ended, coalesce(extract(epoch FROM now() - alive_at) * 1e9, 0)::bigint AS silence").
+// firstPost returns the user's post that has the digest, or ErrNotFound. For the zero user it returns anybody's.
+func firstPost(db *gorm.DB, digest []byte, user rules.UserID) (FormPost, error) {
+	return models.One[FormPost](db.Select("*, alive_at IS NULL AS ended, coalesce(extract(epoch FROM now() - alive_at) * 1e9, 0)::bigint AS silence").
 		Where(&FormPost{Digest: digest, UserID: user}).Order("posted_at"))
 }
 
-// PruneFormPosts drops old answers, and forgets much older posts.
-func PruneFormPosts(db *gorm.DB, now time.Time) error {
+// pruneFormPosts drops old answers, and forgets much older posts.
+func pruneFormPosts(db *gorm.DB, now time.Time) error {
 	if err := db.Exec("DELETE FROM form_posts WHERE posted_at < ?", now.Add(-formPostsKept)).Error; err != nil {
 		return err
 	}
 	return db.Exec("UPDATE form_posts SET answer = NULL WHERE answer IS NOT NULL AND posted_at < ?", now.Add(-formAnswersKept)).Error
-}
-
-// dropFormAnswers is part of every erasure: nobody can read an answer to see whom it names.
-// A row that is locked is being dropped by another, and waiting for it could deadlock.
-func dropFormAnswers(tx *gorm.DB) error {
-	return tx.Exec(`UPDATE form_posts SET answer = NULL WHERE (digest, user_id) IN (
-		SELECT digest, user_id FROM form_posts WHERE answer IS NOT NULL FOR UPDATE SKIP LOCKED)`).Error
 }

@@ -1,16 +1,10 @@
 package models
 
 import (
-	"time"
-
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/money"
-	"recovery-inbox/internal/rules"
 )
-
-// latestClosed is how many closed operations the reports name.
-const latestClosed = 8
 
 // Tally is a number of operations, with the filter that lists exactly those.
 type Tally struct {
@@ -44,7 +38,8 @@ type UnknownMoney struct {
 	Unpriced int64
 }
 
-func (u *UnknownMoney) read(tx *gorm.DB, filter Filter) error {
+// Read counts and adds up the operations that the filter selects.
+func (u *UnknownMoney) Read(tx *gorm.DB, filter Filter) error {
 	u.Filter = filter
 	if err := filter.Apply(tx).Count(&u.Count).Error; err != nil {
 		return err
@@ -60,21 +55,4 @@ func (u *UnknownMoney) read(tx *gorm.DB, filter Filter) error {
 		u.Unpriced -= sum.Count
 	}
 	return err
-}
-
-// Closures is what a manager should know of the operations that are closed at present.
-type Closures struct {
-	// Unknown is those that were set aside without an answer, however long ago.
-	Unknown UnknownMoney
-	Latest  []Operation
-}
-
-// ReadClosures names the latest of those that have closed since the time.
-func ReadClosures(tx *gorm.DB, since time.Time) (Closures, error) {
-	var c Closures
-	if err := c.Unknown.read(tx, Filter{Tab: TabClosed, Outcome: rules.Unknown}); err != nil {
-		return c, err
-	}
-	err := tx.Where("closed_at >= ?", since).Order("closed_at DESC, id DESC").Limit(latestClosed).Find(&c.Latest).Error
-	return c, err
 }

@@ -1,4 +1,4 @@
-package models
+package reconcile
 
 import (
 	"encoding/json"
@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 // ListedEffect is an effect as the provider listed it during a reconciliation.
@@ -26,16 +27,16 @@ type ListedEffect struct {
 	OperationID *uuid.UUID
 }
 
-// KeepListedEffects lets a newer reading replace an older one.
-func KeepListedEffects(db *gorm.DB, effects []ListedEffect) error {
+// keepListedEffects lets a newer reading replace an older one.
+func keepListedEffects(db *gorm.DB, effects []ListedEffect) error {
 	if len(effects) == 0 {
 		return nil
 	}
 	return db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&effects).Error
 }
 
-// AccountsInUse returns the destination's own account, which is empty, and those that its operations or the list name.
-func AccountsInUse(db *gorm.DB, r Reconciliation) (accounts []string, err error) {
+// accountsInUse returns the destination's own account, which is empty, and those that its operations or the list name.
+func accountsInUse(db *gorm.DB, r Reconciliation) (accounts []string, err error) {
 	err = db.Raw(`SELECT '' UNION SELECT account FROM operations WHERE destination = ? AND account ~ '^acct_'
 		UNION SELECT account FROM reconciliation_rows WHERE reconciliation_id = ? AND line > 0 AND reading = '{}' ORDER BY 1`,
 		r.Scope.Destination, r.ID).Scan(&accounts).Error
@@ -69,8 +70,8 @@ type OperationName struct {
 	Key, RequestID string
 }
 
-// EachOperationName streams the names of the operations that have arrived since a time.
-func EachOperationName(db *gorm.DB, since time.Time, visit func(OperationName)) error {
+// eachOperationName streams the names of the operations that have arrived since a time.
+func eachOperationName(db *gorm.DB, since time.Time, visit func(OperationName)) error {
 	rows, err := db.Raw("SELECT id, key, request_id FROM operations WHERE created_at >= ? AND parent_id IS NULL", since).Rows()
 	if err != nil {
 		return err
@@ -86,24 +87,24 @@ func EachOperationName(db *gorm.DB, since time.Time, visit func(OperationName)) 
 	return rows.Err()
 }
 
-// OperationsOfPeriod returns the first of those that the destinations received in a period.
-func OperationsOfPeriod(db *gorm.DB, destinations []string, scope ReconciliationScope, limit int) (ids []uuid.UUID, err error) {
-	err = db.Model(&Operation{}).Where("destination IN ? AND received_at >= ? AND received_at < ?", destinations, scope.From, scope.To).
+// operationsOfPeriod returns the first of those that the destinations received in a period.
+func operationsOfPeriod(db *gorm.DB, destinations []string, scope Scope, limit int) (ids []uuid.UUID, err error) {
+	err = db.Model(&models.Operation{}).Where("destination IN ? AND received_at >= ? AND received_at < ?", destinations, scope.From, scope.To).
 		Limit(limit).Pluck("id", &ids).Error
 	return ids, err
 }
 
-// PaymentIdentifiers returns which operations have each of the payments.
-func PaymentIdentifiers(db *gorm.DB, payments []string) (all []Identifier, err error) {
-	for chunk := range slices.Chunk(payments, rowsPerStatement) {
-		var found []Identifier
+// paymentIdentifiers returns which operations have each of the payments.
+func paymentIdentifiers(db *gorm.DB, payments []string) (all []models.Identifier, err error) {
+	for chunk := range slices.Chunk(payments, rowsPerChunk) {
+		var found []models.Identifier
 		values, err := json.Marshal(chunk)
 		if err != nil {
 			return nil, err
 		}
 		// OFFSET keeps the planner to one look-up for each payment. It would otherwise read the whole table for every chunk.
 		err = db.Raw(`SELECT i.* FROM jsonb_array_elements_text(CAST(? AS jsonb)) asked(payment),
-			LATERAL (SELECT * FROM identifiers WHERE value = payment AND kind = ? OFFSET 0) i`, string(values), ByPayment).Scan(&found).Error
+			LATERAL (SELECT * FROM identifiers WHERE value = payment AND kind = ? OFFSET 0) i`, string(values), models.ByPayment).Scan(&found).Error
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +113,7 @@ func PaymentIdentifiers(db *gorm.DB, payments []string) (all []Identifier, err e
 	return all, nil
 }
 
-const copyOperations = `WITH RECURSIVE concerned(id) AS (
+const copyConcerned = `WITH RECURSIVE concerned(id) AS (
 		SELECT CAST(id AS uuid) FROM jsonb_object_keys(CAST(@payments AS jsonb)) id
 		UNION SELECT related.id FROM concerned c, LATERAL (
 			SELECT unnest(ARRAY[parent_id, duplicate_of]) AS id FROM operations WHERE id = c.id
@@ -134,10 +135,10 @@ const copyOperations = `WITH RECURSIVE concerned(id) AS (
 	ON CONFLICT (reconciliation_id, id) DO UPDATE SET payments = excluded.payments
 		WHERE reconciled_operations.payments = 'null' AND excluded.payments <> 'null'`
 
-// CopyOperations copies those that a reconciliation lacks, each with its parent, its compensations and the one whose
+// copyOperations copies those that a reconciliation lacks, each with its parent, its compensations and the one whose
 // duplicate it is. The map gives the operations, each with its Payments.
-func CopyOperations(tx *gorm.DB, reconciliation uuid.UUID, operations map[uuid.UUID][]string) error {
-	for ids := range slices.Chunk(slices.Collect(maps.Keys(operations)), rowsPerStatement) {
+func copyOperations(tx *gorm.DB, reconciliation uuid.UUID, operations map[uuid.UUID][]string) error {
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(operations)), rowsPerChunk) {
 		chunk := map[uuid.UUID][]string{}
 		for _, id := range ids {
 			chunk[id] = operations[id]
@@ -146,22 +147,22 @@ func CopyOperations(tx *gorm.DB, reconciliation uuid.UUID, operations map[uuid.U
 		if err != nil {
 			return err
 		}
-		if err := tx.Exec(copyOperations, map[string]any{"id": reconciliation, "payments": string(payments)}).Error; err != nil {
+		if err := tx.Exec(copyConcerned, map[string]any{"id": reconciliation, "payments": string(payments)}).Error; err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// NoteEffectOwners gives each listed effect the operation that has recorded it, if one has.
+// noteEffectOwners gives each listed effect the operation that has recorded it, if one has.
 // The siblings share the provider's payments.
-func NoteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) error {
+func noteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) error {
 	var ids []string
 	unowned := tx.Model(&ListedEffect{}).Where("reconciliation_id = ? AND operation_id IS NULL", reconciliation)
 	if err := unowned.Order("provider_id").Pluck("provider_id", &ids).Error; err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(ids, rowsPerStatement) {
+	for chunk := range slices.Chunk(ids, rowsPerChunk) {
 		err := tx.Exec(`UPDATE listed_effects e
 			SET operation_id = (SELECT operation_id FROM effects WHERE destination IN ? AND provider_id = e.provider_id LIMIT 1)
 			WHERE reconciliation_id = ? AND provider_id BETWEEN ? AND ? AND operation_id IS NULL`, siblings, reconciliation, chunk[0], chunk[len(chunk)-1]).Error
@@ -172,14 +173,14 @@ func NoteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) 
 	return nil
 }
 
-// OperationsOf starts a query for a reconciliation's copies of operations.
-func OperationsOf(db *gorm.DB, id uuid.UUID) *gorm.DB {
+// operationsOf starts a query for a reconciliation's copies of operations.
+func operationsOf(db *gorm.DB, id uuid.UUID) *gorm.DB {
 	return db.Model(&ReconciledOperation{}).Where("reconciliation_id = ?", id)
 }
 
-// SetDue marks the operations that the provider has yet to be asked about, or no longer.
-func SetDue(tx *gorm.DB, reconciliation uuid.UUID, due bool, operations ...uuid.UUID) error {
-	for ids := range slices.Chunk(operations, rowsPerStatement) {
+// setDue marks the operations that the provider has yet to be asked about, or no longer.
+func setDue(tx *gorm.DB, reconciliation uuid.UUID, due bool, operations ...uuid.UUID) error {
+	for ids := range slices.Chunk(operations, rowsPerChunk) {
 		if err := tx.Exec("UPDATE reconciled_operations SET due = ? WHERE reconciliation_id = ? AND id IN ?", due, reconciliation, ids).Error; err != nil {
 			return err
 		}
@@ -187,8 +188,8 @@ func SetDue(tx *gorm.DB, reconciliation uuid.UUID, due bool, operations ...uuid.
 	return nil
 }
 
-// WorkflowNames lists the workflows that operations have come from.
-func WorkflowNames(db *gorm.DB) (names []string, err error) {
-	err = db.Model(&Operation{}).Distinct().Pluck("workflow", &names).Error
+// workflowNames lists the workflows that operations have come from.
+func workflowNames(db *gorm.DB) (names []string, err error) {
+	err = db.Model(&models.Operation{}).Distinct().Pluck("workflow", &names).Error
 	return names, err
 }

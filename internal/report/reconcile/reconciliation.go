@@ -1,4 +1,4 @@
-package models
+package reconcile
 
 import (
 	"time"
@@ -7,7 +7,9 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 // Stage is how far a reconciliation has come.
@@ -29,18 +31,6 @@ const (
 // Working reports whether a job is at it.
 func (s Stage) Working() bool { return s != StageUploaded && s != StageFinished }
 
-// The audited actions on reconciliations. Their subject is its id.
-const (
-	AuditReconciliationUploaded  AuditAction = "reconciliation_uploaded"
-	AuditReconciliationDiscarded AuditAction = "reconciliation_discarded"
-	AuditReconciled              AuditAction = "reconciliation_started"
-	AuditReconciliationExported  AuditAction = "reconciliation_exported"
-	AuditLookalikeConfirmed      AuditAction = "reconciliation_lookalike_confirmed"
-	AuditRowExplained            AuditAction = "reconciliation_explained"
-	AuditDecisionUndone          AuditAction = "reconciliation_decision_undone"
-	AuditUnexplainedAdded        AuditAction = "reconciliation_items_added"
-)
-
 // Reconciliation is one run over a period, with a source system's list or without.
 type Reconciliation struct {
 	ID        uuid.UUID
@@ -56,8 +46,8 @@ type Reconciliation struct {
 
 	Stage    Stage
 	Version  int
-	Scope    ReconciliationScope `gorm:"serializer:json"`
-	Bookmark Bookmark            `gorm:"serializer:json"`
+	Scope    Scope    `gorm:"serializer:json"`
+	Bookmark Bookmark `gorm:"serializer:json"`
 	// Swept is set where the provider can list the period's effects.
 	Swept bool
 	// FinishedAt is when the states of the operations were copied.
@@ -74,7 +64,7 @@ type Balance struct {
 	// Exported is set if the list is the provider's own export, and Unasked counts its rows that no operation accounts for.
 	Exported bool
 	Unasked  int
-	// Decisions is the DecisionsVersion that it was drawn with.
+	// Decisions is the decisionsVersion that it was drawn with.
 	Decisions int64
 }
 
@@ -91,9 +81,9 @@ type Gap struct{ Unpaid, Overpaid int64 }
 // Net is what the gap takes off the amount asked.
 func (g Gap) Net() int64 { return g.Unpaid - g.Overpaid }
 
-// ReconciliationScope says what is reconciled, and how the list is read.
-type ReconciliationScope struct {
-	ImportSettings
+// Scope says what is reconciled, and how the list is read.
+type Scope struct {
+	importer.Settings
 	// The period includes From and ends before To.
 	From, To time.Time
 	// End is the end that was chosen, if that had not come yet.
@@ -107,12 +97,12 @@ type ReconciliationScope struct {
 }
 
 // Includes reports whether a moment is in the period.
-func (s ReconciliationScope) Includes(at time.Time) bool {
+func (s Scope) Includes(at time.Time) bool {
 	return !at.Before(s.From) && at.Before(s.To)
 }
 
 // Middle stands for the period where only one moment can.
-func (s ReconciliationScope) Middle() time.Time { return s.From.Add(s.To.Sub(s.From) / 2) }
+func (s Scope) Middle() time.Time { return s.From.Add(s.To.Sub(s.From) / 2) }
 
 // Bookmark is where a stage goes on after a restart.
 type Bookmark struct {
@@ -140,45 +130,39 @@ func (r Reconciliation) Zone() *time.Location {
 	return time.UTC
 }
 
-// ReconciliationByID returns a reconciliation, or ErrNotFound.
-func ReconciliationByID(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
-	return one[Reconciliation](db.Where("id = ?", id))
+// ByID returns a reconciliation, or ErrNotFound.
+func ByID(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
+	return models.One[Reconciliation](db.Where("id = ?", id))
 }
 
-// LockReconciliation makes those who change a result take turns.
-func LockReconciliation(tx *gorm.DB, id uuid.UUID) (Reconciliation, error) {
-	return ReconciliationByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
+// lockReconciliation makes those who change a result take turns.
+func lockReconciliation(tx *gorm.DB, id uuid.UUID) (Reconciliation, error) {
+	return ByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
 }
 
-// AllowLongPause lets a transaction wait for a large result to be worked out.
-func AllowLongPause(tx *gorm.DB) error {
+// allowLongPause lets a transaction wait for a large result to be worked out.
+func allowLongPause(tx *gorm.DB) error {
 	return tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '5min'").Error
 }
 
 // RunAfter returns the run that has taken a result's place, or ErrNotFound.
 func RunAfter(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
-	return one[Reconciliation](db.Where("previous_id = ? AND stage <> ?", id, StageUploaded).Order("created_at DESC"))
+	return models.One[Reconciliation](db.Where("previous_id = ? AND stage <> ?", id, StageUploaded).Order("created_at DESC"))
 }
 
-// Reconciliations returns a page of those that have started, and the viewer's own that have not, newest first.
-func Reconciliations(db *gorm.DB, viewer rules.UserID, skip, limit int) (found []Reconciliation, err error) {
+// List returns a page of those that have started, and the viewer's own that have not, newest first.
+func List(db *gorm.DB, viewer rules.UserID, skip, limit int) (found []Reconciliation, err error) {
 	err = db.Where("stage <> ? OR author_id = ?", StageUploaded, viewer).Order("created_at DESC, id DESC").Offset(skip).Limit(limit).Find(&found).Error
 	return found, err
 }
 
-// DeleteReconciliations deletes, with their files, those that the condition selects and that have no result.
-func DeleteReconciliations(db *gorm.DB, condition string, values ...any) error {
+// deleteReconciliations deletes, with their files, those that the condition selects and that have no result.
+func deleteReconciliations(db *gorm.DB, condition string, values ...any) error {
 	return db.Exec(`WITH gone AS (DELETE FROM reconciliations WHERE finished_at IS NULL AND `+condition+` RETURNING id)
 		DELETE FROM uploads WHERE id IN (SELECT id FROM gone)`, values...).Error
 }
 
-// EndedPauses returns the pauses that ended last.
-func EndedPauses(db *gorm.DB, limit int) (pauses []Pause, err error) {
-	err = db.Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(limit).Find(&pauses).Error
-	return pauses, err
-}
-
-// EndedPause returns a pause that is over, or ErrNotFound.
-func EndedPause(db *gorm.DB, id int64) (Pause, error) {
-	return one[Pause](db.Where("id = ? AND resumed_at IS NOT NULL", id))
+// endedPause returns a pause that is over, or ErrNotFound.
+func endedPause(db *gorm.DB, id int64) (models.Pause, error) {
+	return models.One[models.Pause](db.Where("id = ? AND resumed_at IS NOT NULL", id))
 }

@@ -1,0 +1,75 @@
+package dossier
+
+import (
+	"gorm.io/gorm"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
+)
+
+// awaits is Proposal.MayDecide for an approver, as a condition that lists and counts can use.
+func awaits(db *gorm.DB, approver rules.Actor) *gorm.DB {
+	return db.Session(&gorm.Session{NewDB: true}).Where(`author_id IS DISTINCT FROM @id
+		AND COALESCE(ask->'compensation'->'approvers' @> to_jsonb(CAST(@email AS text)), true)
+		AND NOT EXISTS (SELECT FROM approvals WHERE proposal_id = proposals.id AND approver_id = @id)`,
+		map[string]any{"id": approver.ID, "email": approver.Email})
+}
+
+// pendingProposals leaves out those of batches, which lists show together.
+func pendingProposals(db *gorm.DB) *gorm.DB {
+	return db.Model(&models.Proposal{}).Where("status = 'pending' AND NOT " + models.MadeByBatch)
+}
+
+// CountProposalsAwaiting returns how many proposals the actor can decide. Those of one batch count as one.
+func CountProposalsAwaiting(db *gorm.DB, actor rules.Actor) (int64, error) {
+	var count int64
+	if !actor.HasAny(rules.Approver) {
+		return 0, nil
+	}
+	err := db.Raw("SELECT (?) + (?)", pendingProposals(db).Where(awaits(db, actor)).Select("count(*)"),
+		db.Model(&models.Batch{}).Where("author_id <> ? AND id IN (?)", actor.ID, proposingBatchIDs(db)).Select("count(*)")).Scan(&count).Error
+	return count, err
+}
+
+// Approvals is the proposals that one person sees, each list cut at a limit.
+type Approvals struct {
+	// Mine and Others are pending, oldest first: those that the person can decide, and the rest.
+	Mine, Others []models.Proposal
+	// MyBatches and OtherBatches are the same for the proposals that batches made.
+	MyBatches, OtherBatches []ProposingBatch
+	// Ended is newest first. What became of a batch's proposals is on the pages of batches.
+	Ended []models.Proposal
+}
+
+// ApprovalsFor lists the pending proposals and the latest that ended.
+func ApprovalsFor(db *gorm.DB, actor rules.Actor, pendingLimit, endedLimit int) (Approvals, error) {
+	var lists Approvals
+	pending := func() *gorm.DB {
+		return pendingProposals(db).Preload("Operation").Preload("Approvals").Order("created_at, id").Limit(pendingLimit)
+	}
+	others := pending()
+	if actor.HasAny(rules.Approver) {
+		if err := pending().Where(awaits(db, actor)).Find(&lists.Mine).Error; err != nil {
+			return lists, err
+		}
+		others = others.Where("id NOT IN (?)", pendingProposals(db).Where(awaits(db, actor)).Select("id"))
+	}
+	if err := others.Find(&lists.Others).Error; err != nil {
+		return lists, err
+	}
+	batches, err := proposingBatches(db, pendingLimit)
+	if err != nil {
+		return lists, err
+	}
+	for _, batch := range batches {
+		if actor.HasAny(rules.Approver) && batch.AuthorID != actor.ID {
+			lists.MyBatches = append(lists.MyBatches, batch)
+		} else {
+			lists.OtherBatches = append(lists.OtherBatches, batch)
+		}
+	}
+	err = db.Preload("Operation").Where("ended_at IS NOT NULL AND NOT "+models.MadeByBatch).
+		Where("status <> ? OR ask -> 'question' IS NULL", models.ProposalLapsed).Order("ended_at DESC, id DESC").
+		Limit(endedLimit).Find(&lists.Ended).Error
+	return lists, err
+}
