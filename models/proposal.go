@@ -87,19 +87,14 @@ func (p Proposal) Decider(db *gorm.DB) (rules.UserID, error) {
 func (r *Record) Followups() []rules.Followup {
 	var followups []rules.Followup
 	for _, proposal := range r.Proposals {
-		if proposal.Followup != nil {
-			followups = append(followups, proposal.followup())
+		if made := proposal.Followup; made != nil {
+			followups = append(followups, rules.Followup{
+				AskedCompensation: proposal.Ask.Compensation, Seq: proposal.ApprovedSeq,
+				State: made.State, Outcome: made.Outcome, ClosedAt: valueOf(made.ClosedAt),
+				SettledElsewhere: made.PaidOtherwise || made.State == rules.Excluded && made.DuplicateOf != nil,
+			})
 		}
 	}
 	return followups
 }
 
-func (p Proposal) followup() rules.Followup {
-	asked := p.Ask.Compensation
-	return rules.Followup{
-		Seq: p.ApprovedSeq, Name: asked.Name, Title: asked.Title, EffectID: asked.EffectID, Undoes: asked.Undoes, Removes: asked.Removes,
-		Manual: asked.Manual, BuiltFrom: asked.BuiltFrom,
-		State: p.Followup.State, Outcome: p.Followup.Outcome, ClosedAt: valueOf(p.Followup.ClosedAt),
-		SettledElsewhere: p.Followup.PaidOtherwise || p.Followup.State == rules.Excluded && p.Followup.DuplicateOf != nil,
-	}
-}

@@ -57,36 +57,6 @@ type Finding struct {
 	ProviderWord string `json:"provider_word,omitempty"`
 }
 
-// AskedCompensation fixes a compensation as its author saw it.
-type AskedCompensation struct {
-	Name      string   `json:"name"`
-	Title     string   `json:"title"`
-	EffectID  string   `json:"effect_id,omitempty"`
-	Undoes    bool     `json:"undoes,omitempty"`
-	Removes   bool     `json:"removes,omitempty"`
-	Approvals int      `json:"approvals"`
-	Approvers []string `json:"approvers,omitempty"`
-	// OnlyCancellable is as in Compensation.
-	OnlyCancellable bool `json:"only_cancellable,omitempty"`
-	// Manual is set when a person carries it out, and nothing is sent.
-	Manual bool `json:"manual,omitempty"`
-	// OutOfReach, Unlike, BuiltFrom and Earlier are as in Offer.
-	OutOfReach bool     `json:"out_of_reach,omitempty"`
-	Unlike     []string `json:"unlike,omitempty"`
-	BuiltFrom  []string `json:"built_from,omitempty"`
-	Earlier    int      `json:"earlier,omitempty"`
-	// Route is where its call would have gone when it was asked for. An undo goes nowhere else.
-	Route Route `json:"route,omitzero"`
-	// Cleanup is set when it cancels, by reference, an effect that is unknown.
-	Cleanup bool `json:"cleanup,omitempty"`
-	// ApologisesFor holds, for an apology, the effects that stood when it was asked for.
-	ApologisesFor []string `json:"apologises_for,omitempty"`
-	// Summary says exactly what will be done.
-	Summary string `json:"summary"`
-	// Destination is set when another destination carries it out.
-	Destination string `json:"destination,omitempty"`
-}
-
 // ApprovalsNeeded is how many different people must sign.
 func (ask Ask) ApprovalsNeeded() int { return max(ask.Compensation.Approvals, 1) }
 
@@ -180,14 +150,15 @@ func (a *assessment) basisAt(outcome Outcome) string {
 		outcome, a.revision.Number, len(a.Attempts), lastReply, lookalikes, StandingIDs(a.effects)))
 }
 
-// version counts decisions too, so that excluding and reopening does not bring an old form back to life.
+// version counts decisions and cleanups too, so that an old form does not come back to life with the state that it showed.
 // It names the holds and the doubts, so that an answer covers only those that were shown.
 func (a *assessment) version(state State) string {
 	var holds []string
 	for _, hold := range a.openHolds(state) {
 		holds = append(holds, hold.Name())
 	}
-	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", len(a.Decisions), holds, a.isStopped(), a.doubtsPrint))
+	decided := len(a.Decisions) + len(filter(a.Followups, func(f Followup) bool { return f.Cleanup }))
+	return fingerprint(fmt.Sprint(a.basis, " ", state, " ", decided, holds, a.isStopped(), a.doubtsPrint))
 }
 
 func fingerprint(text string) string {

@@ -49,7 +49,7 @@ func TestOnlyAnotherApproverDecidesAProposal(t *testing.T) {
 		assert.False(t, rules.Proposal{Author: 9}.MayDecide(actor).Possible())
 	}
 	named := func(email string) rules.Proposal {
-		return rules.Proposal{Ask: rules.Ask{Compensation: rules.AskedCompensation{Approvers: []string{email}}}}
+		return rules.Proposal{Ask: rules.Ask{Compensation: aimed(rules.Compensation{Approvers: []string{email}}, "")}}
 	}
 	assert.False(t, rules.Proposal{Author: approver.ID}.MayDecide(approver).Possible())
 	assert.False(t, rules.Proposal{SignedBy: []rules.UserID{approver.ID}}.MayDecide(approver).Possible())

@@ -75,29 +75,36 @@ type Retry struct {
 	FirstDelay  time.Duration `json:"first_delay"`
 }
 
-// Compensation is a follow-up that a destination offers for its operations.
+// Compensation is a follow-up that a destination offers for its operations. A proposal stores it under these names.
 type Compensation struct {
-	Name string
+	Name string `json:"name"`
 	// Title is the configuration's. A built-in one has none of its own.
-	Title string
+	Title string `json:"title"`
 	// Undoes is set when it reverses the effect. Others, such as an apology, leave the state alone.
-	Undoes bool
-	// Removes is set when the provider itself drops the effect: its own cancel, or a DELETE.
-	Removes bool
-	// Cleanup is set when it finds the effect by the payload's reference and takes "does not exist"
-	// for done, so that it can cancel one that is unknown.
-	Cleanup bool
+	Undoes bool `json:"undoes,omitempty"`
+	// Removes is set when the provider itself drops the effect: its own cancel, a DELETE, or any undo ByReference.
+	Removes bool `json:"removes,omitempty"`
+	// ByReference is set when it finds the effect by the payload's reference and takes "does not exist"
+	// for done, so that it can cancel one that is unknown. Only the contract says so.
+	ByReference bool `json:"-"`
 	// OnlyCancellable restricts it to effects that the provider says can still be cancelled.
-	OnlyCancellable bool
-	Manual          bool
+	OnlyCancellable bool `json:"only_cancellable,omitempty"`
+	// Manual is set when a person carries it out, and nothing is sent.
+	Manual bool `json:"manual,omitempty"`
 	// Destination names the other one that carries it out, if one does.
-	Destination string
+	Destination string `json:"destination,omitempty"`
 	// BuiltFrom names the fields that its call takes from the payload, as Effect.Differs would name them.
-	BuiltFrom []string
+	BuiltFrom []string `json:"built_from,omitempty"`
 	// Approvals is how many different approvers must sign: at least one.
-	Approvals int
+	Approvals int `json:"approvals"`
 	// Approvers holds the lower-case emails of those who may sign. Empty means any approver.
-	Approvers []string
+	Approvers []string `json:"approvers,omitempty"`
+}
+
+// compensation returns the one of that name as it is configured now, or else the zero value.
+func (c Contract) compensation(name string) Compensation {
+	configured, _ := last(c.Compensations, func(o Compensation) bool { return o.Name == name })
+	return configured
 }
 
 // Route is where a call went. A key and a lookup mean something only on the route of the attempt.

@@ -95,19 +95,12 @@ type Step struct {
 
 // Followup is a compensation that was approved and is now an operation of its own.
 type Followup struct {
+	AskedCompensation
 	// Seq is where its approval stands in this operation's history.
 	Seq      Seq
-	Name     string
-	Title    string
-	EffectID string
-	Undoes   bool
-	Removes  bool
-	// Manual and BuiltFrom are as in AskedCompensation.
-	Manual    bool
-	BuiltFrom []string
-	State     State
-	Outcome   Outcome
-	ClosedAt  time.Time
+	State    State
+	Outcome  Outcome
+	ClosedAt time.Time
 	// SettledElsewhere is set while it is excluded as settled another way, or as a duplicate.
 	SettledElsewhere bool
 }

@@ -25,7 +25,6 @@ const (
 	DecidedPolicy    DecisionKind = "policy"    // the policy version in IDs is overridden
 	DecidedFlag      DecisionKind = "flag"      // a person says that the result is wrong
 	DecidedDescribed DecisionKind = "described" // the revision is a person's account
-	DecidedCleanup   DecisionKind = "cleanup"   // the compensation in IDs cancels an unknown effect
 )
 
 // Decision is something that a person or the inbox decided, as opposed to observed.

@@ -216,18 +216,19 @@ func (s *story) asked(ask rules.Ask) *story {
 
 func (s *story) proposed(action rules.Action) *story { return s.asked(rules.Ask{Kind: action}) }
 
+func aimed(c rules.Compensation, effectID string) rules.AskedCompensation {
+	return rules.AskedCompensation{Compensation: c, Target: rules.Target{EffectID: effectID}}
+}
+
 func (s *story) proposedTo(c rules.Compensation, effectID string) *story {
 	return s.asked(rules.Ask{
 		Kind:         rules.ActionCompensate,
-		Compensation: rules.AskedCompensation{Name: c.Name, EffectID: effectID, Undoes: c.Undoes, Removes: c.Removes, Manual: c.Manual},
+		Compensation: aimed(c, effectID),
 	})
 }
 
 func (s *story) followedUp(c rules.Compensation, effectID string, state rules.State, outcome rules.Outcome) *story {
-	s.Followups = append(s.Followups, rules.Followup{
-		Seq: s.next(), Name: c.Name, EffectID: effectID, Undoes: c.Undoes, Removes: c.Removes,
-		State: state, Outcome: outcome, ClosedAt: s.now,
-	})
+	s.Followups = append(s.Followups, rules.Followup{AskedCompensation: aimed(c, effectID), Seq: s.next(), State: state, Outcome: outcome, ClosedAt: s.now})
 	return s
 }
 

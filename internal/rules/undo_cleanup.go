@@ -65,18 +65,10 @@ func (a *assessment) namedBefore(seq Seq, effect KnownEffect) bool {
 		slices.ContainsFunc(a.Attempts, func(t Attempt) bool { return t.ReplySeq < seq && names(t.reply().Effect) && a.missesReference(t) })
 }
 
-func (c Contract) cleansUp(compensation string) bool {
-	return slices.ContainsFunc(c.Compensations, func(o Compensation) bool { return o.Name == compensation && o.Cleanup })
-}
-
-func (h *History) isCleanup(f Followup) bool {
-	return f.EffectID == "" && h.decided(DecidedCleanup, f.Name)
-}
-
 // undoes reports whether the compensation is meant to undo the effect.
 // A cleanup is meant for whatever the calls before it made, whenever that comes to light.
 func (h *History) undoes(f Followup, e KnownEffect) bool {
-	if h.isCleanup(f) {
+	if f.Cleanup {
 		return !slices.ContainsFunc(h.reached(), func(t Attempt) bool { return f.Seq < t.Seq && t.Seq < e.firstSeq })
 	}
 	return f.Undoes && e.knownAs(f.EffectID)
@@ -85,7 +77,7 @@ func (h *History) undoes(f Followup, e KnownEffect) bool {
 // finishedCleanup returns the cleanup that has left nothing standing, with no call since.
 func (a *assessment) finishedCleanup() (Followup, bool) {
 	return last(a.Followups, func(f Followup) bool {
-		return a.isCleanup(f) && f.State == Resolved && len(a.standing) == 0 &&
+		return f.Cleanup && f.State == Resolved && len(a.standing) == 0 &&
 			!slices.ContainsFunc(a.reached(), func(t Attempt) bool { return t.Seq > f.Seq })
 	})
 }
@@ -97,12 +89,12 @@ func (a *assessment) cleanedUp() bool {
 
 // noCleanup stops every send, since a cancel by reference could hit the new effect, or miss it.
 func (a *assessment) noCleanup() Permission {
-	if slices.ContainsFunc(a.Followups, func(f Followup) bool { return a.isCleanup(f) && !f.Abandoned() }) {
+	if slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Cleanup && !f.Abandoned() }) {
 		return blocked(IsClosed, CleanupApproved)
 	}
 	// The effect that it was meant for can fail first, and such an undo cannot tell that one from its replacement.
 	if slices.ContainsFunc(a.Followups, func(f Followup) bool {
-		return f.Undoes && (f.EffectID == "" || a.contract.cleansUp(f.Name)) && !f.Abandoned()
+		return f.Undoes && (f.EffectID == "" || a.contract.compensation(f.Name).ByReference) && !f.Abandoned()
 	}) {
 		return blocked(IsClosed, UndoCouldHit)
 	}

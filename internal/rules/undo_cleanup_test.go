@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -8,7 +9,7 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-var cleanUp = rules.Compensation{Name: "clean-up", Undoes: true, Removes: true, Cleanup: true}
+var cleanUp = rules.Compensation{Name: "clean-up", Undoes: true, Removes: true, ByReference: true}
 
 func onlyCleanup(s *story)  { s.contract.Compensations = []rules.Compensation{cleanUp} }
 func otherAccount(s *story) { s.Route.Account = "other" }
@@ -17,6 +18,12 @@ func otherAccount(s *story) { s.Route.Account = "other" }
 func (s *story) mayCleanUp() bool {
 	offer := s.as(support).Offers[0]
 	return offer.Permission.Possible() && !offer.OutOfReach
+}
+
+func (s *story) cleanedUp(state rules.State, outcome rules.Outcome) *story {
+	s.followedUp(cleanUp, "", state, outcome)
+	s.Followups[len(s.Followups)-1].Cleanup = true
+	return s
 }
 
 func TestACleanupIsOfferedOnlyWhereTheCallWent(t *testing.T) {
@@ -34,7 +41,7 @@ func TestACleanupIsOfferedOnlyWhereTheCallWent(t *testing.T) {
 
 func TestAProposedCleanupLapsesWhenTheDestinationMoves(t *testing.T) {
 	t.Parallel()
-	ofUnknown := rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{Name: cleanUp.Name, Undoes: true, Cleanup: true}}
+	ofUnknown := rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{Compensation: cleanUp, Target: rules.Target{Cleanup: true}}}
 	for name, s := range map[string]*story{
 		"an open call":   refund(onlyCleanup).sent(noAnswer).settled().asked(ofUnknown),
 		"a known effect": refund(onlyCleanup).sent(success(applied("re_1"))).proposedTo(cleanUp, "re_1"),
@@ -77,4 +84,43 @@ func TestAnEffectReadByTheIDOfACallWithoutTheReferenceMayLackIt(t *testing.T) {
 
 	require.Equal(t, rules.Applied, s.verdict().Outcome)
 	require.False(t, s.mayCleanUp())
+}
+
+func TestOnlyItsTargetMakesAnUndoACleanup(t *testing.T) {
+	t.Parallel()
+	lost := func() *story { return refund(onlyCleanup, noKeys).sent(noAnswer).settled() }
+	cleaned := lost().cleanedUp(rules.Resolved, rules.Applied)
+	undone := lost().cleanedUp(rules.Excluded, rules.NotSent).checked(applied("")).compensated(cleanUp, "")
+
+	require.Equal(t, rules.Compensated, cleaned.saw(rules.FromEvent, applied("re_2")).verdict().State)
+	require.Equal(t, rules.Compensated, undone.verdict().State)
+	require.NotContains(t, undone.explanation().Headline, "by reference")
+}
+
+func TestAnApprovedCleanupOutdatesAForm(t *testing.T) {
+	t.Parallel()
+	s := refund(onlyCleanup, noLookup, noKeys).sent(noAnswer).settled()
+	before := s.verdict()
+
+	after := s.cleanedUp(rules.Queued, rules.NotSent).verdict()
+
+	require.Equal(t, before.State, after.State)
+	require.NotEqual(t, before.Version, after.Version)
+}
+
+func TestACleanupThatWasStoredUpToSchema19IsReadAsOne(t *testing.T) {
+	t.Parallel()
+	const stored = `{"kind": "compensate", "compensation": {"name": "clean-up", "title": "Clean up", "undoes": true, "removes": true,
+		"approvals": 1, "cleanup": true, "summary": "DELETE /jobs?reference=1042"}}`
+	var ask rules.Ask
+	require.NoError(t, json.Unmarshal([]byte(stored), &ask))
+	written, err := json.Marshal(ask)
+	require.NoError(t, err)
+	require.JSONEq(t, stored, string(written))
+
+	s := refund(onlyCleanup).sent(noAnswer).settled().asked(ask)
+	require.True(t, s.as(approver).Proposals["proposal"].Decide.Possible())
+
+	s.Proposals, s.Followups = nil, []rules.Followup{{AskedCompensation: ask.Compensation, Seq: s.next(), State: rules.Resolved, Outcome: rules.Applied}}
+	require.Equal(t, rules.Compensated, s.decided("cleanup", "clean-up").verdict().State)
 }

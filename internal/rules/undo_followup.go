@@ -17,15 +17,6 @@ type Approval struct {
 	Effects []KnownEffect
 }
 
-// Ask fixes the offer as a proposal holds it. Its Title, Summary, Destination and Route are the caller's to add.
-func (o Offer) Ask() AskedCompensation {
-	return AskedCompensation{
-		Name: o.Name, EffectID: o.EffectID, Undoes: o.Undoes, Removes: o.Removes, Approvals: o.Approvals, Approvers: o.Approvers,
-		Manual: o.Manual, OutOfReach: o.OutOfReach, Unlike: o.Unlike, BuiltFrom: o.BuiltFrom, Cleanup: o.Blind, Earlier: o.Earlier,
-		OnlyCancellable: o.OnlyCancellable,
-	}
-}
-
 // Key is that of the operation which carries it out. There is one for each time that it can be asked for,
 // so that the database itself refuses a second.
 func (asked AskedCompensation) Key(original, proposal string) string {
@@ -61,6 +52,6 @@ func (a *assessment) unfinishedFollowups() []Followup {
 // undoUnderWay returns an unfinished undo of something that may still stand.
 func (a *assessment) undoUnderWay() (Followup, bool) {
 	return last(a.unfinishedFollowups(), func(f Followup) bool {
-		return a.isCleanup(f) && a.outcome == Unknown || slices.ContainsFunc(a.standing, func(e KnownEffect) bool { return a.undoes(f, e) })
+		return f.Cleanup && a.outcome == Unknown || slices.ContainsFunc(a.standing, func(e KnownEffect) bool { return a.undoes(f, e) })
 	})
 }

@@ -5,19 +5,39 @@ import (
 	"strings"
 )
 
-// Offer is one compensation that could follow the operation, with the effect that it would undo.
-type Offer struct {
+// Target is what an undo is for: one effect or, for a cleanup, whatever the calls so far have made under the reference.
+type Target struct {
+	// EffectID is the provider's, and so is empty for an effect that it has not named.
+	EffectID string `json:"effect_id,omitempty"`
+	Cleanup  bool   `json:"cleanup,omitempty"`
+}
+
+// AskedCompensation is a compensation as it applies to one operation: an Offer shows it, a Proposal fixes it, and a Followup does it.
+type AskedCompensation struct {
 	Compensation
-	EffectID string
-	// Blind is set for a cleanup of an effect that is unknown.
-	Blind bool
-	// OutOfReach is set when a call might not reach the effect, so that it is offered as a task for a person.
-	OutOfReach bool
+	Target
+	// OutOfReach is set when a call might not reach the effect, so that it is a task for a person.
+	OutOfReach bool `json:"out_of_reach,omitempty"`
 	// Unlike names the fields that its call is built from and in which the effect differs, if that is why.
-	Unlike []string
+	Unlike []string `json:"unlike,omitempty"`
 	// Earlier is how often it was approved before.
-	Earlier    int
+	Earlier int `json:"earlier,omitempty"`
+	// Route is where its call would have gone when it was proposed. An undo goes nowhere else.
+	Route Route `json:"route,omitzero"`
+	// ApologisesFor holds, for an apology, the effects that stood when it was asked for.
+	ApologisesFor []string `json:"apologises_for,omitempty"`
+	// Summary says, once it is proposed, exactly what will be done.
+	Summary string `json:"summary"`
+}
+
+// Offer is one compensation that could follow the operation.
+type Offer struct {
+	AskedCompensation
 	Permission Permission
+}
+
+func (c Compensation) offer(target Target, permission Permission) Offer {
+	return Offer{AskedCompensation{Compensation: c, Target: target}, permission}
 }
 
 func (a *assessment) offersFor(actor Actor) []Offer {
@@ -39,11 +59,11 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 	for _, compensation := range a.contract.Compensations {
 		switch {
 		case !compensation.Undoes:
-			offers = append(offers, Offer{Compensation: compensation, Permission: a.mayCompensate(compensation, "")})
-		case compensation.Cleanup && a.outcome == Unknown:
-			offers = append(offers, Offer{Compensation: compensation, Blind: true, Permission: a.mayCleanUp(compensation)})
+			offers = append(offers, compensation.offer(Target{}, a.mayCompensate(compensation, "")))
+		case compensation.ByReference && a.outcome == Unknown:
+			offers = append(offers, compensation.offer(Target{Cleanup: true}, a.mayCleanUp(compensation)))
 		case len(a.standing) == 0:
-			offers = append(offers, Offer{Compensation: compensation, Permission: blocked(Premature, NoEffectToUndo)})
+			offers = append(offers, compensation.offer(Target{}, blocked(Premature, NoEffectToUndo)))
 		default:
 			for _, effect := range a.standing {
 				offers = append(offers, a.offerUndo(compensation, effect))
@@ -57,7 +77,7 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 }
 
 func (a *assessment) offerUndo(compensation Compensation, effect KnownEffect) Offer {
-	offer := Offer{Compensation: compensation, EffectID: effect.ID, Permission: a.mayUndo(compensation, effect)}
+	offer := compensation.offer(Target{EffectID: effect.ID}, a.mayUndo(compensation, effect))
 	offer.Unlike = effect.unlike(compensation.BuiltFrom)
 	if !compensation.Manual && (len(offer.Unlike) > 0 || !a.isOnRoute(effect.ID)) {
 		offer.Manual, offer.OutOfReach = true, true
@@ -78,8 +98,7 @@ func (a *assessment) missedBy(undo Followup, e KnownEffect) []string {
 	if undo.Manual {
 		return nil
 	}
-	configured, _ := last(a.contract.Compensations, func(c Compensation) bool { return c.Name == undo.Name })
-	return e.unlike(slices.Concat(undo.BuiltFrom, configured.BuiltFrom))
+	return e.unlike(slices.Concat(undo.BuiltFrom, a.contract.compensation(undo.Name).BuiltFrom))
 }
 
 func (h *History) approvedAs(name, effectID string) []Followup {
@@ -93,10 +112,10 @@ func (a *assessment) mayUndo(compensation Compensation, effect KnownEffect) Perm
 	if compensation.OnlyCancellable && !effect.Cancellable {
 		return blocked(Premature, NotCancellable)
 	}
-	if compensation.Cleanup && len(a.standing) > 1 {
+	if compensation.ByReference && len(a.standing) > 1 {
 		return blocked(Premature, ReferenceShared)
 	}
-	if compensation.Cleanup && !a.bearsReference(effect) {
+	if compensation.ByReference && !a.bearsReference(effect) {
 		return blocked(Premature, ReferenceUnproved)
 	}
 	asked := a.isAsked(func(ask Ask) bool {
@@ -162,12 +181,12 @@ func (a *assessment) applyUndos(e *KnownEffect) {
 			continue
 		}
 		e.undoSeq = undo.Seq
-		stillThere := e.Source == FromCheck && (e.Status == EffectApplied || e.Live() && a.isCleanup(undo)) &&
+		stillThere := e.Source == FromCheck && (e.Status == EffectApplied || e.Live() && undo.Cleanup) &&
 			e.SeenAt.After(undo.ClosedAt.Add(a.contract.Settle))
 		if undo.Removes && stillThere {
 			continue
 		}
-		e.Undone, e.takenBack = true, !undo.Removes && !a.isCleanup(undo)
+		e.Undone, e.takenBack = true, undo.takesBack()
 		if undo.Removes {
 			e.Status = EffectFailed
 		}

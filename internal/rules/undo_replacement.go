@@ -36,7 +36,7 @@ func (a *assessment) owed() bool {
 
 func (a *assessment) offerReplacement() Offer {
 	compensation := Compensation{Name: ReplacementName, Approvals: 1}
-	offer := Offer{Compensation: compensation, Permission: a.mayCompensate(compensation, "")}
+	offer := compensation.offer(Target{}, a.mayCompensate(compensation, ""))
 	replacement, replaced := a.replacement()
 	switch {
 	case replaced:

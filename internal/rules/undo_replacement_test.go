@@ -63,7 +63,7 @@ func TestAnApprovedReplacementGoesOutOnlyWhileNothingElseMayPay(t *testing.T) {
 	t.Parallel()
 	send := func(since func(*story)) rules.Permission {
 		original := wrongAndUndone(addsReference)
-		approval := rules.Approval{Asked: rules.AskedCompensation{Name: rules.ReplacementName}, Seq: original.next()}
+		approval := rules.Approval{Asked: aimed(replacement, ""), Seq: original.next()}
 		original.with(since)
 		approval.Original, approval.OriginalState = original.History, original.verdict().State
 		return refund(func(s *story) { s.Approval = &approval }).checked().send(approver)

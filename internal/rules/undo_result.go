@@ -15,9 +15,7 @@ func (e Effect) Cancelled() bool {
 }
 
 // takesBack reports whether it is an undo by other means than the effect's removal, which does harm if there is no effect.
-func (asked AskedCompensation) takesBack() bool {
-	return asked.Undoes && !asked.Removes && !asked.Cleanup
-}
+func (c Compensation) takesBack() bool { return c.Undoes && !c.Removes }
 
 // TakesBack reports whether the ask is for such an undo, which needs a fresh look at its effect.
 func (ask Ask) TakesBack() bool { return ask.Kind == ActionCompensate && ask.Compensation.takesBack() }

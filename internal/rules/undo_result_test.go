@@ -72,7 +72,8 @@ func TestAnUndoTakesNothingBackOfAnEffectThatHasFailed(t *testing.T) {
 	t.Parallel()
 	send := func(seen rules.Effect) rules.Permission {
 		original := refunded().settled().checked(seen)
-		approval := rules.Approval{Asked: rules.AskedCompensation{Undoes: true, EffectID: "re_1", Route: original.Route}, Effects: original.verdict().Effects}
+		approval := rules.Approval{Asked: aimed(rules.Compensation{Undoes: true}, "re_1"), Effects: original.verdict().Effects}
+		approval.Asked.Route = original.Route
 		return refund(func(s *story) { s.Approval = &approval }).checked().send(approver)
 	}
 
@@ -108,4 +109,6 @@ func TestAnUndoThatIsBuiltFromTheAmountAskedDoesNotUndoAnother(t *testing.T) {
 	assert.False(t, paid(applied("re_1")).as(support).Offers[0].Manual)
 	assert.True(t, paid(tooMuch).as(support).Offers[0].Manual)
 	assert.Equal(t, rules.InReview, paid(tooMuch).compensated(debit, "re_1").verdict().State)
+	asStoredUpToSchema19 := rules.Compensation{Name: debit.Name, Undoes: true}
+	assert.Equal(t, rules.InReview, paid(tooMuch).compensated(asStoredUpToSchema19, "re_1").verdict().State)
 }

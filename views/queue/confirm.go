@@ -64,7 +64,7 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 		if offer.Undoes {
 			choice.Hint = strings.TrimSpace("It undoes "+c.Noun()+" "+offer.EffectID) + "."
 		}
-		if effect, _ := c.EffectUndoneBy(offer.Ask()); effect.Amount != nil {
+		if effect, _ := c.EffectUndoneBy(offer.AskedCompensation); effect.Amount != nil {
 			choice.Label += ": " + c.FormatAmount(effect.Amount)
 		}
 		if offer.Undoes && c.Verdict.LeavesOwed(offer.EffectID) {
@@ -77,7 +77,7 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 			choice.Hint += " " + outOfReach(c.Noun(), offer.Unlike) +
 				ui.OnlyIf(c.Contract.Lookup.Available && len(offer.Unlike) == 0, " A check that finds it there lets the inbox do it.")
 		}
-		if offer.Blind {
+		if offer.Cleanup {
 			choice.Hint = "It cancels the " + c.Noun() + " by its reference, if there is one. Nothing is sent again afterwards."
 		}
 		if offer.EffectID != "" {

@@ -47,8 +47,8 @@ func readCall(offer *rules.Compensation, settings setting.Value, a *api) call {
 	if a.lookup != nil {
 		c.absent = a.lookup.absent
 	}
-	offer.Cleanup = offer.Undoes && c.Contract().Repeatable && c.goesBy(a.shape.match)
-	offer.Removes = offer.Undoes && c.method == http.MethodDelete || offer.Cleanup
+	offer.ByReference = offer.Undoes && c.Contract().Repeatable && c.goesBy(a.shape.match)
+	offer.Removes = offer.Undoes && c.method == http.MethodDelete || offer.ByReference
 	return c
 }
 

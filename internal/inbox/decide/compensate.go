@@ -92,7 +92,7 @@ func (c *Change) Compensate(name, effectID, reason string, masker func([]byte) [
 	if err != nil {
 		return err
 	}
-	asked, saved := offer.Ask(), c.Request().Payload
+	asked, saved := offer.AskedCompensation, c.Request().Payload
 	asked.Title = c.TitleOf(offer.Compensation)
 	followup, err := c.prepareCompensation(asked, saved)
 	if missing, ok := errors.AsType[*FieldError](err); ok {
@@ -118,7 +118,7 @@ func (c *Change) draftCompensation(proposal *models.Proposal) error {
 		return fmt.Errorf("the compensation's payload %w", err)
 	}
 	if asked.Cleanup {
-		c.record(decision(rules.Decision{Kind: rules.DecidedCleanup, IDs: []string{asked.Name}}, "It is being cancelled by its reference, and is not sent again.", ""))
+		c.record(models.Event{Kind: models.EventDecision, Text: "It is being cancelled by its reference, and is not sent again."})
 	}
 	draft := c.catalog.Open(&models.Record{Operation: c.compensationOf(proposal), OwnerName: proposal.Author})
 	draft.AddEvent(models.Event{

@@ -49,8 +49,7 @@ func (c *Change) Apologise(reason string) error {
 		return err
 	}
 	return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{
-		Name: apology.Name, Title: apology.Title, Approvals: apology.Approvals, Approvers: apology.Approvers,
-		Manual: true, Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
+		Compensation: apology, Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
 	}}, reason, task.Payload)
 }
 

@@ -91,7 +91,8 @@ func (c connection) Lookup(_ context.Context, request destination.Request, known
 }
 
 func (connection) Compensate(name string, subject destination.Subject) (destination.Followup, error) {
-	payload, ok := followUp(rules.AskedCompensation{Name: name, EffectID: subject.ProviderID}, subject.OperationKey, decode[order](subject.Payload))
+	asked := rules.AskedCompensation{Compensation: rules.Compensation{Name: name}, Target: rules.Target{EffectID: subject.ProviderID}}
+	payload, ok := followUp(asked, subject.OperationKey, decode[order](subject.Payload))
 	if !ok {
 		return destination.Followup{}, &destination.FieldError{Field: "provider_id", Problem: "or the reference is missing"}
 	}

@@ -155,7 +155,7 @@ var removals = []removal{
 	{"a cleanup must reach an unconfirmed success", "undo_cleanup.go", "a.unconfirmed()", "false"},
 	{"a cleanup cannot choose between two effects", "undo_offer.go", "len(a.standing) > 1", "false"},
 	{"a cleanup of a known effect needs its reference", "undo_offer.go", "!a.bearsReference(effect)", "false"},
-	{"no send after a cleanup or a nameless undo of a failed effect", "undo_cleanup.go", `f.EffectID == "" || a.contract.cleansUp(f.Name)`, "false"},
+	{"no send after a cleanup or a nameless undo of a failed effect", "undo_cleanup.go", `f.EffectID == "" || a.contract.compensation(f.Name).ByReference`, "false"},
 	{"a proposed cleanup or undo lapses when the destination moves", "action_proposal.go", "a.undoRerouted(p.Ask.Compensation)", "false"},
 	{"an approved undo goes only where it was approved to", "3_send.go", "«a.staysOnRoute»,", noObstacle},
 	{"an approved undo keeps to its address and account", "undo_route.go", "a.Route.samePlace(approved)", "true"},

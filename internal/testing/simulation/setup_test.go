@@ -19,7 +19,7 @@ const (
 
 var (
 	cancel      = rules.Compensation{Name: "cancel", Title: "Cancel", Undoes: true, Removes: true, Approvals: 1}
-	cleanup     = rules.Compensation{Name: "cleanup", Title: "Cancel by reference", Undoes: true, Removes: true, Cleanup: true, Approvals: 1}
+	cleanup     = rules.Compensation{Name: "cleanup", Title: "Cancel by reference", Undoes: true, Removes: true, ByReference: true, Approvals: 1}
 	reverse     = rules.Compensation{Name: "reverse", Title: "Reverse", Undoes: true, Approvals: 1, Approvers: []string{approver.Email}}
 	chargeAgain = rules.Compensation{Name: "charge-again", Title: "Charge again", Undoes: true, Manual: true, Approvals: 2}
 	removeTag   = rules.Compensation{Name: "remove-tag", Title: "Remove the tag", Approvals: 1}
@@ -58,7 +58,7 @@ func (w *world) drawSetup() {
 }
 
 func (w *world) favoursCleanup() bool {
-	return w.contract.Compensations[0].Cleanup && w.usualAction == rules.ActionCompensate && w.operations[0].order.Reference != ""
+	return w.contract.Compensations[0].ByReference && w.usualAction == rules.ActionCompensate && w.operations[0].order.Reference != ""
 }
 
 func (w *world) drawRetention() time.Duration { return pick(w, 0, 20*time.Minute, time.Hour, day) }
