@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -20,21 +21,14 @@ const (
 	maxEmailBytes     = 254 // RFC 5321
 )
 
-// FieldError says what to change in one input: email, name, roles, password or
-// current. Field is empty if no one input is at fault.
-type FieldError struct {
-	Field   string
-	Message string
-}
-
 // FieldErrors is the error for bad input. Nothing was changed.
-type FieldErrors []FieldError
+type FieldErrors []input.FieldError
 
 // Error lists every field with its message.
 func (e FieldErrors) Error() string {
 	lines := make([]string, len(e))
 	for i, problem := range e {
-		lines[i] = strings.TrimPrefix(problem.Field+": "+problem.Message, ": ")
+		lines[i] = strings.TrimPrefix(problem.Field+": "+problem.Problem, ": ")
 	}
 	return strings.Join(lines, "; ")
 }
@@ -48,7 +42,7 @@ func refuse(checks ...FieldErrors) error {
 }
 
 func invalid(field, format string, args ...any) FieldErrors {
-	return FieldErrors{{Field: field, Message: fmt.Sprintf(format, args...)}}
+	return FieldErrors{{Field: field, Problem: fmt.Sprintf(format, args...)}}
 }
 
 func isPlainText(text string) bool {

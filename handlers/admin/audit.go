@@ -8,6 +8,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/report/audit"
 	views "recovery-inbox/views/admin"
 	"recovery-inbox/views/ui"
@@ -30,7 +31,7 @@ func (h *Audit) With(handle func(echo.Context, audit.Filter) error) echo.Handler
 		filter, err := audit.ParseFilter(c.QueryParams(), web.ViewerZone(c))
 		if problem, refused := errors.AsType[*inbox.FieldError](err); refused {
 			message := auditParameters[problem.Field] + " " + problem.Problem + "."
-			form := ui.Form{Values: c.QueryParams(), Errors: []ui.FieldError{{Field: problem.Field, Message: message}}}
+			form := ui.Form{Values: c.QueryParams(), Errors: []input.FieldError{{Field: problem.Field, Problem: message}}}
 			return h.render(c, views.AuditLog{Form: form})
 		} else if err != nil {
 			return err

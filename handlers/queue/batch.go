@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
@@ -74,15 +75,13 @@ func (h *Batches) steer(c echo.Context, steer func(context.Context, uuid.UUID, r
 }
 
 func explainBatchRefusal(err error, back string) error {
-	refused, ok := errors.AsType[*batch.RefusedError](err)
-	if !ok {
-		return err
+	switch {
+	case errors.Is(err, batch.ErrNotNow):
+		return web.Refuse(http.StatusConflict, "That cannot be done now", err.Error()+" "+web.NotCalled).LeadTo(back, "Go back")
+	case errors.Is(err, flow.ErrWrongRole):
+		return web.Refuse(http.StatusForbidden, "You do not have permission", err.Error()+" "+web.NotCalled).LeadTo(back, "Go back")
 	}
-	refusal := web.Refuse(http.StatusConflict, "That cannot be done now", refused.Because+" "+web.NotCalled)
-	if refused.Forbidden {
-		refusal.Status, refusal.Title = http.StatusForbidden, "You do not have permission"
-	}
-	return refusal.LeadTo(back, "Go back")
+	return err
 }
 
 func (h *Batches) ProposalsPage(c echo.Context, form ui.Form) error {

@@ -11,6 +11,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
@@ -41,7 +42,7 @@ func FuzzAListsAddressIsFitForAQueryOrRefused(f *testing.F) {
 				requireText(condition.Value)
 			}
 		} else {
-			require.ErrorAs(t, err, new(*stats.InputError))
+			require.ErrorAs(t, err, new(*input.FieldError))
 		}
 		if cursor, err := models.ParseCursor(query.Get("after")); err == nil {
 			again, err := models.ParseCursor(cursor.String())

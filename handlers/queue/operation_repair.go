@@ -9,6 +9,7 @@ import (
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
@@ -41,10 +42,10 @@ func overtakenEdit(c echo.Context, action rules.Action, err error) (ui.Form, boo
 	if !ok || action != rules.ActionRepair && action != rules.ActionDescribe || !stale.Permission.Possible() {
 		return ui.Form{}, false
 	}
-	form := web.PostedForm(c, ui.FieldError{Message: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})
+	form := web.PostedForm(c, input.FieldError{Problem: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})
 	for _, event := range stale.Meanwhile {
 		if event.Text != "" {
-			form.Errors = append(form.Errors, ui.FieldError{Message: "Meanwhile: " + event.Text})
+			form.Errors = append(form.Errors, input.FieldError{Problem: "Meanwhile: " + event.Text})
 		}
 	}
 	form.Values.Set("version", stale.Case.Version())

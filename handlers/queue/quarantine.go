@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/intake"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
@@ -66,7 +67,7 @@ func (h *Quarantine) Reveal(c echo.Context, report models.QuarantinedReport) err
 func (h *Quarantine) Resubmit(c echo.Context, report models.QuarantinedReport) error {
 	result, err := h.Quarantine.Resubmit(c.Request().Context(), report.ID, web.Actor(c), c.FormValue("report"), api.Redeliver)
 	if fault, refused := faultInCorrection(err); refused {
-		return h.render(c, report, web.PostedForm(c, ui.FieldError{Field: "report", Message: fault}))
+		return h.render(c, report, web.PostedForm(c, input.FieldError{Field: "report", Problem: fault}))
 	} else if err != nil {
 		return err
 	}

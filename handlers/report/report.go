@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/report"
@@ -38,8 +39,8 @@ func reportPage[Report any](
 ) error {
 	page := ui.Page{Title: title, Section: ui.SectionReports}
 	period, err := h.Stats.Period(c.QueryParams(), web.ViewerZone(c))
-	if bad, ok := errors.AsType[*stats.InputError](err); ok {
-		form := ui.Form{Values: c.QueryParams(), Errors: []ui.FieldError{{Field: bad.Field, Message: bad.Message}}}
+	if bad, ok := errors.AsType[*input.FieldError](err); ok {
+		form := ui.Form{Values: c.QueryParams(), Errors: []input.FieldError{{Field: bad.Field, Problem: bad.Problem}}}
 		return h.Render(c, http.StatusUnprocessableEntity, page, views.Page(c.Path(), form, nil))
 	} else if err != nil {
 		return err
@@ -96,8 +97,8 @@ func parseList(c echo.Context) (stats.Selection, *time.Location, error) {
 }
 
 func asBadParameter(err error) error {
-	if bad, ok := errors.AsType[*stats.InputError](err); ok {
-		return web.BadParameter(bad.Field, bad.Message)
+	if bad, ok := errors.AsType[*input.FieldError](err); ok {
+		return web.BadParameter(bad.Field, bad.Problem)
 	}
 	return err
 }

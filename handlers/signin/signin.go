@@ -13,6 +13,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/signin"
 	"recovery-inbox/views/ui"
@@ -40,7 +41,7 @@ func (h *SignIn) ByPassword(c echo.Context) error {
 	switch {
 	case errors.Is(err, auth.ErrWrongCredentials):
 		return h.render(c, http.StatusUnprocessableEntity,
-			ui.FieldError{Field: "password", Message: "The email address or the password is not right"})
+			input.FieldError{Field: "password", Problem: "The email address or the password is not right"})
 	case errors.Is(err, auth.ErrThrottled):
 		return h.render(c, http.StatusTooManyRequests, throttled(c))
 	case err != nil:
@@ -50,9 +51,9 @@ func (h *SignIn) ByPassword(c echo.Context) error {
 }
 
 // throttled tells the browser when to try again, and returns the same in words.
-func throttled(c echo.Context) ui.FieldError {
+func throttled(c echo.Context) input.FieldError {
 	c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(int(auth.FailureWindow.Seconds())))
-	return ui.FieldError{Message: fmt.Sprintf("Too many sign-ins have failed. Try again in %.0f minutes.", auth.FailureWindow.Minutes())}
+	return input.FieldError{Problem: fmt.Sprintf("Too many sign-ins have failed. Try again in %.0f minutes.", auth.FailureWindow.Minutes())}
 }
 
 // signInAs starts the user's session and goes on to the page that they asked for.
@@ -70,7 +71,7 @@ func (h *SignIn) SignOut(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, "/login")
 }
 
-func (h *SignIn) render(c echo.Context, status int, problems ...ui.FieldError) error {
+func (h *SignIn) render(c echo.Context, status int, problems ...input.FieldError) error {
 	form := ui.Form{Errors: problems, Values: url.Values{
 		"email": {c.Request().PostFormValue("email")},
 		"next":  {localURL(c.FormValue("next"))},
@@ -99,7 +100,7 @@ func (h *SignIn) As(email string) echo.HandlerFunc {
 			return err
 		}
 		if user.Disabled() {
-			return h.render(c, http.StatusForbidden, ui.FieldError{Message: "An admin has disabled " + user.Name + "."})
+			return h.render(c, http.StatusForbidden, input.FieldError{Problem: "An admin has disabled " + user.Name + "."})
 		}
 		return h.signInAs(c, user)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/views/ui"
 )
@@ -58,7 +59,7 @@ func (h *SignIn) FinishSSO(c echo.Context) error {
 // refuseSSO shows the sign-in page with the reason. The particulars go to the log alone.
 func (h *SignIn) refuseSSO(c echo.Context, err error, next string) error {
 	refusal, refused := errors.AsType[auth.SSORefusal](err)
-	status, problem := ssoRefusals[refusal].status, ui.FieldError{Message: ssoRefusals[refusal].message}
+	status, problem := ssoRefusals[refusal].status, input.FieldError{Problem: ssoRefusals[refusal].message}
 	if errors.Is(err, auth.ErrThrottled) {
 		status, problem = http.StatusTooManyRequests, throttled(c)
 	} else if !refused {
@@ -67,5 +68,5 @@ func (h *SignIn) refuseSSO(c echo.Context, err error, next string) error {
 	h.Logger.Warn("single sign-on was refused", "id", web.RequestID(c), "reason", err)
 	// The refusal may just have ended the session that this request came with.
 	c.Set(web.ActorKey, rules.Actor{})
-	return h.renderForm(c, status, ui.Form{Errors: []ui.FieldError{problem}, Values: url.Values{"next": {localURL(next)}}})
+	return h.renderForm(c, status, ui.Form{Errors: []input.FieldError{problem}, Values: url.Values{"next": {localURL(next)}}})
 }

@@ -12,6 +12,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/views/ui"
 )
 
@@ -34,7 +35,7 @@ func ParseForm(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // PostedForm returns what was posted, to show it again with these errors.
-func PostedForm(c echo.Context, problems ...ui.FieldError) ui.Form {
+func PostedForm(c echo.Context, problems ...input.FieldError) ui.Form {
 	return ui.Form{Values: c.Request().PostForm, Errors: problems}
 }
 
@@ -53,7 +54,7 @@ var selectPrompts = map[string]string{"owner": "Choose a person.", "provider": "
 // RefusedForm returns the posted form with its errors, if err is about bad input.
 func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
 	if errors.Is(err, auth.ErrLastAdmin) {
-		return PostedForm(c, ui.FieldError{Message: "This is the only enabled admin. Make someone else an admin first."}), true
+		return PostedForm(c, input.FieldError{Problem: "This is the only enabled admin. Make someone else an admin first."}), true
 	}
 	if problem, ok := errors.AsType[*inbox.FieldError](err); ok {
 		message := cmp.Or(fieldNames[problem.Field], "The "+problem.Field) + " " + problem.Problem + "."
@@ -63,14 +64,10 @@ func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
 		if prompt, isSelect := selectPrompts[problem.Field]; isSelect && slices.Contains(c.Request().PostForm[problem.Field], "") {
 			message = prompt
 		}
-		return PostedForm(c, ui.FieldError{Field: problem.Field, Message: message}), true
+		return PostedForm(c, input.FieldError{Field: problem.Field, Problem: message}), true
 	}
 	problems, ok := errors.AsType[auth.FieldErrors](err)
-	form := PostedForm(c)
-	for _, problem := range problems {
-		form.Errors = append(form.Errors, ui.FieldError(problem))
-	}
-	return form, ok
+	return PostedForm(c, problems...), ok
 }
 
 // FormPage is a page with a form, which it shows with the given input and errors.

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/handlers/api"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/views/ui"
 )
@@ -104,7 +105,7 @@ func refusedFile(c echo.Context, field string, err error) (ui.Form, bool) {
 	if !ok {
 		return ui.Form{}, false
 	}
-	return PostedForm(c, ui.FieldError{Field: field, Message: asSentence(problem)}), true
+	return PostedForm(c, input.FieldError{Field: field, Problem: asSentence(problem)}), true
 }
 
 func asSentence(problem error) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"recovery-inbox/internal/intake/importer"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/platform/sheet"
 	"recovery-inbox/views/ui"
 )
@@ -74,7 +75,7 @@ func (s *Site) askAboutFile(c echo.Context, step ColumnsStep, err error) error {
 	question, asks := errors.AsType[*sheet.Question](err)
 	var form ui.Form
 	if !asks || c.FormValue("encoding")+c.FormValue("sheet") != "" {
-		form.Errors = []ui.FieldError{{Message: asSentence(err)}}
+		form.Errors = []input.FieldError{{Problem: asSentence(err)}}
 	}
 	return s.Render(c, FormStatus(form), step.Frame, ui.FileQuestion(step.File, question, form))
 }
@@ -112,7 +113,7 @@ func guessColumns(form *ui.Form, fields sheet.Fields, table *sheet.Sheet, saved 
 		form.Values.Set(field, strconv.Itoa(position))
 	}
 	for _, doubt := range doubts {
-		form.Errors = append(form.Errors, ui.FieldError{Field: doubt.Field, Message: "Choose one: " + doubt.Cause + "."})
+		form.Errors = append(form.Errors, input.FieldError{Field: doubt.Field, Problem: "Choose one: " + doubt.Cause + "."})
 	}
 }
 

@@ -81,7 +81,7 @@ func (b *Base) ReadCompensations(source Source, alsoRestsOn map[string]string, r
 	}
 }
 
-// Compensate implements Destination. A value that the subject lacks is a *FieldError.
+// Compensate implements Destination. A value that the subject lacks is a *input.FieldError.
 func (b Base) Compensate(name string, subject Subject) (Followup, error) {
 	found, offered := b.plans[name]
 	if !offered {

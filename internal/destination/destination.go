@@ -16,7 +16,7 @@ type Destination interface {
 	Contract() rules.Contract
 	// Route says where a call for this connected account goes now. The account may be empty.
 	Route(account string) rules.Route
-	// Describe reads a request without calling anything. Its error is a *FieldError for
+	// Describe reads a request without calling anything. Its error is a *input.FieldError for
 	// something that can never be honoured; a payload that needs repair is an Asked.Problem.
 	Describe(request Request) (Asked, error)
 	// Send makes exactly one request on the wire and gives up when ctx ends.
@@ -62,7 +62,7 @@ type PaymentReader interface {
 
 // PayloadWriter is a Destination whose payload needs no more than a payment and an amount.
 type PayloadWriter interface {
-	// WritePayload returns a *FieldError for something that is no payment's id.
+	// WritePayload returns a *input.FieldError for something that is no payment's id.
 	WritePayload(payment string, minor int64) ([]byte, error)
 }
 
@@ -144,11 +144,3 @@ type Marked struct {
 	Key    string
 	Effect rules.Effect
 }
-
-// FieldError is a part of a request that cannot be honoured.
-type FieldError struct {
-	Field   string
-	Problem string
-}
-
-func (e *FieldError) Error() string { return e.Field + " " + e.Problem }

@@ -10,7 +10,7 @@ import (
 // EffectLister is a Destination that lists its effects whoever made them, and marks those of operations with their keys.
 type EffectLister interface {
 	// ListEffects makes one request. Next is the following page's After, and empty on the last.
-	// A payment that the provider does not know is a *FieldError.
+	// A payment that the provider does not know is a *input.FieldError.
 	ListEffects(ctx context.Context, query EffectQuery) (effects []ListedEffect, next string, err error)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -17,7 +18,7 @@ var ErrIrrelevantEvent = errors.New("the event is of no concern to the inbox")
 
 // EventReader is a Destination that understands its provider's signed events. It is asked only if its contract has Events.
 type EventReader interface {
-	// OpenEvent verifies a delivery and reads it. Its error is a *FieldError or ErrIrrelevantEvent.
+	// OpenEvent verifies a delivery and reads it. Its error is a *input.FieldError or ErrIrrelevantEvent.
 	OpenEvent(header http.Header, body []byte, now time.Time) (Event, error)
 	// ReadEvent says what an event's raw text shows of the request's effect. It shows
 	// nothing unless it has both the effect's id and its status.
@@ -47,12 +48,12 @@ type Event struct {
 func CheckSignedAt(header, timestamp string, now time.Time) error {
 	seconds, err := strconv.ParseInt(timestamp, 10, 64)
 	if err != nil || seconds < now.Add(-signatureTolerance).Unix() || seconds > now.Add(signatureTolerance).Unix() {
-		return &FieldError{Field: header, Problem: "must give a time within 5 minutes of the inbox's clock"}
+		return &input.FieldError{Field: header, Problem: "must give a time within 5 minutes of the inbox's clock"}
 	}
 	return nil
 }
 
 // BadSignature is the error for a header that does not prove who sent the body.
 func BadSignature(header string) error {
-	return &FieldError{Field: header, Problem: "holds no signature of this body by the destination's webhook_secret"}
+	return &input.FieldError{Field: header, Problem: "holds no signature of this body by the destination's webhook_secret"}
 }

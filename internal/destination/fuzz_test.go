@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 )
 
 func FuzzAValueNeverChangesATemplatesShape(f *testing.F) {
@@ -46,7 +47,7 @@ func FuzzAnyTemplateFillsToJSONOrNamesAField(f *testing.F) {
 		}
 		filled, err := destination.PayloadTemplate(template).Fill(destination.Subject{OperationKey: "k", Payload: payload}.Value)
 		if err != nil {
-			require.ErrorAs(t, err, new(*destination.FieldError))
+			require.ErrorAs(t, err, new(*input.FieldError))
 			return
 		}
 		require.True(t, json.Valid(filled), "%s", filled)

@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 )
 
 const payloadPrefix = "payload."
@@ -59,13 +60,13 @@ func CheckPlaceholders(settings setting.Value, template string, allowed ...strin
 }
 
 // FillText replaces each placeholder with its value, passed through escape.
-// A value that is missing or is no single value is a *FieldError.
+// A value that is missing or is no single value is a *input.FieldError.
 func FillText(template string, values Values, escape func(string) string) (string, error) {
 	for _, name := range Placeholders(template) {
 		if value := values(name); document.IsBlank(value) {
-			return "", &FieldError{Field: name, Problem: "is required"}
+			return "", &input.FieldError{Field: name, Problem: "is required"}
 		} else if value.Type == gjson.JSON {
-			return "", &FieldError{Field: name, Problem: "must be a single value"}
+			return "", &input.FieldError{Field: name, Problem: "must be a single value"}
 		}
 	}
 	return placeholder.ReplaceAllStringFunc(template, func(use string) string {
@@ -94,7 +95,7 @@ func ReadPayloadTemplate(settings setting.Value) PayloadTemplate {
 }
 
 // Fill makes the payload. A string that is one placeholder alone takes the value's own JSON
-// type, so that an amount stays a number. A missing value is a *FieldError.
+// type, so that an amount stays a number. A missing value is a *input.FieldError.
 func (t PayloadTemplate) Fill(values Values) ([]byte, error) {
 	var failure error
 	filled := jsonString.ReplaceAllStringFunc(string(t), func(quoted string) string {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
+
+	"recovery-inbox/internal/platform/input"
 )
 
 // Form is what was typed into a form and what is wrong with it. The zero Form is blank.
@@ -14,13 +16,7 @@ type Form struct {
 	// ID keeps element ids apart when two forms on a page share a field name.
 	ID     string
 	Values url.Values
-	Errors []FieldError
-}
-
-// FieldError says what to change. Without a Field it is about the whole form.
-type FieldError struct {
-	Field   string
-	Message string
+	Errors []input.FieldError
 }
 
 // Field describes one input, or one group of choices.
@@ -56,7 +52,7 @@ func (f Form) chosen(field Field, choice Choice) bool {
 func (f Form) problem(field Field) string {
 	for _, problem := range f.Errors {
 		if problem.Field == field.Name {
-			return problem.Message
+			return problem.Problem
 		}
 	}
 	return ""

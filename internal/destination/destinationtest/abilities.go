@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 )
 
 func ability[Ability any](tr trial) Ability {
@@ -63,6 +64,6 @@ func aPeriodListsItsEffectsWithTheirKeys(t *testing.T, tr trial) {
 func anUnsignedEventIsRefused(t *testing.T, tr trial) {
 	_, err := ability[destination.EventReader](tr).OpenEvent(http.Header{}, []byte(`{"id":"evt_1"}`), time.Now())
 
-	var refusal *destination.FieldError
+	var refusal *input.FieldError
 	assert.ErrorAs(t, err, &refusal)
 }

@@ -15,6 +15,7 @@ import (
 
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -66,7 +67,7 @@ func FuzzAnEventOpensOnlyWithAFreshSignatureOfItsBody(f *testing.F) {
 				signed(strings.ReplaceAll(pattern, "*", ""), signedAt, body),
 			} {
 				_, err := kind.(destination.EventReader).OpenEvent(header, body, fuzzedNow)
-				refused, ok := errors.AsType[*destination.FieldError](err)
+				refused, ok := errors.AsType[*input.FieldError](err)
 				require.True(t, ok, err)
 				require.Regexp(t, `(?i)signature|timestamp`, refused.Field)
 			}
@@ -82,7 +83,7 @@ func FuzzASignedEventIsFitToStoreOrRefused(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, kind := range kinds {
 			event, err := kind.(destination.EventReader).OpenEvent(signed("*", signedAt, body), body, fuzzedNow)
-			if refused, ok := errors.AsType[*destination.FieldError](err); ok {
+			if refused, ok := errors.AsType[*input.FieldError](err); ok {
 				require.Contains(t, []string{"body", "data.object"}, refused.Field)
 				continue
 			} else if errors.Is(err, destination.ErrIrrelevantEvent) {

@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 )
 
 // urlParts splits a URL into origin, path and query. No brace can stand in the origin,
@@ -43,12 +44,12 @@ func (c *client) readAddress(settings setting.Value, placeholders ...string) add
 	return a
 }
 
-// fill makes the URL. A value that is missing or would leave the path is a *destination.FieldError.
+// fill makes the URL. A value that is missing or would leave the path is a *input.FieldError.
 func (a address) fill(values destination.Values) (*url.URL, error) {
 	for _, name := range destination.Placeholders(a.path) {
 		// Escaping is not enough: many servers decode %2F before they resolve "..".
 		if hasDotSegment(document.Text(values(name))) {
-			return nil, &destination.FieldError{Field: name, Problem: `must not hold "." or ".." as a path segment`}
+			return nil, &input.FieldError{Field: name, Problem: `must not hold "." or ".." as a path segment`}
 		}
 	}
 	path, err := destination.FillText(a.path, values, url.PathEscape)

@@ -13,6 +13,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -145,7 +146,7 @@ func (call) Lookup(context.Context, destination.Request, []string) (destination.
 func parseSavedCall(request destination.Request) (gjson.Result, error) {
 	payload, err := parsePayload(request)
 	if err == nil && !payload.Get("values").IsObject() {
-		err = &destination.FieldError{Field: "payload", Problem: "was approved as a task for a person, not as a call"}
+		err = &input.FieldError{Field: "payload", Problem: "was approved as a task for a person, not as a call"}
 	}
 	return payload, err
 }

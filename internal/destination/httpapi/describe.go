@@ -8,6 +8,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 )
 
 func (a *api) Describe(request destination.Request) (destination.Asked, error) {
@@ -26,11 +27,11 @@ func (a *api) Describe(request destination.Request) (destination.Asked, error) {
 
 func parsePayload(request destination.Request) (gjson.Result, error) {
 	if request.Account != "" {
-		return gjson.Result{}, &destination.FieldError{Field: "account", Problem: "cannot be chosen at this destination"}
+		return gjson.Result{}, &input.FieldError{Field: "account", Problem: "cannot be chosen at this destination"}
 	}
 	payload, err := document.ParseStrictly(request.Payload)
 	if err != nil {
-		return gjson.Result{}, &destination.FieldError{Field: "payload", Problem: err.Error()}
+		return gjson.Result{}, &input.FieldError{Field: "payload", Problem: err.Error()}
 	}
 	return payload, nil
 }

@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -57,7 +58,7 @@ func (a *api) OpenEvent(header http.Header, body []byte, now time.Time) (destina
 	}
 	message := document.Parse(body)
 	if !message.IsObject() {
-		return destination.Event{}, &destination.FieldError{Field: "body", Problem: "must be a JSON object"}
+		return destination.Event{}, &input.FieldError{Field: "body", Problem: "must be a JSON object"}
 	}
 	eventType, item := message.Get("type").Str, document.At(message, a.events.item)
 	event := destination.Event{
@@ -80,7 +81,7 @@ func (e events) verify(header http.Header, body []byte, now time.Time) error {
 		return destination.BadSignature(standardwebhooks.HeaderWebhookSignature)
 	}
 	if !destination.IsID(header.Get(standardwebhooks.HeaderWebhookID)) {
-		return &destination.FieldError{Field: standardwebhooks.HeaderWebhookID, Problem: "must be text of at most 255 characters"}
+		return &input.FieldError{Field: standardwebhooks.HeaderWebhookID, Problem: "must be text of at most 255 characters"}
 	}
 	return destination.CheckSignedAt(standardwebhooks.HeaderWebhookTimestamp, header.Get(standardwebhooks.HeaderWebhookTimestamp), now)
 }

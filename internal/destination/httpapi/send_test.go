@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
 )
@@ -55,7 +56,7 @@ func TestDescribeReadsTheConfiguredFields(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, destination.Asked{Unbounded: true}, description)
 	_, err = f.Describe(destination.Request{Payload: []byte(`{}`), Account: "acct_1"})
-	assert.ErrorAs(t, err, new(*destination.FieldError))
+	assert.ErrorAs(t, err, new(*input.FieldError))
 }
 
 func TestARouteHoldsNoSecretAndNoticesAnotherCredential(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -37,7 +38,7 @@ func readCancel(offer *rules.Compensation, settings setting.Value, base destinat
 
 func (canceller) Prepare(subject destination.Subject) (destination.Followup, error) {
 	if !objectID.MatchString(subject.ProviderID) {
-		return destination.Followup{}, &destination.FieldError{Field: "provider_id", Problem: "is required"}
+		return destination.Followup{}, &input.FieldError{Field: "provider_id", Problem: "is required"}
 	}
 	payload, err := json.Marshal(map[string]string{"refund": subject.ProviderID})
 	return destination.Followup{Payload: payload, Summary: "POST " + cancelPath(subject.ProviderID)}, err
@@ -84,7 +85,7 @@ func (c canceller) Lookup(ctx context.Context, request destination.Request, _ []
 func refundToCancel(request destination.Request) (string, error) {
 	id := document.Parse(request.Payload).Get("refund").Str
 	if !objectID.MatchString(id) {
-		return "", &destination.FieldError{Field: "payload.refund", Problem: "must be a refund's id"}
+		return "", &input.FieldError{Field: "payload.refund", Problem: "must be a refund's id"}
 	}
 	return id, checkAccount(request.Account)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -40,7 +41,7 @@ func (c *client) Route(account string) rules.Route {
 
 func checkAccount(account string) error {
 	if account != "" && !accountID.MatchString(account) {
-		return &destination.FieldError{Field: "account", Problem: accountProblem}
+		return &input.FieldError{Field: "account", Problem: accountProblem}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 )
 
 func (r refunds) ListEffects(ctx context.Context, asked destination.EffectQuery) ([]destination.ListedEffect, string, error) {
@@ -25,7 +26,7 @@ func (r refunds) ListEffects(ctx context.Context, asked destination.EffectQuery)
 	}
 	page, status, err := r.get(ctx, asked.Account, "/v1/refunds?"+query.Encode(), new(destination.Listing))
 	if asked.Payment != "" && (status == http.StatusBadRequest || status == http.StatusNotFound) {
-		return nil, "", &destination.FieldError{Field: "payment", Problem: "was not accepted: " + err.Error()}
+		return nil, "", &input.FieldError{Field: "payment", Problem: "was not accepted: " + err.Error()}
 	} else if err != nil {
 		return nil, "", err
 	}

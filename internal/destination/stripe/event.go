@@ -13,6 +13,7 @@ import (
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -39,14 +40,14 @@ func (r refunds) OpenEvent(header http.Header, body []byte, now time.Time) (dest
 	message := document.Parse(body)
 	event := destination.Event{ID: message.Get("id").Str, Type: message.Get("type").Str, Account: message.Get("account").Str}
 	if !objectID.MatchString(event.ID) || event.Type == "" || checkAccount(event.Account) != nil {
-		return event, &destination.FieldError{Field: "body", Problem: "must be a Stripe event"}
+		return event, &input.FieldError{Field: "body", Problem: "must be a Stripe event"}
 	}
 	if !slices.Contains(refundEvents, event.Type) || r.inOtherMode(message) {
 		return event, destination.ErrIrrelevantEvent
 	}
 	subject := refundIn(message)
 	if !subject.isRefund() {
-		return event, &destination.FieldError{Field: "data.object", Problem: "must be a refund"}
+		return event, &input.FieldError{Field: "data.object", Problem: "must be a refund"}
 	}
 	event.ProviderID, event.Raw = subject.id(), []byte(r.wire.Secrets.Blank(string(body)))
 	if destination.IsID(subject.reference()) {

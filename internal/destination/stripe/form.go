@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 )
 
 // form is a payload under the names that Stripe will see, such as "metadata[order]". Everything is
@@ -17,10 +17,10 @@ type form map[string]gjson.Result
 func parseForm(payload []byte) (form, error) {
 	root, err := document.ParseStrictly(payload)
 	if err != nil {
-		return nil, &destination.FieldError{Field: "payload", Problem: err.Error()}
+		return nil, &input.FieldError{Field: "payload", Problem: err.Error()}
 	}
 	if !root.IsObject() {
-		return nil, &destination.FieldError{Field: "payload", Problem: "must be a JSON object"}
+		return nil, &input.FieldError{Field: "payload", Problem: "must be a JSON object"}
 	}
 	fields := form{}
 	for key, value := range root.ForEach {
@@ -35,10 +35,10 @@ func (f form) add(name string, value gjson.Result) error {
 	// Each field repeats the names above it, so long ones would multiply the payload's size.
 	const longestName = 255
 	if len(name) > longestName {
-		return &destination.FieldError{Field: "payload", Problem: fmt.Sprintf("holds a name that is too long: %.40q", name)}
+		return &input.FieldError{Field: "payload", Problem: fmt.Sprintf("holds a name that is too long: %.40q", name)}
 	}
 	if _, repeated := f[name]; repeated {
-		return &destination.FieldError{Field: "payload", Problem: fmt.Sprintf("holds %q twice", name)}
+		return &input.FieldError{Field: "payload", Problem: fmt.Sprintf("holds %q twice", name)}
 	}
 	// An object stays, unsent, so that "amount": {} is not taken for a missing amount.
 	f[name] = value

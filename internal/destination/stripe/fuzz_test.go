@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 )
 
 func FuzzStripeGetsEachFieldOnceAndAsItWasChecked(f *testing.F) {
@@ -15,7 +15,7 @@ func FuzzStripeGetsEachFieldOnceAndAsItWasChecked(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		fields, err := parseForm(payload)
 		if err != nil {
-			require.ErrorAs(t, err, new(*destination.FieldError))
+			require.ErrorAs(t, err, new(*input.FieldError))
 			return
 		}
 		sent, err := url.ParseQuery(fields.encode())

@@ -14,6 +14,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/destination/document"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -57,7 +58,7 @@ func (refunds) WritePayload(payment string, minor int64) ([]byte, error) {
 	prefix, _, _ := strings.Cut(payment, "_")
 	field := map[string]string{"ch": "charge", "py": "charge", "pi": "payment_intent"}[prefix]
 	if field == "" || !objectID.MatchString(payment) {
-		return nil, &destination.FieldError{Field: "payment", Problem: "must be a Stripe id that starts with ch_, py_ or pi_"}
+		return nil, &input.FieldError{Field: "payment", Problem: "must be a Stripe id that starts with ch_, py_ or pi_"}
 	}
 	return fmt.Appendf(nil, `{%q:%q,"amount":%d}`, field, payment, minor), nil
 }
@@ -72,7 +73,7 @@ func readOrder(request destination.Request) (order, error) {
 	}
 	if !request.Reported {
 		if own := fields[referenceField]; !document.IsBlank(own) && document.Text(own) != request.OperationKey {
-			return order{}, &destination.FieldError{
+			return order{}, &input.FieldError{
 				Field: "payload.metadata.operation_key", Problem: "must be left out or equal the operation's key",
 			}
 		}

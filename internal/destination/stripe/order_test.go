@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/trial/sandbox"
 )
@@ -70,7 +71,7 @@ func TestTheReferenceIsOnlyWhatIsOnTheWire(t *testing.T) {
 		toSend("other", marked), toSend("op", `[]`), toSend("op", `{"metadata":{"a":1},"metadata[a]":2}`), wrongAccount,
 	} {
 		_, err := f.Describe(request)
-		assert.ErrorAs(t, err, new(*destination.FieldError), string(request.Payload))
+		assert.ErrorAs(t, err, new(*input.FieldError), string(request.Payload))
 	}
 }
 

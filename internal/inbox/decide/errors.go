@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 
-	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
 // FieldError names a part of the input that cannot be honoured. Nothing was changed.
-type FieldError = destination.FieldError
+type FieldError = input.FieldError
 
 // RefusedError says that the rules do not allow an action. Nothing was sent.
 type RefusedError struct {

@@ -7,6 +7,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/input"
 )
 
 const (
@@ -52,7 +53,7 @@ func (w *work) ask(ctx context.Context, read func(context.Context) error) (failu
 	if err := errors.Join(w.inbox.Consult(ctx, w.r.Scope.Destination, func(ctx context.Context) { failed = read(ctx) }), ctx.Err()); err != nil {
 		return failure{}, err
 	}
-	_, answered := errors.AsType[*destination.FieldError](failed)
+	_, answered := errors.AsType[*input.FieldError](failed)
 	if failed == nil || answered {
 		w.r.Bookmark.Failures = 0
 	} else {

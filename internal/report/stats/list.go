@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -62,7 +63,7 @@ func (s *Service) List(ctx context.Context, selection Selection, cursor string) 
 	page := Page{Count: Count{Selection: selection}}
 	var micros, id int64
 	if _, err := fmt.Sscanf(cursor, "%d_%d", &micros, &id); cursor != "" && (err != nil || !plausible(time.UnixMicro(micros))) {
-		return page, &InputError{"after", models.ErrBadCursor.Error()}
+		return page, &input.FieldError{Field: "after", Problem: models.ErrBadCursor.Error()}
 	}
 	err := s.read(ctx, func(tx *gorm.DB) error {
 		if err := selection.facts(tx).Count(&page.N).Error; err != nil {

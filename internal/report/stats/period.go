@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"recovery-inbox/internal/platform/input"
 )
 
 const (
@@ -16,11 +18,6 @@ const (
 	// firstYear is well after the last zone moved its midnight to a quarter of an hour.
 	firstYear = 2000
 )
-
-// InputError says which parameter of a report cannot be used, and why.
-type InputError struct{ Field, Message string }
-
-func (e *InputError) Error() string { return e.Message }
 
 // Period is a run of whole days in a time zone.
 type Period struct {
@@ -53,11 +50,11 @@ func (s *Service) Period(query url.Values, viewer *time.Location) (Period, error
 	}
 	switch days := int(p.Last.Sub(p.First)/day) + 1; {
 	case p.First.After(last) && !last.Equal(today):
-		return p, &InputError{"from", fmt.Sprintf("The first day, %s, is after the last day, %s.", p.First.Format(time.DateOnly), last.Format(time.DateOnly))}
+		return p, &input.FieldError{Field: "from", Problem: fmt.Sprintf("The first day, %s, is after the last day, %s.", p.First.Format(time.DateOnly), last.Format(time.DateOnly))}
 	case p.First.After(today):
-		return p, &InputError{"from", fmt.Sprintf("The first day has not come yet: today is %s in %s.", today.Format(time.DateOnly), p.Zone)}
+		return p, &input.FieldError{Field: "from", Problem: fmt.Sprintf("The first day has not come yet: today is %s in %s.", today.Format(time.DateOnly), p.Zone)}
 	case days > mostDays:
-		return p, &InputError{"from", fmt.Sprintf("The period has %d days, and a report covers at most %d.", days, mostDays)}
+		return p, &input.FieldError{Field: "from", Problem: fmt.Sprintf("The period has %d days, and a report covers at most %d.", days, mostDays)}
 	}
 	return p, nil
 }
@@ -69,7 +66,7 @@ func ParseZone(name string, fallback *time.Location) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || zone == time.Local {
-		return nil, &InputError{"zone", "No time zone has that name. Use one such as Europe/Berlin or UTC."}
+		return nil, &input.FieldError{Field: "zone", Problem: "No time zone has that name. Use one such as Europe/Berlin or UTC."}
 	}
 	return zone, nil
 }
@@ -81,10 +78,10 @@ func parseDate(query url.Values, field, label string, fallback time.Time) (time.
 	}
 	date, err := time.Parse(time.DateOnly, text)
 	if err != nil {
-		return date, &InputError{field, "The " + label + " is not a date in the calendar. Write it as 2026-12-01."}
+		return date, &input.FieldError{Field: field, Problem: "The " + label + " is not a date in the calendar. Write it as 2026-12-01."}
 	}
 	if date.Year() < firstYear {
-		return date, &InputError{field, fmt.Sprintf("The %s must be in %d or later.", label, firstYear)}
+		return date, &input.FieldError{Field: field, Problem: fmt.Sprintf("The %s must be in %d or later.", label, firstYear)}
 	}
 	return date, nil
 }

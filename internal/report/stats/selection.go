@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/internal/platform/input"
 )
 
 // longestValue is more than any name of a workflow or a destination.
@@ -48,26 +50,26 @@ func (s Selection) Query() url.Values {
 func ParseSelection(query url.Values) (Selection, error) {
 	s := Selection{Kind: Kind(query.Get("of"))}
 	if s.Kind != Backlog && !slices.Contains(milestoneKinds, s.Kind) {
-		return s, &InputError{"of", "is not something that the reports count"}
+		return s, &input.FieldError{Field: "of", Problem: "is not something that the reports count"}
 	}
 	const notATime = "must be a time such as 2026-12-01T10:00:00Z"
 	if s.Before.UnmarshalText([]byte(query.Get("before"))) != nil {
-		return s, &InputError{"before", notATime}
+		return s, &input.FieldError{Field: "before", Problem: notATime}
 	}
 	if s.Kind != Backlog && s.From.UnmarshalText([]byte(query.Get("from"))) != nil {
-		return s, &InputError{"from", notATime}
+		return s, &input.FieldError{Field: "from", Problem: notATime}
 	}
 	if s.From.After(s.Before) {
-		return s, &InputError{"from", "is later than its “before”"}
+		return s, &input.FieldError{Field: "from", Problem: "is later than its “before”"}
 	}
 	for _, column := range slices.Concat(s.Kind.columns(), spellColumns, milestoneColumns) {
 		name := string(column.facet)
 		switch value := query.Get(name); {
 		case !query.Has(name) || slices.Contains(s.Conditions, Condition{column.facet, value}):
 		case s.Kind.position(column.facet) < 0:
-			return s, &InputError{name, "does not apply to this list"}
+			return s, &input.FieldError{Field: name, Problem: "does not apply to this list"}
 		case !utf8.ValidString(value) || strings.ContainsRune(value, 0) || len(value) > longestValue:
-			return s, &InputError{name, "must be text of at most 1024 bytes"}
+			return s, &input.FieldError{Field: name, Problem: "must be text of at most 1024 bytes"}
 		default:
 			s = s.with(column.facet, value)
 		}

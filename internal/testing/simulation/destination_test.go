@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
 )
 
@@ -94,7 +95,7 @@ func (connection) Compensate(name string, subject destination.Subject) (destinat
 	asked := rules.AskedCompensation{Compensation: rules.Compensation{Name: name}, Target: rules.Target{EffectID: subject.ProviderID}}
 	payload, ok := followUp(asked, subject.OperationKey, decode[order](subject.Payload))
 	if !ok {
-		return destination.Followup{}, &destination.FieldError{Field: "provider_id", Problem: "or the reference is missing"}
+		return destination.Followup{}, &input.FieldError{Field: "provider_id", Problem: "or the reference is missing"}
 	}
 	return destination.Followup{Payload: encode(payload), Summary: name}, nil
 }

@@ -5,11 +5,14 @@ package batch
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
@@ -24,18 +27,13 @@ const (
 	expiryInterval = 10 * time.Second
 )
 
-// RefusedError says why a batch cannot be made or changed. Nothing was changed.
-type RefusedError struct {
-	Because string
-	// Forbidden is set when the obstacle is who asks, not how the batch stands.
-	Forbidden bool
-}
+// ErrNotNow says that a batch, as it stands, cannot be made or changed. One that is not the actor's
+// to change gives flow.ErrWrongRole. Either is wrapped in an error whose text is a sentence for people.
+var ErrNotNow = errors.New("that cannot be done now")
 
-func (e *RefusedError) Error() string { return e.Because }
+func conflict(because string) error { return fmt.Errorf("%s%.0w", because, ErrNotNow) }
 
-func conflict(because string) error { return &RefusedError{Because: because} }
-
-func forbidden(because string) error { return &RefusedError{Because: because, Forbidden: true} }
+func forbidden(because string) error { return fmt.Errorf("%s%.0w", because, flow.ErrWrongRole) }
 
 // Service previews and runs batches. It is safe for concurrent use, also beside other replicas.
 type Service struct {

@@ -165,7 +165,7 @@ func (o *operation) approve() {
 }
 
 func unlessRefused(err error) error {
-	if errors.As(err, new(*inbox.RefusedError)) || errors.As(err, new(*inbox.StaleError)) || errors.As(err, new(*batch.RefusedError)) {
+	if errors.As(err, new(*inbox.RefusedError)) || errors.As(err, new(*inbox.StaleError)) || errors.Is(err, batch.ErrNotNow) {
 		return nil
 	}
 	return err
