@@ -1,8 +1,6 @@
 package record
 
 import (
-	"cmp"
-
 	"gorm.io/gorm"
 
 	"recovery-inbox/models"
@@ -25,12 +23,16 @@ func sampleOutage(db *gorm.DB, id int64, limit int) (OutageSample, error) {
 	const member = " IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)"
 	err := db.Transaction(func(tx *gorm.DB) error {
 		members := tx.Model(&models.Operation{}).Where("id"+member, id).Limit(limit).Session(&gorm.Session{})
-		return cmp.Or(
-			members.Where("closed_at IS NULL").Order("urgent_at, id").Find(&sample.Operations).Error,
-			members.Where("closed_at IS NOT NULL").Order("closed_at DESC, id DESC").Find(&closed).Error,
-			members.Group("workflow").Order("count(*) DESC, workflow").Pluck("workflow", &sample.Workflows).Error,
-			tx.Model(&models.Event{}).Where("operation_id"+member+" AND kind = ?", id, models.EventCheck).Count(&sample.Checks).Error,
-		)
+		if err := members.Where("closed_at IS NULL").Order("urgent_at, id").Find(&sample.Operations).Error; err != nil {
+			return err
+		}
+		if err := members.Where("closed_at IS NOT NULL").Order("closed_at DESC, id DESC").Find(&closed).Error; err != nil {
+			return err
+		}
+		if err := members.Group("workflow").Order("count(*) DESC, workflow").Pluck("workflow", &sample.Workflows).Error; err != nil {
+			return err
+		}
+		return tx.Model(&models.Event{}).Where("operation_id"+member+" AND kind = ?", id, models.EventCheck).Count(&sample.Checks).Error
 	}, models.OneSnapshot)
 	sample.Operations = append(sample.Operations, closed...)
 	return sample, err
