@@ -1,4 +1,5 @@
-// Package models holds the GORM records and their queries.
+// Package models holds the operation's store, and the GORM records and queries that several
+// packages share. SQL that one feature needs lives with that feature.
 //
 // A query is a plain function that takes the *gorm.DB first, so that the caller
 // chooses the context and the transaction. Nothing here reads the clock or
