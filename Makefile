@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help generate lint test axe test-outage bench integrations dist test-dist fuzz crashes
+.PHONY: help generate lint quick test axe test-outage bench integrations dist test-dist fuzz crashes
 
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT_HOME := $(CURDIR)/.tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
@@ -30,6 +30,9 @@ lint: ## Run golangci-lint, installing it into .tools/ if need be, and go vet
 	"$(GOLANGCI_LINT)" run
 	cd internal/testing/bench && "$(GOLANGCI_LINT)" run
 	go vet ./...
+
+quick: ## Run the tests that need no database, and the main job on PostgreSQL
+	go test -short ./...
 
 test: ## Run all tests; those that need a browser are skipped without Chromium
 	go test ./...

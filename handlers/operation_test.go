@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -27,6 +28,7 @@ func because(reason string) url.Values { return url.Values{"reason": {reason}} }
 
 func TestCheckResolvesARefundWhoseReplyWasLost(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 	refund, support := unanswered(app, sandbox.DropReply()), app.As(app.Support)
 	before := support.Open(refund)
@@ -45,6 +47,7 @@ func TestCheckResolvesARefundWhoseReplyWasLost(t *testing.T) {
 
 func TestRetryNamesTheActAndRepeatsTheSameRequest(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 	refund, support := unanswered(app, sandbox.DropRequest()), app.As(app.Support)
 	confirmation := support.Get(refund.Path() + "/retry")
@@ -64,6 +67,7 @@ func TestRetryNamesTheActAndRepeatsTheSameRequest(t *testing.T) {
 
 func TestARetryWhoseCheckFindsTheRefundSaysThatNothingWasSent(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 	refund := unanswered(app, sandbox.DropReply())
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -19,6 +20,7 @@ func compensation(name string) url.Values {
 
 func TestAnApproverSeesTheExactEffectAndAuthorisesIt(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 	job, support, approver := app.Send(apptest.Job("job")), app.As(app.Support), app.As(app.Approver)
 	choice := support.Get(job.Path()+"/compensate").Find("input[name=compensation]").AttrOr("value", "")

@@ -8,12 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
 )
 
 func TestSendAnswersWithTheRefundAndARepeatMakesNoOther(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 
 	sent := requireStatus(t, http.StatusOK, app.Token.Post(send, refund("k", `"owner": "support@example.com"`)))
@@ -32,6 +34,7 @@ func TestSendAnswersWithTheRefundAndARepeatMakesNoOther(t *testing.T) {
 
 func TestTwentyConcurrentSendsOfOneKeyMakeOneRefund(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app := apptest.New(t)
 
 	replies := make([]apptest.Reply, 20)

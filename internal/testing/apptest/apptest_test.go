@@ -8,12 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 )
 
 func TestWorkGoesFromIntakeToApproval(t *testing.T) {
 	t.Parallel()
+	pgtest.MainJob(t)
 	app, ctx := apptest.New(t), t.Context()
 	app.SendRefund("sent", 1000).Is(rules.Resolved, rules.Applied)
 

@@ -37,6 +37,7 @@ func WithKeysOf(t testing.TB, other *postgres.Database) *postgres.Database {
 
 func open(t testing.TB, keys *keyring.Keyring) *postgres.Database {
 	t.Helper()
+	SkipIfShort(t)
 	name, database := create(t, keys)
 	t.Cleanup(func() { drop(t, name, database) })
 	return database

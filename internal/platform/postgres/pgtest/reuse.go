@@ -42,6 +42,7 @@ END $$`
 // A later test may get it, emptied, unless this one fails, changes the schema or still holds a connection.
 func Encrypted(t testing.TB) *postgres.Database {
 	t.Helper()
+	SkipIfShort(t)
 	taken := takeSpare(t)
 	// Handles of its own cut off whatever a test leaves running.
 	own := &postgres.Database{SQL: stdlib.OpenDBFromPool(taken.database.Pool), Pool: taken.database.Pool, URL: taken.database.URL}
