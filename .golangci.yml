@@ -18,138 +18,126 @@ linters:
     - unparam
 
   settings:
-    # Imports point one way: cli → app → handlers → features → inbox → models, destination → rules.
+    # Imports point one way, as docs/design/architecture.md draws it. Tests may import anything.
     # In a lax list, everything is allowed but our own packages, of which only those named are.
-    # Tests may import anything.
     depguard:
       rules:
         rules:
-          files: ["**/internal/rules/**", "!$test"]
+          files: ["**/internal/rules/**", "**/internal/wording/**", "!$test"]
           list-mode: strict
-          allow: [$gostd]
-        rules-are-pure:
-          files: ["**/internal/rules/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: net/http, desc: the rules make no calls}
-            - {pkg: database, desc: the rules are given their history}
-            - {pkg: os, desc: the rules depend on their arguments alone}
-        foundations:
-          files: ["**/internal/platform/money/**", "**/internal/platform/mask/**", "**/internal/platform/keyring/**", "**/internal/platform/payload/**", "**/internal/config/policy/**", "**/internal/platform/jobs/**", "**/internal/config/setting/**", "**/internal/platform/sheet/**", "**/internal/platform/version/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
+          allow: [$gostd, recovery-inbox/internal/rules]
+        platform:
+          files: ["**/internal/platform/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
           list-mode: lax
           allow:
-            - recovery-inbox/internal/platform/money
-            - recovery-inbox/internal/rules
-          deny: &upwards
-            - {pkg: recovery-inbox/, desc: "imports point one way; see .golangci.yml"}
-        postgres:
-          files: ["**/internal/platform/postgres/**", "!$test"]
-          list-mode: lax
-          allow:
-            - recovery-inbox/internal/platform/keyring
-            - recovery-inbox/internal/platform/postgres
+            - recovery-inbox/internal/platform
             - recovery-inbox/migrations
-          deny: *upwards
+          deny: &upwards
+            - {pkg: recovery-inbox/, desc: "imports point one way; see docs/design/architecture.md"}
         models:
           files: ["**/models/*.go", "!$test"]
           list-mode: lax
           allow:
-            - recovery-inbox/internal/platform/keyring
-            - recovery-inbox/internal/platform/mask
-            - recovery-inbox/internal/platform/money
+            - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/platform/sheet
           deny: *upwards
         destination:
           files: ["**/internal/destination/**", "!**/destinationtest/**", "!$test"]
           list-mode: lax
           allow:
+            - recovery-inbox/internal/config/setting
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/platform/mask
-            - recovery-inbox/internal/platform/money
-            - recovery-inbox/internal/platform/payload
+            - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
             - recovery-inbox/internal/wording
-            - recovery-inbox/internal/config/setting
           deny: *upwards
         config:
           files: ["**/internal/config/**", "!$test"]
           list-mode: lax
           allow:
+            - recovery-inbox/internal/config
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/platform/mask
-            - recovery-inbox/internal/platform/money
-            - recovery-inbox/internal/platform/payload
-            - recovery-inbox/internal/config/policy
+            - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
-            - recovery-inbox/internal/config/setting
           deny: *upwards
-        auth:
-          files: ["**/auth/*.go", "!$test"]
+        auth-and-backup:
+          files: ["**/auth/*.go", "**/internal/backup/**", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/config
+            - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
+            - recovery-inbox/migrations
+            - recovery-inbox/models
+          deny: *upwards
+        decide-and-flow:
+          files: ["**/internal/inbox/decide/**", "**/internal/flow/**", "!$test"]
+          list-mode: lax
+          allow:
+            - recovery-inbox/internal/config
+            - recovery-inbox/internal/destination
+            - recovery-inbox/internal/inbox/decide
+            - recovery-inbox/internal/platform
+            - recovery-inbox/internal/rules
+            - recovery-inbox/internal/wording
             - recovery-inbox/models
           deny: *upwards
         inbox:
-          files: ["**/internal/inbox/**", "!$test"]
+          files: ["**/internal/inbox/*.go", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/config
             - recovery-inbox/internal/destination
-            - recovery-inbox/internal/platform/jobs
-            - recovery-inbox/internal/platform/mask
-            - recovery-inbox/internal/platform/money
-            - recovery-inbox/internal/platform/payload
-            - recovery-inbox/internal/config/policy
-            - recovery-inbox/internal/platform/postgres$
+            - recovery-inbox/internal/flow
+            - recovery-inbox/internal/inbox/decide
+            - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
             - recovery-inbox/internal/wording
-            - recovery-inbox/internal/platform/version
             - recovery-inbox/models
           deny: *upwards
-        below-handlers:
-          files:
-            - "**/internal/notify/alert/**"
-            - "**/internal/report/audit/**"
-            - "**/internal/triage/batch/**"
-            - "**/internal/notify/callback/**"
-            - "**/internal/intake/**"
-            - "**/internal/triage/outage/**"
-            - "**/internal/intake/importer/**"
-            - "**/internal/report/reconcile/**"
-            - "**/internal/report/record/**"
-            - "**/internal/report/stats/**"
-            - "**/internal/watch/**"
-            - "!$test"
+        sandbox:
+          files: ["**/internal/trial/sandbox/**", "!$test"]
+          list-mode: lax
+          allow:
+            - recovery-inbox/internal/trial/sandbox
+          deny: *upwards
+        features:
+          files: ["**/internal/dossier/**", "**/internal/intake/**", "**/internal/notify/**", "**/internal/report/**", "**/internal/triage/**", "**/internal/watch/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: recovery-inbox/handlers, desc: handlers call features}
             - {pkg: recovery-inbox/views, desc: views print what features return}
-            - {pkg: recovery-inbox/internal/app$, desc: app wires the features together}
         views:
           files: ["**/views/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: recovery-inbox/handlers, desc: handlers render views}
-            - {pkg: recovery-inbox/internal/app$, desc: app wires everything together}
-            - {pkg: gorm.io, desc: views are given what they print}
-        handlers:
-          files: ["**/handlers/**", "!$test"]
+        wiring:
+          files: ["$all", "!**/main.go", "!**/internal/app/**", "!**/internal/cli/**", "!**/internal/testing/**", "!**/internal/trial/**", "!**/destinationtest/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: recovery-inbox/internal/app$, desc: app mounts the handlers}
-        command-line:
-          files: ["**/internal/**", "**/handlers/**", "**/views/**", "!**/internal/cli/**", "!**/internal/testing/apptest/**", "!$test"]
-          list-mode: lax
-          deny:
+            - {pkg: recovery-inbox/internal/app, desc: app wires the rest together}
             - {pkg: recovery-inbox/internal/cli, desc: only main runs the command line}
-        test-support:
-          files: ["$all", "!**/internal/testing/apptest/**", "!$test"]
+            - {pkg: recovery-inbox/internal/trial, desc: the product does not know its trials}
+        no-database:
+          files: ["**/handlers/**", "**/views/**", "**/internal/inbox/decide/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: recovery-inbox/internal/testing/apptest, desc: it is for tests}
+            - {pkg: gorm.io, desc: it is given what it needs}
+            - {pkg: database/sql, desc: it is given what it needs}
+            - {pkg: github.com/jackc/pgx, desc: it is given what it needs}
+        no-io:
+          files: ["**/internal/rules/**", "**/internal/wording/**", "**/internal/inbox/decide/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: os, desc: it depends on its arguments alone}
+            - {pkg: database, desc: it depends on its arguments alone}
+            - {pkg: math/rand, desc: it depends on its arguments alone}
+        test-support:
+          files: ["$all", "!**/internal/testing/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: recovery-inbox/internal/testing, desc: it is for tests}
             - {pkg: recovery-inbox/internal/destination/destinationtest, desc: it is for tests}
             - {pkg: recovery-inbox/internal/platform/postgres/pgtest, desc: it is for tests}
     errcheck:
@@ -161,7 +149,9 @@ linters:
       analyze-types: true
       forbid:
         - pattern: ^time\.(Now|Since|Until)$
-          msg: the rules take the time as an argument
+          msg: take the time as an argument
+        - pattern: ^(http\.(Client|DefaultClient|Get|Post)|destination\.[A-Za-z]+\.(Send|Lookup|ReadPayment|ListEffects))$
+          msg: only the inbox calls a provider, between its transactions
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -173,7 +163,7 @@ linters:
     rules:
       - path: _templ\.go$
         linters: [bodyclose, errcheck, errorlint, exhaustive, gocritic, govet, ineffassign, nilnil, revive, staticcheck, unparam]
-      - path-except: ^internal/rules/
+      - path-except: ^internal/(rules|wording|inbox/decide)/
         linters: [forbidigo]
       - path: _test\.go$
         linters: [forbidigo, unparam]

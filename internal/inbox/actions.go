@@ -33,13 +33,12 @@ func (i *Inbox) actOn(ctx context.Context, command Command, action rules.Action,
 	if decide.CheckText("", named, decide.LongestURL) != nil {
 		named = ""
 	}
-	made, err := i.change(ctx, command.Operation, person(command.Actor), decide.News{Named: named}, func(c *change) error {
+	return i.change(ctx, command.Operation, person(command.Actor), decide.News{Named: named}, func(c *change) error {
 		if err := c.Permit(action, command.Seen); err != nil {
 			return err
 		}
 		return do(c)
 	})
-	return made, err
 }
 
 // orStop follows an action that speaks against the send as it stands, in case a change overtook it.

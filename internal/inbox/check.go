@@ -53,7 +53,11 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	list := func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, seen.Contract.Timeout)
 		defer cancel()
-		found.Listing, listErr = seen.Target.Lookup(ctx, request, seen.EffectIDs())
+		if seen.Erased() {
+			found.Listing, listErr = i.lookUpErased(ctx, seen, request)
+		} else {
+			found.Listing, listErr = seen.Target.Lookup(ctx, request, seen.EffectIDs())
+		}
 	}
 	read := func(ctx context.Context) { found.Payment, paymentErr = readPayment(ctx, seen) }
 	v := flow.VisitOf(ctx)

@@ -33,50 +33,8 @@ func (erasedDestination) Send(context.Context, destination.Request) destination.
 	return destination.Exchange{Failure: models.ErrErased.Error()}
 }
 
-// Lookup follows up the effects that were finished, where the provider lists them by payment, since a
-// late failure must reopen the operation. It looks for no others, and keeps none of the provider's text.
-func (d erasedDestination) Lookup(ctx context.Context, request destination.Request, _ []string) (destination.Listing, error) {
-	listing := destination.Listing{Inconclusive: true}
-	lister, lists := d.Destination.(destination.EffectLister)
-	query := destination.EffectQuery{Account: request.Account, Payment: d.subject.Revision().Payment}
-	if !lists || query.Payment == "" {
-		return listing, models.ErrErased
-	}
-	sought := slices.DeleteFunc(d.subject.EffectIDs(), func(id string) bool { return !d.subject.knowsAsApplied(id) })
-	for len(sought) > 0 {
-		listed, next, err := lister.ListEffects(ctx, query)
-		if err != nil {
-			return listing, err
-		}
-		for _, effect := range listed {
-			if index := slices.Index(sought, effect.ID); index >= 0 {
-				listing.Own, sought = append(listing.Own, effect.Effect), slices.Delete(sought, index, index+1)
-			}
-		}
-		if query.After = next; next == "" {
-			break
-		}
-	}
-	var err error
-	listing.Gone, err = d.gone(ctx, request, sought)
-	return listing, err
-}
-
-// gone has the effects read directly, which takes a payload. The payment outlasts an erasure.
-func (d erasedDestination) gone(ctx context.Context, request destination.Request, ids []string) (_ []string, err error) {
-	writer, writes := d.Destination.(destination.PayloadWriter)
-	if len(ids) == 0 || !writes {
-		return nil, nil
-	}
-	// Only the ids are read from the answer, so any amount will do.
-	if request.Payload, err = writer.WritePayload(d.subject.Revision().Payment, 1); err != nil {
-		return nil, err
-	}
-	listing, err := d.Destination.Lookup(ctx, request, ids)
-	return listing.Gone, err
-}
-
-func (c *Case) knowsAsApplied(id string) bool {
+// KnowsAsApplied reports whether the effect is known to be finished.
+func (c *Case) KnowsAsApplied(id string) bool {
 	return slices.ContainsFunc(c.Verdict.Effects, func(known rules.KnownEffect) bool {
 		return known.ID == id && known.Status == rules.EffectApplied
 	})
@@ -97,7 +55,7 @@ func (d erasedDestination) Describe(request destination.Request) (destination.As
 func (r erasedEventReader) ReadEvent(request destination.Request, raw []byte) (rules.Effect, bool) {
 	effect, shown := r.EventReader.ReadEvent(request, raw)
 	effect.Differs = nil
-	if effect.Status == rules.EffectApplied && !r.subject.knowsAsApplied(effect.ID) {
+	if effect.Status == rules.EffectApplied && !r.subject.KnowsAsApplied(effect.ID) {
 		effect.Status, effect.ProviderStatus = rules.EffectPending, "reported as done, but not compared with the erased payload"
 	}
 	return effect, shown

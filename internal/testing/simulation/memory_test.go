@@ -21,10 +21,12 @@ import (
 type memory struct {
 	useCases
 	stored
-	copy   stored
-	pauses []models.Pause
-	doomed models.EventKind
-	ids    uint64
+	copy    stored
+	pauses  []models.Pause
+	doomed  models.EventKind
+	ids     uint64
+	pages   map[string]page
+	pagesAt time.Time
 }
 
 // stored is the database. No write changes what an earlier copy of it holds.
@@ -91,12 +93,12 @@ func (m *memory) doom(point happening) { m.doomed = doomedEvents[point] }
 
 func (m *memory) backUp() { m.copy = m.stored }
 
-func (m *memory) restore() { m.stored = m.copy }
+func (m *memory) restore() { m.stored, m.pages = m.copy, nil }
 
 func (m *memory) together(moves []func()) { m.w.interleave(moves) }
 
 func (m *memory) pause(paused bool) {
-	if paused {
+	if m.pages = nil; paused {
 		m.pauses = append(m.pauses, models.Pause{PausedAt: m.w.now()})
 		return
 	}
@@ -105,6 +107,7 @@ func (m *memory) pause(paused bool) {
 }
 
 func (m *memory) reconfigure() {
+	m.pages = nil
 	m.followPolicy()
 	m.wakeOpen()
 }
@@ -165,4 +168,18 @@ func (m *memory) nextJob() (next time.Time) {
 		}
 	}
 	return next
+}
+
+// view spares most of a history's cost: a page stays as it is until a write, a setting or the clock changes.
+func (m *memory) view(key string) (page, bool) {
+	if now := m.w.now(); m.pages == nil || !m.pagesAt.Equal(now) {
+		m.pages, m.pagesAt = map[string]page{}, now
+	}
+	seen, found := m.pages[key]
+	if !found {
+		if seen, found = m.useCases.view(key); found {
+			m.pages[key] = seen
+		}
+	}
+	return seen, found
 }

@@ -70,6 +70,7 @@ func (t tables) constrain(record *models.Record) error {
 
 func (t tables) save(record *models.Record) {
 	added := record.Unsaved
+	t.pages = nil
 	t.dies = t.dies || slices.ContainsFunc(added.Events, func(e models.Event) bool { return e.Kind == t.doomed })
 	if t.rows = slices.Clone(t.rows); record.IsNew() {
 		t.rows = append(t.rows, row{Record: models.Record{Operation: models.Operation{ID: record.ID}}})
