@@ -17,16 +17,13 @@ import (
 // AuditErased has the operation's key as its subject, and the reason as its detail.
 const AuditErased AuditAction = "operation_erased"
 
-// EventErased records that an operation's saved data was erased.
-const EventErased EventKind = "erased"
-
 // ErasedText stands where something was erased.
 const ErasedText = "[erased]"
 
 // ErrErased is returned in place of bytes that were erased.
 var ErrErased = errors.New("its saved data was erased")
 
-// failedRunMessage finds the error's own words in the account of a run that n8n says has failed.
+// failedRunMessage finds the error's own words in the OldText of a run that n8n says has failed.
 const failedRunMessage = `(n8n says that [^:]* failed(?: at “[^”]*”)?): .*`
 
 // A shorter name would be found by chance in other words.
@@ -78,6 +75,7 @@ var erasures = []string{
 	) WHERE jsonb_contains(examples, jsonb_build_array(jsonb_build_object('Key', CAST(@key AS text))))`,
 	`UPDATE alerts SET subject = split_part(subject, ':', 1) WHERE id IN (SELECT alert_id FROM notices WHERE operation_id = @id)`,
 	`UPDATE events SET text = regexp_replace(text, @failure, '\1: ' || @erased || '.') WHERE operation_id = @id AND kind = 'received' AND text ~ @failure`,
+	`UPDATE events SET sentence = jsonb_set(sentence, '{quote}', to_jsonb(CAST(@erased AS text))) WHERE operation_id = @id AND sentence ->> 'quote' <> ''`,
 	`UPDATE events SET fact = fact - 'headers' WHERE operation_id = @id AND fact -> 'headers' IS NOT NULL`,
 	`UPDATE events SET fact = jsonb_set(fact, '{reply,message}', to_jsonb(CAST(@erased AS text)))
 		WHERE operation_id = @id AND fact #>> '{reply,message}' <> ''`,
@@ -91,9 +89,11 @@ var erasures = []string{
 	`UPDATE events SET fact = fact #- '{sighting,effect,key}' WHERE operation_id = @id AND fact #> '{sighting,effect,key}' IS NOT NULL`,
 }
 
-// quotationErasures take what matches one pattern out of the sentences that may quote it.
+// quotationErasures take what matches one pattern out of the texts and arguments that may quote it.
 var quotationErasures = []string{
 	`UPDATE events SET text = ` + scrubbed("text") + `, words = ` + scrubbed("words") + ` WHERE operation_id = @id AND (text ~ @pattern OR words ~ @pattern )`,
+	`UPDATE events SET sentence = jsonb_set(sentence, '{args}', to_jsonb(ARRAY(SELECT ` + scrubbed("arg") + ` FROM jsonb_array_elements_text(sentence -> 'args') arg)))
+		WHERE operation_id = @id AND EXISTS (SELECT FROM jsonb_array_elements_text(sentence -> 'args') arg WHERE arg ~ @pattern )`,
 	`UPDATE proposals SET reason = ` + scrubbed("reason") + `, ended_why = ` + scrubbed("ended_why") + `, result = ` + scrubbed("result") + ` WHERE operation_id = @id`,
 	`UPDATE callbacks SET message = ` + scrubbed("message") + ` WHERE operation_id = @id`,
 	`UPDATE reconciliation_decisions SET reason = ` + scrubbed("reason") + ` WHERE ` + ofRequest,

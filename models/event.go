@@ -1,32 +1,29 @@
 package models
 
 import (
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 // EventKind says what an entry in an operation's history records.
 type EventKind string
 
-// The kinds of event.
+// The kinds that code names. Each code in wording/history.go begins with its kind.
 const (
-	EventReceived EventKind = "received"
-	EventConflict EventKind = "conflict"
 	EventAttempt  EventKind = "attempt"
 	EventReply    EventKind = "reply"
 	EventCheck    EventKind = "check"
 	EventPayment  EventKind = "payment"
 	EventSighting EventKind = "sighting"
 	EventDecision EventKind = "decision"
-	EventRevision EventKind = "revision"
 	EventProposal EventKind = "proposal"
-	EventOwner    EventKind = "owner"
 	EventNote     EventKind = "note"
-	EventReveal   EventKind = "reveal"
 	EventState    EventKind = "state"
 )
 
@@ -39,8 +36,10 @@ type Event struct {
 	// ActorID is nil when a workflow or the inbox acted.
 	ActorID *rules.UserID
 	Actor   string
-	// Text is the inbox's account of it; Words are a person's own.
-	Text  string
+	// Sentence is the inbox's account of it, and OldText that of an event from before there were codes. Text gives either.
+	Sentence *wording.Sentence `gorm:"serializer:json"`
+	OldText  string            `gorm:"column:text"`
+	// Words are a person's own.
 	Words string
 	Fact  *Fact `gorm:"serializer:json"`
 	// ContentID names the raw evidence, if any was kept.
@@ -50,6 +49,41 @@ type Event struct {
 	StateBefore  rules.State
 	StateAfter   rules.State
 	OutcomeAfter rules.Outcome
+}
+
+// Text is the inbox's account of the event, in English.
+func (e Event) Text() string {
+	if e.Sentence == nil {
+		return e.OldText
+	}
+	fact := valueOf(e.Fact)
+	return e.Sentence.Text(wording.Evidence{
+		Reply: valueOf(fact.Reply), Check: valueOf(fact.Check), Effect: valueOf(fact.Sighting).Effect, Category: valueOf(fact.Decision).Category,
+	})
+}
+
+// By names who acted. The id is zero for a workflow.
+func (e Event) By(id rules.UserID, name string) Event {
+	e.ActorID, e.Actor = Nullable(id), name
+	return e
+}
+
+// Saying adds a person's words.
+func (e Event) Saying(words string) Event {
+	e.Words = strings.TrimSpace(words)
+	return e
+}
+
+// Showing adds what the event tells the rules.
+func (e Event) Showing(fact Fact) Event {
+	e.Fact = &fact
+	return e
+}
+
+// Because adds the rules' reason to the sentence.
+func (e Event) Because(reason rules.Reason) Event {
+	e.Sentence.Add(reason)
+	return e
 }
 
 // Fact is what an event tells the rules. One of its pointers is set.

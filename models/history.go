@@ -30,6 +30,8 @@ type Revision struct {
 	CurrencyInPayload bool
 	Unbounded         bool
 	Problem           string
+	// Unread is set if a replica saved it while it stood aside, for a current one to read.
+	Unread bool
 }
 
 // Attempt is one call to the destination, with the contract and route that it ran under.

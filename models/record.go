@@ -74,9 +74,9 @@ func (r *Record) IsNew() bool { return r.Saved.State == "" }
 func (r *Record) HasNews() bool { return len(r.Unsaved.Events) > 0 }
 
 // AddEvent appends to the history and returns the event's place in it.
-func (r *Record) AddEvent(event Event) rules.Seq {
+func (r *Record) AddEvent(event Event, at time.Time) rules.Seq {
 	r.Seq++
-	event.OperationID, event.Seq = r.ID, r.Seq
+	event.OperationID, event.Seq, event.At = r.ID, r.Seq, at
 	r.Unsaved.Events = append(r.Unsaved.Events, event)
 	if event.Fact != nil {
 		r.Facts = append(r.Facts, event)

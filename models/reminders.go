@@ -7,12 +7,6 @@ import (
 	"gorm.io/gorm"
 )
 
-// The kinds of event about deadlines.
-const (
-	EventEscalation EventKind = "escalation"
-	EventWait       EventKind = "wait"
-)
-
 // Reminders says what people have been told about an operation's time, and when they are next told.
 type Reminders struct {
 	EscalatedAt *time.Time

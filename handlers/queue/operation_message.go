@@ -33,7 +33,7 @@ func whatHappened(action rules.Action, result *inbox.Case) string {
 		return "Your note was added."
 	case rules.ActionCheck:
 		check, _ := result.LastCheck()
-		return check.Text
+		return check.Text()
 	case rules.ActionRetry:
 		if result.Verdict.WorkflowCalls {
 			return "Released. The inbox sent nothing: rerun the workflow."

@@ -44,8 +44,8 @@ func overtakenEdit(c echo.Context, action rules.Action, err error) (ui.Form, boo
 	}
 	form := web.PostedForm(c, input.FieldError{Problem: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})
 	for _, event := range stale.Meanwhile {
-		if event.Text != "" {
-			form.Errors = append(form.Errors, input.FieldError{Problem: "Meanwhile: " + event.Text})
+		if event.Text() != "" {
+			form.Errors = append(form.Errors, input.FieldError{Problem: "Meanwhile: " + event.Text()})
 		}
 	}
 	form.Values.Set("version", stale.Case.Version())

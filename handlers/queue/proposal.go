@@ -10,8 +10,8 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
@@ -36,7 +36,7 @@ func (h *Proposals) Page(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	page := ui.Page{Title: decide.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
+	page := ui.Page{Title: wording.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
 	return h.Render(c, web.FormStatus(form), page, views.ProposalPage(dossier, form))
 }
 

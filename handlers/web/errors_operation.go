@@ -24,7 +24,7 @@ func refusalOfRules(c echo.Context, refused *inbox.RefusedError) *RefusalError {
 	if refused.Checked {
 		check, _ := refused.Case.LastCheck()
 		refusal.Title = "Nothing was sent"
-		refusal.Explanation = "The provider was only read, and that check is kept. " + check.Text
+		refusal.Explanation = "The provider was only read, and that check is kept. " + check.Text()
 	}
 	if obstacle := refused.Permission.Obstacle; obstacle == rules.WrongRole || obstacle == rules.NotOwner {
 		refusal.Status, refusal.Title = http.StatusForbidden, "This is not yours to do"

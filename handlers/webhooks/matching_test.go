@@ -156,7 +156,7 @@ func TestAReferenceThatTwoOperationsShareSettlesNeither(t *testing.T) {
 
 	for _, job := range jobs {
 		require.Equal(t, rules.Unknown, job.Row().Outcome)
-		require.Contains(t, s.heard(job)[0].Text, "may or may not be this operation's")
+		require.Contains(t, s.heard(job)[0].Text(), "may or may not be this operation's")
 	}
 }
 

@@ -106,7 +106,7 @@ func (d desk) history(operation apptest.Operation) string {
 	d.t.Helper()
 	var lines []string
 	for _, event := range d.dossier(operation).Events {
-		lines = append(lines, event.Actor+": "+event.Text+" "+event.Words)
+		lines = append(lines, event.Actor+": "+event.Text()+" "+event.Words)
 	}
 	return strings.Join(lines, "\n")
 }

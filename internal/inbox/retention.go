@@ -96,10 +96,7 @@ func (i *Inbox) erase(ctx context.Context, id uuid.UUID, by rules.Actor, reason 
 		}
 		now := i.Now()
 		for _, member := range family {
-			member.AddEvent(models.Event{
-				At: now, Kind: models.EventErased, ActorID: models.Nullable(by.ID), Actor: by.Name,
-				Text: "Erased the payloads, replies and customer details.", Words: reason,
-			})
+			member.NoteErased(by, reason, now)
 			if err := member.Erase(tx, traces, now); err != nil {
 				return err
 			}

@@ -110,7 +110,7 @@ func TestAStaleFormSaysWhatHappenedMeanwhile(t *testing.T) {
 
 	stale, ok := errors.AsType[*inbox.StaleError](err)
 	require.True(t, ok, err)
-	require.Contains(t, stale.Meanwhile[0].Text, d.Provider.Refunds()[0].ID)
+	require.Contains(t, stale.Meanwhile[0].Text(), d.Provider.Refunds()[0].ID)
 	require.Len(t, d.Provider.Writes(), 2)
 	d.must(d.Inbox.Note(t.Context(), oldTab, "A note is never stale"))
 	d.must(d.Inbox.Check(t.Context(), oldTab))

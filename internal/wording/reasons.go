@@ -36,7 +36,7 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.CheckFailed:
 		return sentences{"The check at " + w.provider + " failed: " + r.Failure + ".", "Try again once it can be checked, or record what you see there for an approver to sign."}
 	case rules.OtherFailed:
-		return sentences{because: "Another " + w.noun + " on this payment has failed. " + r.Warning}
+		return sentences{because: w.Sentence("attempt:other_failed", r.Warning).Text(Evidence{})}
 	case rules.OutOfAttempts:
 		return sentences{because: fmt.Sprintf("The inbox stopped at its limit of %d attempts.", r.Limit)}
 	case rules.StepEnded:

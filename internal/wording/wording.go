@@ -1,4 +1,4 @@
-// Package wording turns the rules' answers into English. codes.go and reasons.go word each rules.Reason,
+// Package wording turns the rules' answers into English. codes.go and reasons.go word each rules.Reason, history.go each event,
 // and the explain files say what is known of an operation, claiming no more than its rules.Facts.
 // Like the rules, it is pure.
 package wording

@@ -57,6 +57,59 @@ func TestEveryCodeHasWords(t *testing.T) {
 	}
 }
 
+func TestEveryEventHasWords(t *testing.T) {
+	t.Parallel()
+	used, code := map[rules.Code]bool{}, regexp.MustCompile(`^"([a-z]+:[a-z_]+)"$`)
+	for _, pattern := range []string{"../inbox/decide/*.go", "sentence.go"} {
+		inspect(t, pattern, func(literal *ast.BasicLit) {
+			if match := code.FindStringSubmatch(literal.Value); match != nil {
+				used[rules.Code(match[1])] = true
+			}
+		})
+	}
+	inspect(t, "../../models/*.go", func(spec *ast.ValueSpec) {
+		if kind, ok := spec.Type.(*ast.Ident); ok && kind.Name == "Origin" {
+			used[rules.Code("received:"+strings.Trim(spec.Values[0].(*ast.BasicLit).Value, `"`))] = true
+		}
+	})
+
+	require.ElementsMatch(t, slices.Collect(maps.Keys(used)), slices.Collect(maps.Keys(history)), "list A is the codes in use, and list B those in history.go")
+	full := Sentence{Args: []string{"a", "b", "c"}, Ask: "ask:send", Provider: "Stripe", Noun: "refund", Quote: "q"}
+	evidence := Evidence{Reply: rules.Reply{Message: "m"}, Category: rules.Test}
+	for code, text := range history {
+		assert.NotRegexp(t, `[][{}]`, full.part(code, evidence, full.Args...), code)
+		for _, parts := range blank.FindAllStringSubmatch(text, -1) {
+			assert.NotEmpty(t, full.fill(parts[2]+parts[4], evidence), "nothing fills %s in %s", parts[0], code)
+		}
+	}
+}
+
+func TestAnEventIsWordedFromWhatItStored(t *testing.T) {
+	t.Parallel()
+	refund := rules.Effect{ID: "re_1", Status: rules.EffectPending, ProviderStatus: "requires_action", Differs: []string{"amount", "currency"}}
+	for _, example := range []struct {
+		stored   string
+		evidence Evidence
+		text     string
+	}{
+		{`"codes": ["owner:handed"], "args": ["{2} [Ada]", ""]`, Evidence{}, "Handed it to {2} [Ada]."},
+		{`"codes": ["owner:handed"], "args": ["Ada", "Bo"]`, Evidence{}, "Handed it from Bo to Ada."},
+		{`"codes": ["attempt:sent", "nothing_reached"]`, Evidence{}, "Sent to shop. No earlier call has reached shop."},
+		{`"codes": ["proposal:lapsed", "expired"], "ask": "ask:compensate", "args": ["Tag it"]`, Evidence{}, "A proposal lapsed: Tag it. Nobody decided it within 7 days."},
+		{`"codes": ["received:run_failed"], "args": ["7", "6", "Pay"], "quote": "No"`, Evidence{}, "n8n says that run 7, a retry of run 6, failed at “Pay”: No."},
+		{`"codes": ["reply:of_run"]`, Evidence{Reply: rules.Reply{Status: 500, Cause: rules.CauseServerError, Message: "Oops."}}, "Shop answered 500, server error: Oops."},
+		{
+			`"codes": ["check:made"]`, Evidence{Check: rules.Check{Lookalikes: []rules.Effect{refund}}},
+			"Checked shop and found no refund for this operation, and an unmarked refund re_1 (requires action, with another amount and currency).",
+		},
+	} {
+		var sentence Sentence
+		require.NoError(t, json.Unmarshal([]byte(`{"provider": "shop", "noun": "refund", `+example.stored+`}`), &sentence))
+
+		assert.Equal(t, example.text, sentence.Text(example.evidence))
+	}
+}
+
 func TestEveryReasonWithArgumentsHasWords(t *testing.T) {
 	t.Parallel()
 	var declared, worded []string

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"recovery-inbox/internal/dossier"
-	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -28,7 +28,7 @@ func proposalRows(proposals []models.Proposal) []approvalRow {
 			money = operation.MoneyAsked()
 		}
 		row := approvalRow{
-			path: proposal.Path(), title: ui.Joined(decide.AskTitle(proposal.Ask), money), since: proposal.CreatedAt,
+			path: proposal.Path(), title: ui.Joined(wording.AskTitle(proposal.Ask), money), since: proposal.CreatedAt,
 			detail: ui.Joined(operation.Name(), operation.CustomerName, proposalAuthor(proposal)+": "+proposal.Reason),
 		}
 		if proposal.EndedAt != nil {

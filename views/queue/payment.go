@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -238,5 +238,5 @@ func stopTitle(proposal *models.Proposal) string {
 	if proposal.Status == models.ProposalRejected || proposal.Status == models.ProposalWithdrawn {
 		became = "was " + string(proposal.Status) + " by " + proposal.EndedBy
 	}
-	return "The proposal “" + decide.AskTitle(proposal.Ask) + "” " + became
+	return "The proposal “" + wording.AskTitle(proposal.Ask) + "” " + became
 }

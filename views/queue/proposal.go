@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -83,13 +83,13 @@ func proposedCall(page *inbox.ProposalDossier) string {
 func approveLabel(page *inbox.ProposalDossier) string {
 	switch ask := page.Proposal.Ask; {
 	case len(page.Proposal.Approvals)+1 < ask.ApprovalsNeeded():
-		return "Sign: " + decide.AskTitle(ask)
+		return "Sign: " + wording.AskTitle(ask)
 	case ask.Question:
 		return separateLabel(page.Case, ask.Send)
 	case ask.Send:
 		return "Approve and send " + proposedCall(page)
 	default:
-		return "Approve: " + decide.AskTitle(ask)
+		return "Approve: " + wording.AskTitle(ask)
 	}
 }
 

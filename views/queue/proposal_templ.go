@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
@@ -77,7 +77,7 @@ func ProposalPage(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.PageHeader(decide.AskTitle(proposal.Ask), ui.Joined(page.Name(), proposalMoney(page), page.CustomerName)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.PageHeader(wording.AskTitle(proposal.Ask), ui.Joined(page.Name(), proposalMoney(page), page.CustomerName)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -19,11 +19,11 @@ func (c *Change) sign(proposal *models.Proposal) {
 // conclude approves a proposal that has all its signatures, and records what it decides.
 func (c *Change) conclude(proposal *models.Proposal, words string) error {
 	c.endProposal(proposal, models.ProposalApproved, c.by.Name, "")
-	text := "Approved: " + AskTitle(proposal.Ask) + "."
+	code := rules.Code("proposal:approved")
 	if proposal.Ask.Question {
-		text = "Answered the hold: it is a separate " + c.Noun() + "."
+		code = "proposal:answered"
 	}
-	proposal.ApprovedSeq = c.record(proposalEvent(proposal, text, words))
+	proposal.ApprovedSeq = c.record(c.about(proposal, code).Saying(words))
 	if proposal.Ask.Send {
 		c.turn = c.now.Add(approverLead)
 	}
@@ -64,7 +64,7 @@ func (c *Change) Approve(proposal *models.Proposal) error {
 		return &RefusedError{Case: c.Case, Permission: permission}
 	}
 	if c.sign(proposal); len(proposal.Approvals) < proposal.Ask.ApprovalsNeeded() {
-		c.record(proposalEvent(proposal, "Signed, and it needs another approver: "+AskTitle(proposal.Ask)+".", ""))
+		c.record(c.about(proposal, "proposal:signed"))
 		return nil
 	}
 	return c.conclude(proposal, "")
@@ -76,7 +76,7 @@ func (c *Change) Reject(proposal *models.Proposal, reason string) error {
 		return &RefusedError{Case: c.Case, Permission: permission}
 	}
 	c.endProposal(proposal, models.ProposalRejected, c.by.Name, strings.TrimSpace(reason))
-	c.record(proposalEvent(proposal, "Rejected: "+AskTitle(proposal.Ask)+".", proposal.EndedWhy))
+	c.record(c.about(proposal, "proposal:rejected").Saying(reason))
 	return CheckWords("reason", reason)
 }
 
@@ -86,7 +86,7 @@ func (c *Change) Withdraw(proposal *models.Proposal) error {
 		return c.refuse(rules.NotOwner, rules.NotYoursToWithdraw)
 	}
 	c.endProposal(proposal, models.ProposalWithdrawn, c.by.Name, "")
-	c.record(proposalEvent(proposal, "Withdrew: "+AskTitle(proposal.Ask)+".", ""))
+	c.record(c.about(proposal, "proposal:withdrawn"))
 	return nil
 }
 
@@ -104,7 +104,9 @@ func (c *Change) NoteApprovedSend(proposal *models.Proposal, sent *Case, refused
 	default:
 		proposal.Result = "Not sent. " + refused.Error()
 	}
-	c.observe(proposalEvent(proposal, "The approved send was refused when it came to run. "+proposal.Result, ""))
+	event := c.about(proposal, "proposal:not_sent")
+	event.Sentence.Args = []string{proposal.Result}
+	c.observe(event)
 }
 
 // WantsLastLook reports whether the provider must be read before the actor approves the proposal. News lapses it.

@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
-// unread is the problem of a revision that a replica saved while it stood aside, until a current one reads it.
+// unread is shown as the problem of a revision that is Unread.
 const unread = "no replica with the current settings has read it yet"
 
 // AwaitsReading reports whether its payload is as a replica that stood aside saved it.
-func (c *Case) AwaitsReading() bool { return c.Revision().Problem == unread }
+func (c *Case) AwaitsReading() bool { return c.Revision().Unread }
 
 // IsUnjudged reports whether this replica must leave its verdict as it was saved.
 func (c *Case) IsUnjudged() bool { return c.Flow.aside != "" || c.AwaitsReading() }
@@ -54,8 +53,8 @@ func (c *Change) keepUnjudged() Writes {
 	if c.IsNew() {
 		// Other settings were published after the heartbeat that let this replica describe it.
 		if revision := c.Revision(); !c.AwaitsReading() {
-			revision.Problem = unread
-			c.observe(models.Event{Kind: models.EventRevision, Text: "The settings changed as it arrived."})
+			revision.Unread, revision.Problem = true, unread
+			c.observe(c.event("revision:unread"))
 			c.AddRevision(revision)
 		}
 		c.reconsider()
@@ -71,11 +70,11 @@ func (c *Case) ReadAtLast(now time.Time) error {
 		return nil
 	}
 	saved := c.Revision()
-	c.AddEvent(models.Event{At: now, Kind: models.EventRevision, Text: "Read under the current settings. The payload and its key are the same."})
+	c.AddEvent(c.event("revision:read"), now)
 	err := c.revise(proposedRevision{payload: c.Request().Payload, digest: saved.Digest, currency: saved.Currency, reported: saved.Reported, sameKey: true})
 	// It has been accepted, so what would have been refused waits for a repair.
 	if fault, refused := errors.AsType[*FieldError](err); refused {
-		saved.Problem = fault.Error()
+		saved.Unread, saved.Problem = false, fault.Error()
 		c.AddRevision(saved)
 		return nil
 	}

@@ -27,10 +27,7 @@ func (c *Change) lapseAttempt() {
 		}
 		c.EndAttempt(attempt.Seq, c.now)
 		reply := rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer}
-		c.observe(models.Event{
-			Kind: models.EventReply, Text: "No result was recorded by the call's deadline.",
-			Fact: &models.Fact{Reply: &reply, Attempt: attempt.Seq, Lapsed: true},
-		})
+		c.observe(c.event("reply:lapsed").Showing(models.Fact{Reply: &reply, Attempt: attempt.Seq, Lapsed: true}))
 		c.reconsider()
 	}
 }
@@ -86,7 +83,7 @@ func (c *Change) TryAttempt(occasion rules.Occasion) error {
 		attempt.Wire, attempt.Reference = wireOf(request.Payload, marked), marked.Reference
 	}
 	attempt.StartedAt, attempt.Deadline, attempt.EndedAt = &c.now, c.now.Add(c.Contract.Timeout), nil
-	c.record(models.Event{Kind: models.EventAttempt, Text: "Sent to " + c.Contract.Provider + ". " + c.Because(c.Permission.Reason)})
+	c.record(c.event("attempt:sent").Because(c.Permission.Reason))
 	c.Call = &Call{c.AddAttempt(attempt), request, c.by}
 	return nil
 }

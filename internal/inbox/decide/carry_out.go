@@ -15,7 +15,7 @@ func (c *Change) carryOut(proposal *models.Proposal) error {
 	c.Stopped = c.Stopped && ask.Kind == rules.ActionExclude
 	if c.Verdict.Doubt != nil && ask.Releases() {
 		c.noteOutlived()
-		c.record(released())
+		c.record(c.released())
 	}
 	switch {
 	case ask.Kind == rules.ActionExclude:
@@ -23,7 +23,7 @@ func (c *Change) carryOut(proposal *models.Proposal) error {
 			return err
 		}
 	case ask.Kind == rules.ActionReopen:
-		c.record(decision(rules.Decision{Kind: rules.DecidedReinstate}, "Reopened: it now counts as eligible.", proposal.Reason))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedReinstate}, "decision:reinstated").Saying(proposal.Reason))
 	case ask.Revision != nil:
 		if err := c.applyRevision(proposal); err != nil {
 			return err
@@ -33,8 +33,7 @@ func (c *Change) carryOut(proposal *models.Proposal) error {
 			return err
 		}
 	case len(ask.Unrelated) > 0:
-		unrelated := rules.Decision{Kind: rules.DecidedUnrelated, IDs: ask.Unrelated}
-		c.record(decision(unrelated, "Agreed that this is separate from "+strings.Join(ask.Unrelated, ", ")+".", ""))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedUnrelated, IDs: ask.Unrelated}, "decision:separate", strings.Join(ask.Unrelated, ", ")))
 	}
 	// A new revision needs no attempt open and no live effect.
 	c.reconsider()
@@ -46,9 +45,9 @@ func (c *Change) carryOut(proposal *models.Proposal) error {
 }
 
 func (c *Change) signFinding(proposal *models.Proposal) error {
-	finding, seenBy := proposal.Ask.Finding, proposal.Author+" looked at "+c.Contract.Provider
+	finding := proposal.Ask.Finding
 	if !finding.Present {
-		c.record(decision(rules.Decision{Kind: rules.DecidedAbsent}, seenBy+" and found no live "+c.Noun()+".", finding.ProviderWord))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedAbsent}, "decision:absent", proposal.Author).Saying(finding.ProviderWord))
 		return nil
 	}
 	effect := rules.Effect{ID: finding.ProviderID, Status: rules.EffectApplied}
@@ -64,12 +63,12 @@ func (c *Change) signFinding(proposal *models.Proposal) error {
 	if !c.tie(effect.ID) {
 		return c.refuse(rules.HasEffect, rules.EffectTaken{ID: effect.ID})
 	}
-	c.record(c.sighting(rules.FromFinding, effect, seenBy+" and found "+c.describeEffect(effect)+".", ""))
+	c.record(c.sighting(rules.FromFinding, effect, "sighting:found", proposal.Author))
 	return nil
 }
 
 func (c *Change) approveAmount() {
-	c.record(decision(rules.Decision{Kind: rules.DecidedAmount, Revision: c.Revision().Number}, "Approved the amount.", ""))
+	c.record(c.decision(rules.Decision{Kind: rules.DecidedAmount, Revision: c.Revision().Number}, "decision:amount"))
 }
 
 func (c *Change) waive(waivers rules.Waivers) {
@@ -77,11 +76,9 @@ func (c *Change) waive(waivers rules.Waivers) {
 		c.approveAmount()
 	}
 	for _, other := range waivers.Separate {
-		separate := rules.Decision{Kind: rules.DecidedSeparate, IDs: []string{other.ID}}
-		c.record(decision(separate, "Agreed that this is separate from "+other.Key+".", ""))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedSeparate, IDs: []string{other.ID}}, "decision:separate", other.Key))
 	}
 	if waivers.Policy != "" {
-		overridden := rules.Decision{Kind: rules.DecidedPolicy, IDs: []string{waivers.Policy}}
-		c.record(decision(overridden, "Let it go ahead, although policy "+waivers.Policy+" does not find it eligible.", ""))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedPolicy, IDs: []string{waivers.Policy}}, "decision:policy_waived", waivers.Policy))
 	}
 }

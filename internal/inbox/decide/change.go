@@ -2,10 +2,12 @@ package decide
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -90,7 +92,7 @@ func (c *Change) Settle() Writes {
 	c.reconsider()
 	overturned := c.Verdict.Contradicted
 	if overturned {
-		c.observe(decision(rules.Decision{Kind: rules.DecidedReopen, ByEvidence: true}, "Reopened: the evidence has changed since it was set aside.", ""))
+		c.observe(c.decision(rules.Decision{Kind: rules.DecidedReopen, ByEvidence: true}, "decision:overturned"))
 		c.PersonOnly = true
 		c.reconsider()
 	}
@@ -124,16 +126,18 @@ func (c *Change) reconsider() { c.Judge(c.by.Actor, c.now) }
 
 // record appends an event as done by the agent.
 func (c *Change) record(event models.Event) rules.Seq {
-	event.ActorID, event.Actor = models.Nullable(c.by.ID), c.by.name()
-	return c.observe(event)
+	return c.observe(event.By(c.by.ID, c.by.name()))
 }
 
 // observe appends an event that is the inbox's own doing, whoever's change brought it about.
-func (c *Change) observe(event models.Event) rules.Seq {
-	event.At = c.now
-	return c.AddEvent(event)
+func (c *Change) observe(event models.Event) rules.Seq { return c.AddEvent(event, c.now) }
+
+// event is an entry for the history. wording/history.go has the sentence for each code, which begins with the event's kind.
+func (c *Case) event(code rules.Code, args ...string) models.Event {
+	kind, _, _ := strings.Cut(string(code), ":")
+	return models.Event{Kind: models.EventKind(kind), Sentence: wording.For(c.Contract).Sentence(code, args...)}
 }
 
-func decision(decided rules.Decision, text, words string) models.Event {
-	return models.Event{Kind: models.EventDecision, Text: text, Words: words, Fact: &models.Fact{Decision: &decided}}
+func (c *Case) decision(decided rules.Decision, code rules.Code, args ...string) models.Event {
+	return c.event(code, args...).Showing(models.Fact{Decision: &decided})
 }

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"recovery-inbox/internal/destination"
@@ -30,36 +29,18 @@ func (c *Change) RecordLookup() {
 		return
 	}
 	check := c.sortEffects(found)
-	text := c.describeCheck(check)
-	if check.Succeeded() && len(check.Effects) == 0 && found.Listing.Doubt != "" {
-		text += " That proves nothing: " + found.Listing.Doubt + "."
+	event := c.event("check:made")
+	if !check.Succeeded() {
+		event = c.event("check:failed")
+	} else if len(check.Effects) == 0 {
+		event = c.event("check:made", found.Listing.Doubt)
 	}
-	c.record(models.Event{Kind: models.EventCheck, Text: text, Fact: &models.Fact{Check: &check}, ContentID: c.AddContent(found.Listing.Raw)})
+	event.ContentID = c.AddContent(found.Listing.Raw)
+	c.record(event.Showing(models.Fact{Check: &check}))
 	// In this transaction, so that no job runs before a new operation has arrived.
 	for _, other := range found.Left {
 		c.plan(jobs.Recheck{Operation: other.ID, Since: check.StartedAt}, jobs.To(other.Destination), c.now)
 	}
-}
-
-func (c *Change) describeCheck(check rules.Check) string {
-	const mostNamed = 5
-	if !check.Succeeded() {
-		return "The check at " + c.Contract.Provider + " failed: " + check.Failure + "."
-	}
-	var found []string
-	for _, effect := range check.Effects {
-		found = append(found, c.describeEffect(effect))
-	}
-	if len(found) == 0 {
-		found = []string{"no " + c.Noun() + " for this operation"}
-	}
-	for _, effect := range check.Lookalikes {
-		found = append(found, "an unmarked "+c.describeEffect(effect))
-	}
-	if len(found) > mostNamed {
-		found = slices.Concat(found[:mostNamed], []string{"more"})
-	}
-	return "Checked " + c.Contract.Provider + " and found " + strings.Join(found, ", and ") + "."
 }
 
 // LastCheck returns the newest check's event.
@@ -84,10 +65,7 @@ func (c *Case) CheckRequests() int {
 }
 
 func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {
-	c.AddEvent(models.Event{
-		At: now, Kind: models.EventPayment, Fact: &models.Fact{Payment: &payment},
-		Text: c.Contract.Provider + " confirms that payment " + payment.Named + " is in " + payment.Currency + ".",
-	})
+	c.AddEvent(c.event("payment:confirmed", payment.Named, payment.Currency).Showing(models.Fact{Payment: &payment}), now)
 	c.AddIdentifiers(models.ByPayment, payment.IDs...)
 }
 

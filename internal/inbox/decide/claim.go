@@ -46,22 +46,19 @@ func (c *Change) endClaim(claim, asReported models.Attempt, request destination.
 	key = cmp.Or(reported.IdempotencyKey, claim.IdempotencyKey)
 	request.IdempotencyKey = key
 	c.EndAttempt(claim.Seq, c.now)
-	var breach string
+	var breach rules.Code
 	switch {
 	case key != claim.IdempotencyKey:
-		breach = "with another key than it was given"
+		breach = "reply:other_key"
 	case asReported.Wire != claim.Wire:
-		breach = "with other bytes than it claimed"
+		breach = "reply:other_bytes"
 	case !c.now.Before(claim.Deadline):
-		breach = "after the deadline"
+		breach = "reply:late"
 	default:
 		c.recordExchange(claim.Seq, request, reported.exchange())
 		return key
 	}
-	c.observe(models.Event{
-		Kind: models.EventReply, Text: "The workflow reported its claimed call " + breach + ", so the call is recorded by itself.",
-		Fact: &models.Fact{Reply: &rules.Reply{Result: rules.ResultNotSent}, Attempt: claim.Seq},
-	})
+	c.observe(c.event(breach).Showing(models.Fact{Reply: &rules.Reply{Result: rules.ResultNotSent}, Attempt: claim.Seq}))
 	asReported.ReportedAs, asReported.IdempotencyKey, asReported.StartedAt = new(reported.Identity()), key, claim.StartedAt
 	if asReported.Wire == claim.Wire {
 		asReported.Revision, asReported.Route, asReported.Contract = claim.Revision, claim.Route, claim.Contract
@@ -126,7 +123,7 @@ func (c *Change) TryClaim(arrived *Arrival, occasion rules.Occasion) error {
 	attempt.ReportedAs = new(claimIdentity(c.Claim.AttemptID))
 	attempt.IdempotencyKey, attempt.Wire, attempt.Reference = revision.IdempotencyKey, c.surroundings.ClaimWire, description.Reference
 	attempt.StartedAt, attempt.Deadline, attempt.EndedAt = &c.now, c.Claim.Deadline, nil
-	c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow may call " + c.Contract.Provider + " itself. " + c.Because(c.Permission.Reason)})
+	c.record(c.event("attempt:claimed").Because(c.Permission.Reason))
 	c.AddAttempt(attempt)
 	return nil
 }

@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -24,20 +23,17 @@ func (c *Change) excludeOrAsk(ask rules.Ask, reason string) error {
 func (c *Change) exclude(ask rules.Ask, reason string) error {
 	excluded := rules.Decision{Kind: rules.DecidedExclude, Category: ask.Category, DuplicateOf: ask.DuplicateOf.ID, IDs: rules.StandingIDs(c.Verdict.Effects)}
 	if excluded.DuplicateOf == "" {
-		c.record(decision(excluded, "Excluded: "+strings.ReplaceAll(string(ask.Category), "_", " ")+".", strings.TrimSpace(reason)))
+		c.record(c.decision(excluded, "decision:excluded").Saying(reason))
 		return nil
 	}
-	c.record(decision(excluded, "Excluded as a duplicate of "+ask.DuplicateOf.Key+".", ""))
+	c.record(c.decision(excluded, "decision:duplicate", ask.DuplicateOf.Key))
 	original, err := uuid.Parse(excluded.DuplicateOf)
 	c.DuplicateOf, c.Outgrown = &original, true
 	return err
 }
 
-func (c *Change) sighting(source rules.Source, effect rules.Effect, text, words string) models.Event {
-	return models.Event{
-		Kind: models.EventSighting, Text: text, Words: strings.TrimSpace(words),
-		Fact: &models.Fact{Sighting: &rules.Sighting{Source: source, At: c.now, Effect: effect}},
-	}
+func (c *Change) sighting(source rules.Source, effect rules.Effect, code rules.Code, args ...string) models.Event {
+	return c.event(code, args...).Showing(models.Fact{Sighting: &rules.Sighting{Source: source, At: c.now, Effect: effect}})
 }
 
 // Exclude sets an operation aside, or asks an approver to where its outcome is not settled. An empty category is rules.Other.
@@ -54,18 +50,18 @@ func (c *Change) Reopen(reason string) error {
 		return c.propose(rules.Ask{Kind: rules.ActionReopen}, reason, nil)
 	}
 	c.PersonOnly = true
-	c.record(decision(rules.Decision{Kind: rules.DecidedReopen}, "Reopened it.", strings.TrimSpace(reason)))
+	c.record(c.decision(rules.Decision{Kind: rules.DecidedReopen}, "decision:reopened").Saying(reason))
 	return CheckWords("reason", reason)
 }
 
 // Resolve closes a reopened operation whose result was right after all.
 func (c *Change) Resolve(reason string) error {
-	c.record(decision(rules.Decision{Kind: rules.DecidedResolve}, "Closed it: the result stands.", strings.TrimSpace(reason)))
+	c.record(c.decision(rules.Decision{Kind: rules.DecidedResolve}, "decision:resolved").Saying(reason))
 	return CheckWords("reason", reason)
 }
 
 // Complete closes a manual task with the evidence that it was done.
 func (c *Change) Complete(evidence string) error {
-	c.record(c.sighting(rules.FromFinding, rules.Effect{Status: rules.EffectApplied}, "Did the task.", evidence))
+	c.record(c.sighting(rules.FromFinding, rules.Effect{Status: rules.EffectApplied}, "sighting:task_done").Saying(evidence))
 	return CheckWords("reason", evidence)
 }

@@ -118,13 +118,12 @@ func (c *Change) draftCompensation(proposal *models.Proposal) error {
 		return fmt.Errorf("the compensation's payload %w", err)
 	}
 	if asked.Cleanup {
-		c.record(models.Event{Kind: models.EventDecision, Text: "It is being cancelled by its reference, and is not sent again."})
+		c.record(c.event("decision:cleanup"))
 	}
 	draft := c.catalog.Open(&models.Record{Operation: c.compensationOf(proposal), OwnerName: proposal.Author})
-	draft.AddEvent(models.Event{
-		At: c.now, Kind: models.EventReceived, ActorID: &c.by.ID, Actor: c.by.Name, ProposalID: &proposal.ID,
-		Text: "Approved as a compensation for " + c.Key + ". " + asked.Summary, Words: proposal.Reason,
-	})
+	event := draft.event("received:compensation", c.Key).By(c.by.ID, c.by.Name).Saying(proposal.Reason)
+	event.ProposalID, event.Sentence.Quote = &proposal.ID, asked.Summary
+	draft.AddEvent(event, c.now)
 	draft.AddIdentifiers(models.ByReference, draft.RequestID, draft.CustomerID)
 	draft.Follows, c.Compensation = &Follows{c.Case, proposal}, draft
 	revision := proposedRevision{payload: approved, digest: digest}

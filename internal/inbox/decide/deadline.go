@@ -37,15 +37,15 @@ func (c *Change) dueTimes() (due dueTimes) {
 func (c *Change) escalate(senior models.User) {
 	email := c.catalog.Workflow(c.Workflow).EscalateTo
 	c.EscalatedAt, c.EscalatedTo = &c.now, cmp.Or(senior.Name, email)
-	text := "Escalated to " + c.EscalatedTo + ": its deadline is near."
+	event := c.event("escalation:near", c.EscalatedTo)
 	if !c.now.Before(c.DueAt) {
-		text = "Escalated to " + c.EscalatedTo + ": its deadline has passed."
+		event = c.event("escalation:overdue", c.EscalatedTo)
 	}
 	if c.OwnerID == nil && CanOwn(senior) {
 		c.Assign(senior.Actor())
-		text += " It had no owner, and is now theirs."
+		event.Sentence.And("escalation:assigned")
 	}
-	c.observe(models.Event{Kind: models.EventEscalation, Text: text})
+	c.observe(event)
 	c.notify(models.NoticeEscalated, email)
 }
 
@@ -98,7 +98,7 @@ func (c *Change) Remind(senior models.User) {
 	due := c.dueTimes()
 	reached := func(at time.Time) bool { return !at.IsZero() && !at.After(c.now) }
 	if reached(due.waitOver) {
-		c.endWait("The wait is over.")
+		c.endWait("wait:over")
 	}
 	if reached(due.escalation) {
 		c.escalate(senior)

@@ -75,7 +75,7 @@ func (c *Change) noteDescription(arrivedFor string) {
 			described.Provable = append(described.Provable, attempt.Seq)
 		}
 	}
-	c.record(decision(described, "It can now be looked for at "+c.Contract.Provider+". The description settles no call.", ""))
+	c.record(c.decision(described, "decision:described"))
 }
 
 // ProviderWhenAsked names the provider that a proposal was about, which a description may since have replaced.

@@ -61,6 +61,11 @@ func (r erasedEventReader) ReadEvent(request destination.Request, raw []byte) (r
 	return effect, shown
 }
 
+// NoteErased adds the event of an erasure.
+func (c *Case) NoteErased(by rules.Actor, reason string, now time.Time) {
+	c.AddEvent(c.event("erased:data").By(by.ID, by.Name).Saying(reason), now)
+}
+
 func (c *Case) WhyKept(closedBy time.Time) string {
 	switch {
 	case c.Erased():

@@ -37,11 +37,11 @@ func (c *Change) takeEvent(reader destination.EventReader, event models.Provider
 	c.Unsaved.Matched = append(c.Unsaved.Matched, event.ID)
 	switch {
 	case !shown:
-		c.hint(event, "this "+c.Noun()+". It does not say how that stands.")
+		c.hint(event, "sighting:no_status")
 	case c.hasHeardOf(event) && c.Contract.Lookup.Available:
 		// It is in the history as a hint, and the read that followed is newer.
 	default:
-		c.observeEvent(event, rules.Sighting{Source: rules.FromEvent, Effect: effect}, c.describeEffect(effect)+".")
+		c.observeEvent(event, rules.Sighting{Source: rules.FromEvent, Effect: effect}, "sighting:event")
 	}
 }
 
@@ -57,9 +57,9 @@ func (c *Change) isSubjectOf(reader destination.EventReader, event models.Provid
 }
 
 // hint records, once, an event that is only a reason to read the provider.
-func (c *Change) hint(event models.ProviderEvent, about string) {
+func (c *Change) hint(event models.ProviderEvent, code rules.Code, about ...string) {
 	if !c.hasHeardOf(event) {
-		c.observeEvent(event, rules.Sighting{Source: rules.FromHint}, about)
+		c.observeEvent(event, rules.Sighting{Source: rules.FromHint}, code, about...)
 	}
 }
 
@@ -67,13 +67,11 @@ func (c *Change) hasHeardOf(event models.ProviderEvent) bool {
 	return slices.ContainsFunc(c.Facts, func(entry models.Event) bool { return entry.Fact.ProviderEvent == event.EventID })
 }
 
-func (c *Change) observeEvent(event models.ProviderEvent, sighting rules.Sighting, about string) {
+func (c *Change) observeEvent(event models.ProviderEvent, sighting rules.Sighting, code rules.Code, about ...string) {
 	sighting.At = event.ReceivedAt
-	c.observe(models.Event{
-		Kind: models.EventSighting, Actor: c.Contract.Provider, ContentID: c.AddContent(event.Bytes),
-		Text: c.Contract.Provider + " sent the event " + cmp.Or(event.Type, event.EventID) + " about " + about,
-		Fact: &models.Fact{Sighting: &sighting, ProviderEvent: event.EventID},
-	})
+	entry := c.event(code, append([]string{cmp.Or(event.Type, event.EventID)}, about...)...)
+	entry.Actor, entry.ContentID = c.Contract.Provider, c.AddContent(event.Bytes)
+	c.observe(entry.Showing(models.Fact{Sighting: &sighting, ProviderEvent: event.EventID}))
 }
 
 // Seeks says which of the providers' events may be about the operation. It has no Sources if none can be.
@@ -121,11 +119,11 @@ func (c *Change) matchEvents() {
 // HintAt tells the operation of an event that none could take for its own, so that a check shows what it means.
 // Named is set if the event names the operation, and not only its payment.
 func (c *Change) HintAt(event models.ProviderEvent, named bool) {
-	relation := "on the same payment, which is not known to be this operation's."
-	if named {
-		relation = "that may or may not be this operation's."
-	}
-	if c.surroundings.Route.Account == event.Account {
-		c.hint(event, c.Noun()+" "+cmp.Or(event.ProviderID, event.Reference)+" "+relation)
+	switch {
+	case c.surroundings.Route.Account != event.Account:
+	case named:
+		c.hint(event, "sighting:maybe_own", cmp.Or(event.ProviderID, event.Reference))
+	default:
+		c.hint(event, "sighting:nearby", cmp.Or(event.ProviderID, event.Reference))
 	}
 }

@@ -28,18 +28,18 @@ func (c *Change) AddFailure(failure RunFailure, relative RunRelative) {
 		c.AddIdentifiers(models.ByRun, failure.Name(failure.RetryOf))
 	}
 	failure.Message = c.Quote(failure.Message, c.Request().Payload)
-	text := failure.account()
-	if !relative.Answers {
-		text += " That failure is handled as another operation."
+	event := c.event(failure.code(), failure.ExecutionID, failure.RetryOf, failure.Step)
+	if event.Sentence.Quote = strings.TrimSuffix(failure.Message, "."); !relative.Answers {
+		event.Sentence.And("received:handled_apart")
 	}
-	c.record(models.Event{Kind: models.EventReceived, Text: text})
+	c.record(event)
 	switch {
 	case !relative.Answers || failure.NeverStarted:
 	case c.Origin == models.OriginErrorTrigger:
 		c.addFailedCalls(failure)
 	case failure.Called && c.Origin != models.OriginSend && (relative.retried || !c.accountsFor(failure.FailedRun)):
 		attempt := c.attemptTemplate(rules.Unlisted)
-		c.addUnlisted(attempt, "unlisted:n8n:"+failure.ExecutionID, "That run may have made a call which no report lists, so one more counts as unanswered.")
+		c.addUnlisted(attempt, "unlisted:n8n:"+failure.ExecutionID, "attempt:unreported")
 	}
 }
 
@@ -61,18 +61,16 @@ func (c *Change) addFailedCalls(failure RunFailure) {
 	attempt.Route = rules.Route{}
 	identity, reply := "n8n:"+failure.ExecutionID, failure.reply(c.now)
 	if failure.RetryOf != "" && len(c.Attempts) == 0 {
-		c.addUnlisted(attempt, "unlisted:n8n:"+failure.RetryOf, "What run "+failure.RetryOf+" did is not known, so it counts as a call without an answer.")
+		c.addUnlisted(attempt, "unlisted:n8n:"+failure.RetryOf, "attempt:unknown_run", failure.RetryOf)
 	}
 	if failure.Called {
 		listed := attempt
 		listed.ReportedAs, listed.StartedAt = &identity, c.notLaterThanNow(failure.At)
-		c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow called " + c.Contract.Provider + " itself."})
-		fact := &models.Fact{Reply: &reply, Attempt: c.AddAttempt(listed).Seq}
-		text := c.describeReply(reply)
-		c.observe(models.Event{Kind: models.EventReply, Text: strings.ToUpper(text[:1]) + text[1:], Fact: fact})
+		c.record(c.event("attempt:reported"))
+		c.observe(c.event("reply:of_run").Showing(models.Fact{Reply: &reply, Attempt: c.AddAttempt(listed).Seq}))
 	}
 	if !failure.Called || reply.Result == rules.ResultRefused {
-		c.addUnlisted(attempt, "unlisted:"+identity, "n8n does not list a run's calls, so one counts as unanswered.")
+		c.addUnlisted(attempt, "unlisted:"+identity, "attempt:unlisted")
 	}
 }
 
@@ -123,24 +121,14 @@ func (f FailedRun) title() string {
 	return fmt.Sprintf("%.120s failed", workflow)
 }
 
-func (f FailedRun) account() string {
-	text := "n8n says that run " + f.ExecutionID
+func (f FailedRun) code() rules.Code {
 	switch {
 	case f.NeverStarted:
-		text = "No run started, so there is nothing to retry: the workflow itself needs repair. n8n says that its trigger"
+		return "received:trigger_failed"
 	case f.ExecutionID == "":
-		text = "n8n says that a run which it did not save"
-	case f.RetryOf != "":
-		text += ", a retry of run " + f.RetryOf + ","
+		return "received:unsaved_failed"
 	}
-	text += " failed"
-	if f.Step != "" {
-		text += " at “" + f.Step + "”"
-	}
-	if f.Message != "" {
-		text += ": " + strings.TrimSuffix(f.Message, ".")
-	}
-	return text + "."
+	return "received:run_failed"
 }
 
 // Submission is the operation for a failure that none answers for.
@@ -153,10 +141,9 @@ func (f RunFailure) Submission() Submission {
 
 // NoteSameRun says that a report and what the Error Trigger had told of its run may be one call.
 func (c *Change) NoteSameRun(run string, other models.Operation) {
-	how := "has since reported the operation"
+	code := rules.Code("received:run_reported")
 	if other.Origin == models.OriginErrorTrigger {
-		how = "had already come in by n8n's Error Trigger, as the operation"
+		code = "received:run_known"
 	}
-	c.record(models.Event{Kind: models.EventReceived, Text: fmt.Sprintf(
-		"Run %s %s “%s”. Both may stand for the same call, so look at that operation before sending this one.", run, how, other.Key)})
+	c.record(c.event(code, run, other.Key))
 }

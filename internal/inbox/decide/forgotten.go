@@ -22,20 +22,20 @@ func (c *Case) forgottenIdentity() string { return fmt.Sprint("unlisted:restore:
 func (c *Case) hasForgotten() bool { return c.hasReported(c.forgottenIdentity()) }
 
 func (c *Case) addForgotten(now time.Time) {
-	text := "The inbox was restored from a backup and has forgotten any call made after it, so one counts as unanswered."
+	event := c.event("attempt:forgotten")
 	switch {
 	case c.IsNew():
-		text = "The inbox was restored from a backup and may have forgotten this operation, so one call counts as unanswered."
+		event = c.event("attempt:forgotten_whole")
 	case c.hasUnusedApproval():
 		c.PersonOnly = true
-		text += " The approval to send it has lapsed."
+		event.Sentence.And("attempt:approval_lapsed")
 	case c.Saved.State.NeedsPerson():
 		// That person may have repaired it, or settled it another way, which no check would show.
 		c.PersonOnly = true
 	}
 	// No key: a fresh one may have been approved and used since the backup.
 	reply, revision := rules.Reply{Result: rules.ResultOpen, Forgotten: true}, c.Revision()
-	c.AddEvent(models.Event{At: now, Kind: models.EventAttempt, Text: text, Fact: &models.Fact{Reply: &reply, Attempt: c.Seq + 1}})
+	c.AddEvent(event.Showing(models.Fact{Reply: &reply, Attempt: c.Seq + 1}), now)
 	c.AddAttempt(models.Attempt{
 		Revision: revision.Number, Maker: rules.Unlisted, ReportedAs: new(c.forgottenIdentity()), Wire: revision.Wire, Reference: revision.Reference,
 		Route: c.surroundings.Route, Contract: c.Contract, StartedAt: new(c.ReceivedAt), RecordedAt: now, EndedAt: &now,

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"slices"
-	"strings"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -15,7 +14,7 @@ func (c *Change) linkLookalike(effect rules.Effect) error {
 	if !c.tie(effect.ID) {
 		return invalid("provider_id", "belongs to another operation; if that one covers this request, exclude this one as a duplicate")
 	}
-	linked := c.sighting(rules.FromCheck, effect, "Linked "+c.describeEffect(effect)+" to this operation.", "")
+	linked := c.sighting(rules.FromCheck, effect, "sighting:linked")
 	// Its status is as old as the check that met it.
 	for _, event := range c.Facts {
 		if check := event.Fact.Check; check != nil && slices.ContainsFunc(check.Lookalikes, func(e rules.Effect) bool { return e.Name() == effect.Name() }) {
@@ -59,7 +58,7 @@ func (c *Change) askAboutHold() {
 func (c *Change) askQuestion() *models.Proposal {
 	question := c.newProposal(c.Verdict.Separation, "Something else on the payment may be this same "+c.Noun()+".")
 	question.Ask.Question = true
-	c.observe(proposalEvent(question, "Held. "+question.Reason, ""))
+	c.observe(c.about(question, "proposal:hold"))
 	return question
 }
 
@@ -107,5 +106,5 @@ func (c *Change) CallUnrelated(reason string, send bool) error {
 	}
 	answered.Ask, answered.Ask.Question = ask, true
 	c.sign(answered)
-	return c.conclude(answered, strings.TrimSpace(reason))
+	return c.conclude(answered, reason)
 }

@@ -9,14 +9,6 @@ import (
 	"recovery-inbox/models"
 )
 
-var arrivalTexts = map[models.Origin]string{
-	models.OriginSend:         "Handed to the inbox to send.",
-	models.OriginReport:       "Reported by the workflow.",
-	models.OriginClaim:        "Announced by the workflow, which makes the call itself.",
-	models.OriginErrorTrigger: "Reported by n8n's Error Trigger.",
-	models.OriginImport:       "Imported from a file.",
-}
-
 // mayStillDecline is false once there is an effect, and after a first decline, which an approver may have overruled.
 func (c *Case) mayStillDecline() bool {
 	declined := slices.ContainsFunc(c.History().Decisions, func(d rules.Decision) bool { return d.Kind == rules.DecidedDecline })
@@ -96,7 +88,7 @@ func (k *Catalog) Draft(arrived *Arrival) (*Case, error) {
 		Progress: models.Progress{PersonOnly: arrived.token.ReportOnly || secondHand},
 	}})
 	draft.ruleOnEligibility(arrived.Decision)
-	draft.AddEvent(models.Event{At: now, Kind: models.EventReceived, ActorID: models.Nullable(arrived.By.ID), Actor: arrived.By.name(), Text: arrivalTexts[origin]})
+	draft.AddEvent(draft.event("received:"+rules.Code(origin)).By(arrived.By.ID, arrived.By.name()), now)
 	draft.AddIdentifiers(models.ByReference, draft.RequestID, draft.CustomerID, draft.ExecutionID)
 	draft.AddIdentifiers(models.ByEarlierStep, draft.AfterKeys...)
 	return draft, draft.revise(proposedRevision{
@@ -156,12 +148,12 @@ func (c *Change) Repeat(repeat *Arrival) (conflict Conflict, err error) {
 		conflict = otherCurrency
 	default:
 		if repeat.Decision.declines() && c.mayStillDecline() {
-			c.record(decision(rules.Decision{Kind: rules.DecidedDecline}, "Declined: the workflow now finds the request not eligible.", ""))
+			c.record(c.decision(rules.Decision{Kind: rules.DecidedDecline}, "decision:declined_later"))
 		}
 		c.keepCallbackAddress(repeat.CallbackURL)
 		return "", c.catalog.checkCallbackAddress(c.Workflow, repeat.CallbackURL)
 	}
-	event := models.Event{Kind: models.EventConflict, Text: "The same key came in with another " + string(conflict) + ". It was refused, and the saved one stays."}
+	event := c.event("conflict:refused", string(conflict))
 	// Another destination's payload could hold fields that this one does not know to mask.
 	if conflict == otherPayload {
 		event.ContentID = c.AddContent(repeat.Payload)

@@ -63,35 +63,31 @@ func (c *Change) Permit(action rules.Action, seen string) error {
 
 // Take makes the actor the owner.
 func (c *Change) Take() error {
-	text := "Took it."
-	if c.OwnerID != nil {
-		text = "Took it over from " + c.OwnerName + "."
-	}
+	c.record(c.event("owner:took", c.OwnerName))
 	c.Assign(c.by.Actor)
-	c.record(models.Event{Kind: models.EventOwner, Text: text})
 	return nil
 }
 
 // HandOver makes another person the owner. The note may be empty.
 func (c *Change) HandOver(user models.User, note string) error {
-	text := "Handed it to " + user.Name + "."
+	var from string
 	if c.OwnerID != nil && *c.OwnerID != c.by.ID {
-		text = "Handed it from " + c.OwnerName + " to " + user.Name + "."
+		from = c.OwnerName
 	}
 	c.Assign(user.Actor())
-	c.record(models.Event{Kind: models.EventOwner, Text: text, Words: strings.TrimSpace(note)})
+	c.record(c.event("owner:handed", user.Name, from).Saying(note))
 	return cmp.Or(CheckOwner(user), CheckText("note", note, LongestWords))
 }
 
 // Note adds a person's words to the history.
 func (c *Change) Note(note string) error {
-	c.record(models.Event{Kind: models.EventNote, Words: strings.TrimSpace(note)})
+	c.record(models.Event{Kind: models.EventNote}.Saying(note))
 	return CheckWords("note", note)
 }
 
 // Reveal records who has looked at the masked fields.
 func (c *Change) Reveal() error {
-	c.record(models.Event{Kind: models.EventReveal, Text: "Revealed the masked fields."})
+	c.record(c.event("reveal:masked"))
 	return nil
 }
 

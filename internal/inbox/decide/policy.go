@@ -32,21 +32,23 @@ func (c *Case) PolicyHolds() bool { return c.Verdict.Waivers.Policy != "" }
 
 // recordRuling puts a new operation's decision in its history.
 func (c *Change) recordRuling(word Decision) {
-	decline, name := rules.Decision{Kind: rules.DecidedDecline}, "Policy "+c.PolicyVersion
-	var aside string
-	if word.Eligible != nil {
-		aside = " The workflow itself had found it eligible."
+	decline := rules.Decision{Kind: rules.DecidedDecline}
+	overrule := func(event models.Event) {
+		if word.Eligible != nil {
+			event.Sentence.And("decision:workflow_eligible")
+		}
+		c.observe(event)
 	}
 	switch {
 	case word.declines():
-		c.record(decision(decline, "Declined: the workflow found the request not eligible.", ""))
+		c.record(c.decision(decline, "decision:declined"))
 	case c.DecidedBy != models.DecidedByPolicy:
 	case c.Eligible == nil:
-		c.observe(models.Event{Kind: models.EventDecision, Text: name + " could not decide: " + c.PolicyProblem + "." + aside})
+		overrule(c.event("decision:undecided", c.PolicyVersion, c.PolicyProblem))
 	case *c.Eligible:
-		c.observe(models.Event{Kind: models.EventDecision, Text: name + " found the request eligible."})
+		c.observe(c.event("decision:eligible", c.PolicyVersion))
 	default:
-		c.observe(decision(decline, "Declined: policy "+c.PolicyVersion+" found the request not eligible."+aside, ""))
+		overrule(c.decision(decline, "decision:policy_declined", c.PolicyVersion))
 	}
 }
 

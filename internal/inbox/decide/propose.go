@@ -6,6 +6,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -36,7 +37,7 @@ func (c *Change) propose(ask rules.Ask, reason string, payload []byte) error {
 	}
 	proposal := c.newProposal(ask, strings.TrimSpace(reason))
 	proposal.AuthorID, proposal.Author, proposal.PayloadID = &c.by.ID, c.by.Name, c.AddContent(payload)
-	c.record(proposalEvent(proposal, "Asked an approver: "+AskTitle(ask)+".", proposal.Reason))
+	c.record(c.about(proposal, "proposal:asked").Saying(reason))
 	return nil
 }
 
@@ -49,8 +50,10 @@ func (c *Change) newProposal(ask rules.Ask, reason string) *models.Proposal {
 	return proposal
 }
 
-func proposalEvent(proposal *models.Proposal, text, words string) models.Event {
-	return models.Event{Kind: models.EventProposal, Text: text, Words: words, ProposalID: &proposal.ID}
+func (c *Change) about(proposal *models.Proposal, code rules.Code) models.Event {
+	event := c.event(code, proposal.Ask.Compensation.Title)
+	event.ProposalID, event.Sentence.Ask = &proposal.ID, wording.AskCode(proposal.Ask)
+	return event
 }
 
 // AmountGoesToApprovers reports whether the inbox itself asks for the amount's approval, once nothing else is in the way.
@@ -66,20 +69,19 @@ func (c *Change) askAboutAmount() {
 		return
 	}
 	proposal := c.newProposal(c.withSend(rules.Ask{Kind: rules.ActionRetry}), c.Because(c.Verdict.Waivers.Amount))
-	c.observe(proposalEvent(proposal, "Held for an approver. "+proposal.Reason, ""))
+	c.observe(c.about(proposal, "proposal:amount").Because(c.Verdict.Waivers.Amount))
 	c.reconsider()
 }
 
 func (c *Change) lapseProposals() {
 	for _, proposal := range c.Proposals {
 		if lapsed := c.Verdict.Proposals[proposal.ID.String()].Lapsed; lapsed != nil && proposal.Status == models.ProposalPending {
-			why := c.Because(lapsed)
-			c.endProposal(proposal, models.ProposalLapsed, "", why)
-			text := "A proposal lapsed: " + AskTitle(proposal.Ask) + ". "
+			c.endProposal(proposal, models.ProposalLapsed, "", c.Because(lapsed))
+			code := rules.Code("proposal:lapsed")
 			if proposal.Ask.Question {
-				text = "The question about its hold has ended. "
+				code = "proposal:hold_ended"
 			}
-			c.observe(proposalEvent(proposal, text+why, ""))
+			c.observe(c.about(proposal, code).Because(lapsed))
 		}
 	}
 }
@@ -92,53 +94,6 @@ func (c *Change) endProposal(proposal *models.Proposal, status models.ProposalSt
 	}
 	proposal.Status, proposal.EndedAt, proposal.EndedBy, proposal.EndedWhy = status, &c.now, by, why
 	c.PutProposal(proposal)
-}
-
-// AskTitle says in a few words what a proposal asks for.
-func AskTitle(ask rules.Ask) string {
-	var title string
-	switch ask.Kind {
-	case rules.ActionCompensate:
-		return ask.Compensation.Title
-	case rules.ActionExclude:
-		if ask.Category == rules.Accepted {
-			return "Accept it as it is"
-		}
-		if ask.DuplicateOf.ID != "" {
-			return "Exclude it as a duplicate"
-		}
-		return "Exclude it"
-	case rules.ActionReopen:
-		return "Reopen a declined request"
-	case rules.ActionFreshKey:
-		if !ask.Send {
-			return "Give it a fresh key"
-		}
-		return "Send it again under a fresh key"
-	case rules.ActionDescribe:
-		return "Agree on what was probably sent"
-	case rules.ActionRepair:
-		title = "Repair the payload"
-	case rules.ActionUnrelated:
-		if ask.Question {
-			return "The same, or a separate one?"
-		}
-		title = "Agree that it is separate"
-	case rules.ActionFinding:
-		title = "Sign a finding that nothing is there"
-		if ask.Finding.Present {
-			title = "Sign a finding that it went through"
-		}
-	default:
-		if !ask.Send {
-			return "Let the workflow make the call"
-		}
-		return "Send it"
-	}
-	if ask.Send {
-		title += ", and send it"
-	}
-	return title
 }
 
 // RecordFinding asks an approver to sign what the actor saw at the provider. For a finding that

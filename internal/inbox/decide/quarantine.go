@@ -14,8 +14,7 @@ import (
 const unreadPoll = time.Second
 
 func (c *Change) addUnreadable(report uuid.UUID) {
-	c.addUnlisted(c.attemptTemplate(rules.Unlisted), "unlisted:quarantine:"+report.String(),
-		"A report with this key could not be read and is in the quarantine. It may tell of another call, so one counts as unanswered.")
+	c.addUnlisted(c.attemptTemplate(rules.Unlisted), "unlisted:quarantine:"+report.String(), "attempt:unreadable")
 }
 
 // doubtIfReportedUnreadably is NoteUnreadable for a report that came before the operation, or at a moment when it could not be noted.
@@ -77,10 +76,7 @@ func (c *Change) NoteResubmitted(kept time.Time) {
 	if c.Flow.restore.Covers(kept) && !c.surroundings.Restore.Owed && !c.hasForgotten() {
 		c.addForgotten(c.now)
 	}
-	c.record(models.Event{
-		Kind: models.EventReceived,
-		Text: "Corrected and resubmitted a report that had been in the quarantine since " + kept.UTC().Format(models.TimeLayout) + ".",
-	})
+	c.record(c.event("received:resubmitted", kept.UTC().Format(models.TimeLayout)))
 }
 
 // NoteUnreadable says that a report with the operation's key is in the quarantine.

@@ -2,8 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/mask"
@@ -23,42 +21,11 @@ func (c *Change) recordExchange(attempt rules.Seq, request destination.Request, 
 			Message: "it names " + effect.ID + ", which belongs to another operation",
 		}
 	}
-	text := c.describeReply(reply)
-	if exchange.Truncated {
-		text += " Only the start of the answer was kept."
+	event := c.event("reply:came")
+	if event.ContentID = c.AddContent(exchange.Body); exchange.Truncated {
+		event.Sentence.And("reply:truncated")
 	}
-	c.observe(models.Event{
-		Kind: models.EventReply, Text: text, ContentID: c.AddContent(exchange.Body),
-		Fact: &models.Fact{Reply: &reply, Attempt: attempt, Headers: exchange.Evidence(c.Target.KeptHeaders())},
-	})
-}
-
-func (c *Change) describeReply(reply rules.Reply) string {
-	var text string
-	switch {
-	case reply.Effect != nil && reply.Replayed:
-		text = fmt.Sprintf("%s repeated its first answer: %s", c.Contract.Provider, c.describeEffect(*reply.Effect))
-	case reply.Effect != nil:
-		text = fmt.Sprintf("%s answered: %s", c.Contract.Provider, c.describeEffect(*reply.Effect))
-	case reply.Result == rules.ResultNotSent:
-		text = "No connection was made, so nothing was sent"
-	case reply.Status == 0:
-		text = "No answer came"
-	default:
-		text = fmt.Sprintf("%s answered %d, %s", c.Contract.Provider, reply.Status, wording.Cause(reply.Cause))
-	}
-	if reply.Message != "" {
-		text += ": " + strings.TrimSuffix(reply.Message, ".")
-	}
-	return text + "."
-}
-
-func (c *Case) describeEffect(effect rules.Effect) string {
-	status := strings.ReplaceAll(cmp.Or(effect.ProviderStatus, string(effect.Status)), "_", " ")
-	if len(effect.Differs) > 0 {
-		status += ", with another " + strings.Join(effect.Differs, " and ")
-	}
-	return strings.TrimSpace(c.Noun()+" "+effect.ID) + " (" + status + ")"
+	c.observe(event.Showing(models.Fact{Reply: &reply, Attempt: attempt, Headers: exchange.Evidence(c.Target.KeptHeaders())}))
 }
 
 // Noun is what one of the operation's effects is called.

@@ -57,7 +57,7 @@ func (c *Change) addReported(report Report) error {
 		}
 	}
 	if unlistedAs != "" && !report.Complete {
-		c.addUnlisted(hidden, unlistedAs, "The report does not say that it lists every call, so one more counts as unanswered.")
+		c.addUnlisted(hidden, unlistedAs, "attempt:incomplete")
 	}
 	if len(c.Attempts) > known && len(c.Revisions) > 1 {
 		c.AddIdentifiers(models.ByPayment, description.Payment)
@@ -66,7 +66,7 @@ func (c *Change) addReported(report Report) error {
 }
 
 func (c *Change) addCall(attempt models.Attempt, request destination.Request, reported ReportedAttempt) {
-	c.record(models.Event{Kind: models.EventAttempt, Text: "The workflow called " + c.Contract.Provider + " itself."})
+	c.record(c.event("attempt:reported"))
 	request.IdempotencyKey = attempt.IdempotencyKey
 	c.recordExchange(c.AddAttempt(attempt).Seq, request, reported.exchange())
 }
@@ -90,19 +90,18 @@ func (c *Change) addConflicting(report Report, digest string) error {
 	if description.Payment != c.Revision().Payment {
 		attempt.Route = rules.Route{}
 	}
-	c.addUnlisted(attempt, "unlisted:conflict:"+digest+":"+report.Workflow.ExecutionID,
-		"The workflow did make that call, so it counts as one that may have gone through.")
+	c.addUnlisted(attempt, "unlisted:conflict:"+digest+":"+report.Workflow.ExecutionID, "attempt:conflicting")
 	return nil
 }
 
-func (c *Change) addUnlisted(attempt models.Attempt, identity, text string) {
+func (c *Change) addUnlisted(attempt models.Attempt, identity string, code rules.Code, args ...string) {
 	if c.hasReported(identity) {
 		return
 	}
 	attempt.Maker, attempt.ReportedAs = rules.Unlisted, &identity
 	reply := rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer}
 	// One event is both the attempt and its lack of an answer.
-	c.observe(models.Event{Kind: models.EventAttempt, Text: text, Fact: &models.Fact{Reply: &reply, Attempt: c.Seq + 1}})
+	c.observe(c.event(code, args...).Showing(models.Fact{Reply: &reply, Attempt: c.Seq + 1}))
 	c.AddAttempt(attempt)
 }
 

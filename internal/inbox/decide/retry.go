@@ -10,13 +10,13 @@ import (
 
 func (c *Change) noteOutlived() {
 	if twins := c.Verdict.Outlived; len(twins) > 0 {
-		c.observe(decision(rules.Decision{Kind: rules.DecidedOutlived, IDs: twins}, "Left to a person: an equal operation was stopped, undone or reopened.", ""))
+		c.observe(c.decision(rules.Decision{Kind: rules.DecidedOutlived, IDs: twins}, "decision:outlived"))
 		c.reconsider()
 	}
 }
 
-func released() models.Event {
-	return decision(rules.Decision{Kind: rules.DecidedRelease}, "Released it.", "")
+func (c *Change) released() models.Event {
+	return c.decision(rules.Decision{Kind: rules.DecidedRelease}, "decision:released")
 }
 
 // Retry releases the operation for a send or, where that needs an approver, asks for one, with the reason if one is given.
@@ -27,7 +27,7 @@ func (c *Change) Retry(reason string) error {
 	c.noteOutlived()
 	if c.lapseProposals(); c.Stopped || c.Verdict.Stopped {
 		c.Stopped = false
-		c.record(released())
+		c.record(c.released())
 	}
 	return nil
 }
@@ -55,6 +55,6 @@ func (c *Change) StopInstead(reason string) {
 	}
 	theirs := c.by.HasAny(rules.ActionExclude.Roles()...) && (c.OwnerID == nil || *c.OwnerID == c.by.ID)
 	if theirs && !c.Verdict.State.Closed() && !c.Verdict.Stopped && len(rules.StandingIDs(c.Verdict.Effects)) == 0 {
-		c.record(decision(rules.Decision{Kind: rules.DecidedStop}, "Tried to settle it another way just as it changed. That was not done, but only a person sends it now.", strings.TrimSpace(reason)))
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedStop}, "decision:stopped").Saying(reason))
 	}
 }

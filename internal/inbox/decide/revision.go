@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -66,7 +67,7 @@ func (c *Case) revise(proposed proposedRevision) error {
 	revision := models.Revision{
 		IdempotencyKey: key, KeyReported: proposed.reportedKey != "", Digest: proposed.digest,
 		Wire: wireOf(proposed.payload, description), Reported: proposed.reported, Reference: description.Reference,
-		Payment: description.Payment, Currency: proposed.currency, Unbounded: description.Unbounded, Problem: description.Problem,
+		Payment: description.Payment, Currency: proposed.currency, Unbounded: description.Unbounded, Problem: description.Problem, Unread: proposed.unread,
 	}
 	if proposed.reported && !proposed.signed && revision.Problem == "" && strings.Join(strings.Fields(string(proposed.payload)), "") == NoPayload {
 		revision.Problem = "it arrived without a payload"
@@ -87,7 +88,7 @@ func (c *Case) revise(proposed proposedRevision) error {
 func (c *Change) renewKey() {
 	revision := c.Revision()
 	revision.IdempotencyKey, revision.KeyReported = idempotencyKey(c.Key, revision.Number+1), false
-	c.record(models.Event{Kind: models.EventRevision, Text: fmt.Sprintf("Revision %d: the same payload under a fresh key.", revision.Number+1)})
+	c.record(c.event("revision:fresh_key", strconv.Itoa(revision.Number+1)))
 	c.AddRevision(revision)
 }
 
@@ -96,11 +97,11 @@ func (c *Change) applyRevision(proposal *models.Proposal) error {
 	asked, former, formerTerms := proposal.Ask.Revision, c.PaymentIDs(), c.terms()
 	// A call that is still open stays on the payment that its own payload named.
 	stays := c.outcomeOnRecord == rules.Unknown && len(c.Revisions) == 1
-	text := "the repaired payload, under a new key."
+	code := rules.Code("revision:repaired")
 	if proposal.Ask.Kind == rules.ActionDescribe {
-		text = "a description of what the workflow probably sent."
+		code = "revision:described"
 	}
-	c.record(models.Event{Kind: models.EventRevision, Text: fmt.Sprintf("Revision %d: %s", len(c.Revisions)+1, text)})
+	c.record(c.event(code, strconv.Itoa(len(c.Revisions)+1)))
 	arrivedFor, replaced := c.Destination, c.Revision()
 	c.MoveTo(asked.Destination)
 	c.Target = c.catalog.DestinationOf(c.Operation)

@@ -103,7 +103,6 @@ func (c *Change) doubtIfSetAsideWhileSuspected() {
 	attempt, revision := c.attemptTemplate(rules.Unlisted), c.Revision()
 	attempt.Wire, attempt.Reference = revision.Wire, revision.Reference
 	attempt.StartedAt, attempt.Deadline = new(c.ReceivedAt), c.now.Add(c.Contract.Timeout)
-	c.addUnlisted(attempt, fmt.Sprint("unlisted:suspicion:", c.Seq),
-		"It was set aside while the database may have lost a call, so one counts as unanswered.")
+	c.addUnlisted(attempt, fmt.Sprint("unlisted:suspicion:", c.Seq), "attempt:maybe_lost")
 	c.reconsider()
 }

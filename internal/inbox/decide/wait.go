@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -18,15 +19,15 @@ func (c *Change) interruptWait() {
 		c.WaitingUntil, c.WaitingFor = nil, ""
 	case *c.OwnerID != *c.Saved.OwnerID:
 		c.WaitingUntil, c.WaitingFor = nil, ""
-		c.observe(models.Event{Kind: models.EventWait, Text: "The wait ended: it has a new owner."})
+		c.observe(c.event("wait:new_owner"))
 	case c.Verdict.Version != c.versionFound || c.Outcome != c.Saved.Outcome:
-		c.endWait("The wait ended early: there is something new.")
+		c.endWait("wait:news")
 	}
 }
 
-func (c *Change) endWait(text string) {
+func (c *Change) endWait(code rules.Code) {
 	c.WaitingUntil, c.WaitingFor = nil, ""
-	c.observe(models.Event{Kind: models.EventWait, Text: text})
+	c.observe(c.event(code))
 	if c.by.ID != *c.OwnerID {
 		c.notify(models.NoticeWaitOver, c.standIns()...)
 	}
@@ -36,7 +37,7 @@ func (c *Change) endWait(text string) {
 // deadline, its warnings and whatever the inbox does by itself all go on.
 func (c *Change) Wait(until time.Time, reason string) error {
 	c.WaitingUntil, c.WaitingFor = new(until.UTC().Truncate(time.Microsecond)), strings.TrimSpace(reason)
-	c.record(models.Event{Kind: models.EventWait, Text: "Chose to wait until " + until.Format(models.TimeLayout) + ".", Words: c.WaitingFor})
+	c.record(c.event("wait:began", until.Format(models.TimeLayout)).Saying(reason))
 	return CheckWait(until, reason, c.now)
 }
 
@@ -55,7 +56,7 @@ func CheckWait(until time.Time, reason string, now time.Time) error {
 func (c *Change) StopWaiting() error {
 	if c.WaitingUntil != nil {
 		c.WaitingUntil, c.WaitingFor = nil, ""
-		c.record(models.Event{Kind: models.EventWait, Text: "Stopped waiting."})
+		c.record(c.event("wait:stopped"))
 	}
 	return nil
 }

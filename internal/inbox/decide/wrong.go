@@ -2,11 +2,9 @@ package decide
 
 import (
 	"slices"
-	"strings"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 // closeByApology closes a wrong result once, and only if it is still the one that was apologised for.
@@ -19,7 +17,7 @@ func (c *Change) closeByApology() {
 		if asked.Name == rules.ApologyName && proposal.Followup != nil && proposal.Followup.State == rules.Resolved &&
 			proposal.ApprovedSeq > new(c.History()).LastClosure() && slices.Equal(asked.ApologisesFor, rules.StandingIDs(c.Verdict.Effects)) {
 			closed := rules.Decision{Kind: rules.DecidedExclude, Category: rules.Apologised, IDs: asked.ApologisesFor}
-			c.observe(decision(closed, "Closed: the apology was made. The result stays as it is.", ""))
+			c.observe(c.decision(closed, "decision:apologised"))
 			c.reconsider()
 		}
 	}
@@ -28,7 +26,7 @@ func (c *Change) closeByApology() {
 // noteStrategy keeps, for reports, how a wrong result was closed, for as long as it stays closed.
 func (c *Change) noteStrategy() {
 	if strategy := c.Verdict.Strategy; strategy != "" && c.State != c.Saved.State {
-		c.observe(models.Event{Kind: models.EventDecision, Text: "The wrong result is closed. Strategy: " + string(strategy) + "."})
+		c.observe(c.event("decision:strategy", string(strategy)))
 		c.Unsaved.Strategy = strategy
 	}
 }
@@ -36,7 +34,7 @@ func (c *Change) noteStrategy() {
 // Flag opens a resolved operation again, as one whose result is wrong.
 func (c *Change) Flag(reason string) error {
 	c.PersonOnly = true
-	c.record(decision(rules.Decision{Kind: rules.DecidedFlag}, "Flagged the result as wrong.", strings.TrimSpace(reason)))
+	c.record(c.decision(rules.Decision{Kind: rules.DecidedFlag}, "decision:flagged").Saying(reason))
 	return CheckWords("reason", reason)
 }
 

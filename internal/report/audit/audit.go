@@ -91,7 +91,7 @@ func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[Entry, error] {
 				return
 			}
 			newest := slices.MaxFunc(readers, func(a, b *reader) int { return a.ahead[0].Compare(b.ahead[0].Place) })
-			if !yield(newest.ahead[0], nil) {
+			if entry := newest.ahead[0]; entry.holds(filter.query.Words) && !yield(entry, nil) {
 				return
 			}
 			newest.ahead = newest.ahead[1:]

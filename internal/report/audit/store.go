@@ -3,12 +3,16 @@ package audit
 import (
 	"bytes"
 	"cmp"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -18,21 +22,22 @@ type Source string
 // The sources. Each selects the columns of an Entry, and one without operations has an origin of its own.
 const (
 	auditEvents Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000001' AS origin, id AS number,
-		actor_id, actor, action, subject, detail, '' AS words, '' AS path FROM audit_events`
+		actor_id, actor, action, subject, detail, '' AS words, '' AS path, ` + uncoded + ` FROM audit_events`
 	auditOutageNotes Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000002' AS origin, id AS number,
 		actor_id, actor, CASE text WHEN '' THEN 'outage_note' ELSE 'outage_owner' END AS action,
-		'/outages/' || outage_id AS subject, text AS detail, words, '/outages/' || outage_id AS path FROM outage_notes`
+		'/outages/' || outage_id AS subject, text AS detail, words, '/outages/' || outage_id AS path, ` + uncoded + ` FROM outage_notes`
 	auditPreventions Source = `SELECT at, uuid '00000000-0000-0000-0000-000000000003' AS origin, id AS number,
 		actor_id, actor, 'record_prevention' AS action, subject, '' AS detail,
-		'Rule: ' || rule || E'\nTest: ' || test AS words, subject AS path FROM preventions`
+		'Rule: ' || rule || E'\nTest: ' || test AS words, subject AS path, ` + uncoded + ` FROM preventions`
 	// An erasure has an audit event, which also holds its reason.
 	auditPeoplesWork   = operationEvents + ` WHERE actor_id IS NOT NULL AND kind <> 'erased'`
 	auditAutomaticWork = operationEvents + ` WHERE actor_id IS NULL AND kind IN ('attempt', 'decision')`
 
 	operationEvents Source = `SELECT at, operation_id AS origin, events.seq AS number,
 		actor_id, CASE WHEN actor = '' THEN 'the inbox' ELSE actor END AS actor, 'operation_' || kind AS action,
-		key AS subject, text AS detail, words, '/operations/' || operation_id AS path
+		key AS subject, text AS detail, words, '/operations/' || operation_id AS path, sentence, fact
 		FROM events LEFT JOIN operations ON operations.id = operation_id`
+	uncoded = `NULL::jsonb AS sentence, NULL::jsonb AS fact`
 )
 
 // Place is an entry's place in the log, which no other entry shares.
@@ -62,7 +67,18 @@ type Entry struct {
 	Detail, Words string
 	// Path is the address of the subject's page, where the source knows it.
 	Path string
+	// Sentence and Fact are an event's, from which its Detail is worded.
+	Sentence *wording.Sentence `gorm:"serializer:json"`
+	Fact     *models.Fact      `gorm:"serializer:json"`
 }
+
+// holds reports whether it has all the words, in any letter case.
+func (e Entry) holds(words []string) bool {
+	text := strings.ToLower(strings.Join([]string{e.Name, e.Email, e.Actor, string(e.Action), e.Subject, e.Detail, e.Words}, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) })
+}
+
+var lettersOrDigits = regexp.MustCompile(`[\pL\pN]+`)
 
 // logQuery selects entries. A zero field selects all.
 type logQuery struct {
@@ -82,8 +98,10 @@ type logQuery struct {
 func auditEntries(db *gorm.DB, source Source, query logQuery, limit int) (entries []Entry, err error) {
 	found := db.Table("(" + string(source) + ") entries").Joins("LEFT JOIN (SELECT id, name, email FROM users) users ON users.id = actor_id").
 		Select("entries.*, coalesce(name, '') AS name, coalesce(email, '') AS email")
-	for _, word := range query.Words {
-		found = found.Where("concat_ws(' ', name, email, actor, action, subject, detail, words) ILIKE ?", "%"+models.LikeEscaper.Replace(word)+"%")
+	// The database has no English for an event, so this only narrows the search, by its data and codes. Entry.holds decides.
+	for _, letters := range lettersOrDigits.FindAllString(strings.Join(query.Words, " "), -1) {
+		found = found.Where("concat_ws(' ', name, email, actor, action, subject, detail, words, sentence, fact) ILIKE ? OR sentence::text ~ ?",
+			"%"+letters+"%", wording.CodesThatMaySay(letters))
 	}
 	if query.Person != 0 {
 		found = found.Where("actor_id = ?", query.Person)
@@ -104,5 +122,8 @@ func auditEntries(db *gorm.DB, source Source, query logQuery, limit int) (entrie
 		found = found.Where("(at, origin, number) < (?, ?, ?::bigint)", before.At, before.Origin, before.Number)
 	}
 	err = found.Order("at DESC, origin DESC, number DESC").Limit(limit).Scan(&entries).Error
+	for i, entry := range entries {
+		entries[i].Detail = models.Event{OldText: entry.Detail, Sentence: entry.Sentence, Fact: entry.Fact}.Text()
+	}
 	return entries, err
 }

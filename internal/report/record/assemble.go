@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"recovery-inbox/internal/inbox"
-	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -72,7 +72,7 @@ func told(step *inbox.Step, kinds ...models.EventKind) []Entry {
 	var entries []Entry
 	for _, event := range step.Facts {
 		if slices.Contains(kinds, event.Kind) {
-			entries = append(entries, Entry{step.Key, event.At.UTC(), event.Actor, event.Text})
+			entries = append(entries, Entry{step.Key, event.At.UTC(), event.Actor, event.Text()})
 		}
 	}
 	return entries
@@ -89,7 +89,7 @@ func repairsOf(step *inbox.Step) []Entry {
 		for _, approval := range proposal.Approvals {
 			approvers = append(approvers, approval.Approver)
 		}
-		text := fmt.Sprintf("%s: approved by %s.", decide.AskTitle(proposal.Ask), strings.Join(approvers, " and "))
+		text := fmt.Sprintf("%s: approved by %s.", wording.AskTitle(proposal.Ask), strings.Join(approvers, " and "))
 		if proposal.Ask.Question {
 			text = "Held, and called separate by " + strings.Join(approvers, " and ") + "."
 		}
@@ -162,7 +162,7 @@ func waiting(step *inbox.Step) []Entry {
 	}
 	for _, proposal := range step.Proposals {
 		if proposal.Status == models.ProposalPending && step.State.Closed() {
-			entries = append(entries, Entry{Key: step.Key, Text: decide.AskTitle(proposal.Ask) + ": waits for an approver."})
+			entries = append(entries, Entry{Key: step.Key, Text: wording.AskTitle(proposal.Ask) + ": waits for an approver."})
 		} else if proposal.Followup != nil && !proposal.Followup.State.Closed() {
 			entries = append(entries, openEntry(*proposal.Followup, " It compensates for "+step.Key+"."))
 		}

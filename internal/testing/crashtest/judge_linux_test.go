@@ -58,13 +58,13 @@ func (c *cluster) judge() {
 }
 
 func (c *cluster) attemptsCutOff() int {
-	return c.database.count("SELECT count(*) FROM events WHERE text LIKE 'No result was recorded%'")
+	return c.database.count("SELECT count(*) FROM events WHERE fact -> 'lapsed' IS NOT NULL")
 }
 
 // timeline sets the inbox's history beside the provider's, which shows whether a write came after its deadline.
 func (c *cluster) timeline(key string) string {
 	lines := strings.Split(scan[string](c.database, `
-		SELECT string_agg(to_char(at AT TIME ZONE 'UTC', 'HH24:MI:SS.MS') || ' inbox: ' || text, E'\n' ORDER BY events.seq)
+		SELECT string_agg(to_char(at AT TIME ZONE 'UTC', 'HH24:MI:SS.MS') || ' inbox: ' || concat_ws(' ', sentence -> 'codes', fact), E'\n' ORDER BY events.seq)
 		FROM events JOIN operations ON operations.id = operation_id WHERE key = $1`, key), "\n")
 	names := regexp.MustCompile(`\b` + key + `\b`)
 	for _, request := range c.provider.Requests() {

@@ -115,6 +115,41 @@ func TestErasureTakesAPersonalReferenceAndAFailedRunsError(t *testing.T) {
 	require.Len(t, sharing, 1, "what a later operation finds by this reference may be the erased one's")
 }
 
+func TestErasureReachesTheArgumentsOfEventsAndTheTextOfOlderOnes(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	refund := apptest.Refund("refund", 1000)
+	refund.Customer.Name = planted + "name"
+	app.Provider.FailNext(sandbox.Invalid("no card for " + planted + "more"))
+	operation := app.Send(refund)
+	// The user's name becomes an argument of the event.
+	require.NoError(t, app.DB.Exec("UPDATE users SET name = ? WHERE id = ?", refund.Customer.Name, app.Support.ID).Error)
+	app.As(app.Approver).Do(operation, rules.ActionTake, nil)
+	app.As(app.Approver).Do(operation, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Support.ID)}})
+	require.NoError(t, app.DB.Exec("UPDATE users SET name = 'Sam' WHERE id = ?", app.Support.ID).Error)
+	app.As(app.Support).Do(operation, rules.ActionExclude, withdrawn)
+	app.Advance(10 * time.Minute)
+	older := []string{
+		"Stripe answered 400, refused as invalid: no card for " + planted + "more.",
+		"n8n says that run 71 failed at “Step: book”: No slot for " + planted + "somebody.",
+	}
+	for _, text := range older {
+		require.NoError(t, app.DB.Exec(`WITH o AS (UPDATE operations SET seq = seq + 1 WHERE id = ? RETURNING *)
+			INSERT INTO events (operation_id, seq, at, kind, actor, text, words, state_before, state_after, outcome_after)
+			SELECT id, seq, closed_at, 'received', '', ?, '', state, state, outcome FROM o`, operation.ID, text).Error)
+	}
+	for _, text := range append(older, "Handed it to "+planted+"name.") {
+		require.Contains(t, app.As(app.Support).Open(operation).Text("main"), text)
+	}
+
+	page := erase(app, operation).Text("main")
+
+	require.Equal(t, 2, strings.Count(page, "Stripe answered 400, refused as invalid: [erased]."))
+	require.Contains(t, page, "n8n says that run 71 failed at “Step: book”: [erased].")
+	require.Contains(t, page, "Handed it to [erased].")
+	requireForgotten(t, app, planted)
+}
+
 func TestErasureTakesWhatAHoldHasKept(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)

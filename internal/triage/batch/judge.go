@@ -32,7 +32,7 @@ func (t *turn) judge(after *inbox.Case) {
 		t.conclude(models.ItemDone, "Handed to "+t.batch.Assignee, "")
 	default:
 		if check, ok := after.LastCheck(); ok && !check.Fact.Check.Succeeded() {
-			t.conclude(models.ItemFailed, "The check failed", check.Text)
+			t.conclude(models.ItemFailed, "The check failed", check.Text())
 			return
 		}
 		t.conclude(models.ItemDone, "Checked: "+outcomeWords(after), headline)

@@ -1,0 +1,11 @@
+-- +goose Up
+-- A new event has codes and arguments in place of its text. Older ones keep their text, so no row is rewritten.
+ALTER TABLE events ADD sentence jsonb;
+ALTER TABLE revisions ADD unread boolean NOT NULL DEFAULT false;
+CREATE TRIGGER revisions_stay_unread BEFORE UPDATE OF unread ON revisions
+    FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+-- +goose Down
+DROP TRIGGER revisions_stay_unread ON revisions;
+ALTER TABLE revisions DROP unread;
+ALTER TABLE events DROP sentence;
