@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"recovery-inbox/internal/dossier"
@@ -138,17 +137,7 @@ func itemReason(item models.BatchItem) string {
 }
 
 func itemsURL(path string, filter models.ItemFilter) string {
-	query := url.Values{}
-	if filter.Result != "" {
-		query.Set("result", string(filter.Result))
-	}
-	if filter.Why != "" {
-		query.Set("why", filter.Why)
-	}
-	if filter.After != 0 {
-		query.Set("after", strconv.Itoa(filter.After))
-	}
-	return (&url.URL{Path: path, RawQuery: query.Encode(), Fragment: "batch-items"}).String()
+	return ui.Address(path, url.Values{"result": {string(filter.Result)}, "why": {filter.Why}, "after": {ui.NonZero(filter.After)}}) + "#batch-items"
 }
 
 func (b Batch) pageURL(path string, after int) string {

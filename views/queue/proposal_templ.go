@@ -346,7 +346,7 @@ func proposalBody(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("Amount", page.Money()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Fact("Amount", page.Money()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -358,12 +358,12 @@ func proposalBody(page *inbox.ProposalDossier, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("Named approvers", strings.Join(proposal.Ask.Compensation.Approvers, ", ")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Fact("Named approvers", strings.Join(proposal.Ask.Compensation.Approvers, ", ")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if needed := proposal.Ask.ApprovalsNeeded(); needed > 1 {
-			templ_7745c5c3_Err = fact("Signed", ui.Joined(fmt.Sprintf("%d of %d", len(proposal.Approvals), needed), signers(proposal))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Fact("Signed", ui.Joined(fmt.Sprintf("%d of %d", len(proposal.Approvals), needed), signers(proposal))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

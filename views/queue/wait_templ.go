@@ -173,12 +173,12 @@ func WaitPage(page Wait) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("Due", ui.ClockText(ctx, page.DueAt)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Fact("Due", ui.ClockText(ctx, page.DueAt)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if until := page.Verdict.ProtectedUntil; !until.IsZero() {
-			templ_7745c5c3_Err = fact("Protected", "Until "+ui.ClockText(ctx, until)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Fact("Protected", "Until "+ui.ClockText(ctx, until)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

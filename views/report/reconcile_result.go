@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/report/reconcile"
@@ -111,15 +110,9 @@ func filterLabel(filter reconcile.RowFilter) string {
 
 // Address is that of one of the result's pages or actions, for the rows of a filter.
 func (p Reconciled) Address(page string, filter reconcile.RowFilter, after int64) string {
-	query := url.Values{}
-	for name, value := range map[string]string{
-		"standing": string(filter.Standing), "result": string(filter.Result), "doubt": string(filter.Doubt), "after": ui.OnlyIf(after > 0, strconv.FormatInt(after, 10)),
-	} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	return p.Path() + "/" + page + "?" + query.Encode()
+	return ui.Address(p.Path()+"/"+page, url.Values{
+		"standing": {string(filter.Standing)}, "result": {string(filter.Result)}, "doubt": {string(filter.Doubt)}, "after": {ui.NonZero(after)},
+	})
 }
 
 func (p Reconciled) action(name string) string { return p.Address(name, p.Filter, p.After) }

@@ -2,6 +2,8 @@ package ui
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"net/url"
 
 	"recovery-inbox/models"
@@ -39,12 +41,23 @@ func (p Place) QueueURL(changes ...string) string {
 	for i := 0; i < len(changes); i += 2 {
 		query.Set(changes[i], changes[i+1])
 	}
-	for name := range query {
-		if query.Get(name) == "" {
-			query.Del(name)
-		}
-	}
-	return (&url.URL{Path: "/", RawQuery: query.Encode()}).String()
+	return Address("/", query)
+}
+
+// Address is the path with those parameters that have a value.
+func Address(path string, query url.Values) string {
+	return (&url.URL{Path: path, RawQuery: filled(query).Encode()}).String()
+}
+
+func filled(query url.Values) url.Values {
+	query = maps.Clone(query)
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return query.Get(name) == "" })
+	return query
+}
+
+// NonZero is a number as a parameter's value, which for zero is none.
+func NonZero[Number ~int | ~int64](number Number) string {
+	return OnlyIf(number != 0, fmt.Sprint(number))
 }
 
 func PlaceOf(ctx context.Context) Place { return PageOf(ctx).Place }
