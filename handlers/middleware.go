@@ -3,7 +3,9 @@ package handlers
 import (
 	"compress/gzip"
 	"log/slog"
+	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/handlers/web"
+	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/static"
 )
@@ -122,6 +125,40 @@ func (s *server) refuseCrossOrigin() echo.MiddlewareFunc {
 			if protection.Check(c.Request()) != nil {
 				return web.ErrCrossOrigin
 			}
+			return next(c)
+		}
+	}
+}
+
+// clientAddress finds the nearest address that is not a trusted proxy's. Echo's defaults
+// believe X-Forwarded-For from any private address, which would undo the sign-in throttle.
+func clientAddress(proxies []netip.Prefix) echo.IPExtractor {
+	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
+	for _, proxy := range proxies {
+		trust = append(trust, echo.TrustIPRange(&net.IPNet{
+			IP: proxy.Addr().AsSlice(), Mask: net.CIDRMask(proxy.Bits(), proxy.Addr().BitLen()),
+		}))
+	}
+	return echo.ExtractIPFromXFFHeader(trust...)
+}
+
+// RememberWrites has the replica remember what a request committed before it answers, such as a pause,
+// a revoked token or a provider's event, so that it can tell whether a failover has lost it.
+func RememberWrites(replica *inbox.Inbox) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			request, response := c.Request(), c.Response()
+			if request.Method != http.MethodPost {
+				return next(c)
+			}
+			ctx, remember := replica.Remembering(request.Context())
+			c.SetRequest(request.WithContext(ctx))
+			response.Before(func() {
+				// A report that is refused as unreadable is kept in the quarantine.
+				if response.Status < http.StatusBadRequest || response.Status == http.StatusUnprocessableEntity {
+					remember()
+				}
+			})
 			return next(c)
 		}
 	}

@@ -9,6 +9,7 @@ package handlers
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -20,6 +21,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/auth"
+	"recovery-inbox/handlers/report"
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/dossier"
@@ -35,6 +37,9 @@ import (
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/triage/outage"
 	"recovery-inbox/static"
+	reportview "recovery-inbox/views/report"
+	signinview "recovery-inbox/views/signin"
+	"recovery-inbox/views/ui"
 )
 
 // healthTimeout answers a probe before the prober gives up.
@@ -109,4 +114,19 @@ func serveAsset(asset static.Asset) echo.HandlerFunc {
 		}
 		return c.Blob(http.StatusOK, asset.ContentType, content)
 	}
+}
+
+// Demo is what the demo adds to the pages. The zero Demo adds nothing.
+type Demo struct {
+	Banner  string
+	SignIns []signinview.DemoButton
+	// Accounts holds, for each button's Action, the email address of the user that it signs in.
+	Accounts map[string]string
+	Nav      []ui.NavLink
+	// Ledger returns what the provider really holds.
+	Ledger func(context.Context) ([]reportview.LedgerEntry, error)
+	// Outage is set whenever Ledger is.
+	Outage report.DemoOutage
+	// Requests writes a sample list to reconcile, as CSV. It is set whenever Ledger is.
+	Requests func(io.Writer) error
 }

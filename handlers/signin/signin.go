@@ -47,7 +47,7 @@ func (h *SignIn) ByPassword(c echo.Context) error {
 	case err != nil:
 		return err
 	}
-	return h.signInAs(c, user)
+	return h.signInAs(c, user, c.FormValue("next"))
 }
 
 // throttled tells the browser when to try again, and returns the same in words.
@@ -57,11 +57,11 @@ func throttled(c echo.Context) input.FieldError {
 }
 
 // signInAs starts the user's session and goes on to the page that they asked for.
-func (h *SignIn) signInAs(c echo.Context, user models.User) error {
+func (h *SignIn) signInAs(c echo.Context, user models.User, next string) error {
 	if err := h.Sessions.Start(c.Response(), c.Request(), user); err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, localURL(c.FormValue("next")))
+	return c.Redirect(http.StatusSeeOther, localURL(next))
 }
 
 func (h *SignIn) SignOut(c echo.Context) error {
@@ -102,6 +102,6 @@ func (h *SignIn) As(email string) echo.HandlerFunc {
 		if user.Disabled() {
 			return h.render(c, http.StatusForbidden, input.FieldError{Problem: "An admin has disabled " + user.Name + "."})
 		}
-		return h.signInAs(c, user)
+		return h.signInAs(c, user, c.FormValue("next"))
 	}
 }

@@ -50,10 +50,7 @@ func (h *SignIn) FinishSSO(c echo.Context) error {
 	if err != nil {
 		return h.refuseSSO(c, err, next)
 	}
-	if err := h.Sessions.Start(c.Response(), c.Request(), user); err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, localURL(next))
+	return h.signInAs(c, user, next)
 }
 
 // refuseSSO shows the sign-in page with the reason. The particulars go to the log alone.

@@ -11,10 +11,9 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/views/ui"
 )
 
-const ActorKey = "actor"
+const ActorKey, hasPasswordKey = "actor", "has password"
 
 // Actor returns who is signed in, or the zero Actor. The rules take that for
 // the inbox itself, so every route that acts needs RequireUser or RequireRole.
@@ -37,9 +36,7 @@ func (s *Site) LoadUser(next echo.HandlerFunc) echo.HandlerFunc {
 			}
 		default:
 			c.Set(ActorKey, user.Actor())
-			if user.PasswordHash != nil {
-				c.SetRequest(c.Request().WithContext(ui.WithPassword(c.Request().Context())))
-			}
+			c.Set(hasPasswordKey, user.PasswordHash != nil)
 		}
 		return next(c)
 	}
@@ -102,7 +99,7 @@ func (s *Site) RequirePasswords(next echo.HandlerFunc) echo.HandlerFunc {
 
 func RequireOwnPassword(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !ui.HasPassword(c.Request().Context()) {
+		if c.Get(hasPasswordKey) != true {
 			return errNoPassword
 		}
 		return next(c)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -34,7 +35,7 @@ func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Compo
 // before it writes, so that a failure becomes an error page, not half a page.
 func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	page.User, page.Now, page.Zone = Actor(c), s.Now(), ViewerZone(c)
-	page.Banner, page.ExtraNav = s.Banner, s.ExtraNav
+	page.Banner, page.ExtraNav, page.HasPassword = s.Banner, s.ExtraNav, c.Get(hasPasswordKey) == true
 	if status == http.StatusUnprocessableEntity {
 		// The title is the first thing that a screen reader says.
 		page.Title = "Error: " + page.Title
@@ -74,4 +75,17 @@ func ViewerZone(c echo.Context) *time.Location {
 		return time.UTC
 	}
 	return zone
+}
+
+// SendCSV streams a file. An error before its first byte becomes a page, and a later one breaks the connection.
+func SendCSV(c echo.Context, name string, write func(io.Writer) error) error {
+	header := c.Response().Header()
+	header.Set(echo.HeaderContentType, "text/csv; charset=utf-8")
+	header.Set(echo.HeaderContentDisposition, `attachment; filename="`+name+`.csv"`)
+	err := write(c.Response())
+	if err != nil && !c.Response().Committed {
+		header.Del(echo.HeaderContentType)
+		header.Del(echo.HeaderContentDisposition)
+	}
+	return err
 }

@@ -21,7 +21,8 @@ type Page struct {
 	dossier.Header
 	Title string
 	// User is the zero Actor when nobody is signed in.
-	User rules.Actor
+	User        rules.Actor
+	HasPassword bool
 	// Section marks the current link of the navigation, if any.
 	Section Section
 	// ExtraNav follows the product's own links.

@@ -10,7 +10,6 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"context"
 	"fmt"
 
 	"recovery-inbox/auth"
@@ -41,7 +40,7 @@ func PasswordOwner(email string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(email).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/password.templ`, Line: 12, Col: 57}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/password.templ`, Line: 11, Col: 57}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -57,16 +56,6 @@ func PasswordOwner(email string) templ.Component {
 
 // SignInWays says how people can sign in. At least one is on.
 type SignInWays struct{ Passwords, SSO bool }
-
-type hasPasswordKey struct{}
-
-// WithPassword marks a request as that of someone who has a password to change.
-func WithPassword(ctx context.Context) context.Context {
-	return context.WithValue(ctx, hasPasswordKey{}, true)
-}
-
-// HasPassword reports whether WithPassword marked the request.
-func HasPassword(ctx context.Context) bool { return ctx.Value(hasPasswordKey{}) != nil }
 
 func NewPasswordField(label string) Field {
 	hint := fmt.Sprintf("At least %d characters.", auth.MinPasswordLength)
