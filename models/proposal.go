@@ -97,4 +97,3 @@ func (r *Record) Followups() []rules.Followup {
 	}
 	return followups
 }
-

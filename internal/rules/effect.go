@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -19,7 +18,7 @@ type KnownEffect struct {
 	// Gone is set when it counts as failed because the provider no longer has it.
 	Gone bool
 
-	identity string
+	local    localID
 	firstSeq Seq
 	firstAt  time.Time
 	lastSeq  Seq
@@ -43,6 +42,15 @@ type KnownEffect struct {
 	old bool
 }
 
+// localID tells an operation's effects apart. The provider's id does where there is one. Otherwise they go by
+// what made them (one key, one call, or any repeatable call) or what showed them (a source, and a place in its list).
+type localID struct {
+	provider, key string
+	call          Seq
+	source        Source
+	place         int
+}
+
 // StandingIDs lists the provider ids of the standing effects, sorted.
 func StandingIDs(effects []KnownEffect) []string {
 	var ids []string
@@ -61,7 +69,7 @@ func (a *assessment) knownEffects() []KnownEffect {
 	var effects []KnownEffect
 	for _, seen := range a.observations() {
 		seen = a.withFindingsID(seen, effects)
-		known := slices.IndexFunc(effects, func(e KnownEffect) bool { return e.identity == seen.identity })
+		known := slices.IndexFunc(effects, func(e KnownEffect) bool { return e.local == seen.local })
 		switch {
 		case known < 0:
 			effects = append(effects, seen)
@@ -92,38 +100,36 @@ func (a *assessment) observations() []KnownEffect {
 		if effect == nil {
 			continue
 		}
-		source, nameless := FromReply, fmt.Sprint("\x00attempt ", attempt.Seq)
+		source, local := FromReply, localID{call: attempt.Seq}
 		if attempt.Maker != ByInbox {
 			source = FromReport
 		}
-		if attempt.Key != "" && attempt.Retention > 0 {
-			nameless = "\x00key " + attempt.Key
-		}
 		if a.contract.Repeatable {
-			nameless = "\x00repeatable"
+			local = localID{}
+		} else if attempt.Key != "" && attempt.Retention > 0 {
+			local = localID{key: attempt.Key}
 		}
-		seen := observe(Sighting{attempt.ReplySeq, source, attempt.RecordedAt, *effect}, nameless)
+		seen := observe(Sighting{attempt.ReplySeq, source, attempt.RecordedAt, *effect}, local)
 		seen.askedSeq, seen.calledAt, seen.old = attempt.Seq, attempt.StartedAt, a.mayBeReplay(i)
 		all = append(all, seen)
 	}
 	for _, check := range a.Checks {
 		for i, effect := range check.Effects {
-			all = append(all, observe(Sighting{check.Seq, FromCheck, check.StartedAt, effect}, fmt.Sprint("\x00item ", i)))
+			all = append(all, observe(Sighting{check.Seq, FromCheck, check.StartedAt, effect}, localID{source: FromCheck, place: i + 1}))
 		}
 	}
 	for _, sighting := range a.Sightings {
 		if sighting.Source != FromHint {
-			all = append(all, observe(sighting, "\x00"+string(sighting.Source)))
+			all = append(all, observe(sighting, localID{source: sighting.Source}))
 		}
 	}
 	slices.SortStableFunc(all, func(x, y KnownEffect) int { return cmp.Compare(x.lastSeq, y.lastSeq) })
 	return all
 }
 
-// observe knows an effect by its id, or else by the stand-in given.
-func observe(s Sighting, nameless string) KnownEffect {
+func observe(s Sighting, nameless localID) KnownEffect {
 	seen := KnownEffect{
-		Effect: s.Effect, Source: s.Source, SeenAt: s.At, identity: cmp.Or(s.Effect.ID, nameless),
+		Effect: s.Effect, Source: s.Source, SeenAt: s.At, local: cmp.Or(localID{provider: s.Effect.ID}, nameless),
 		firstSeq: s.Seq, firstAt: s.At, lastSeq: s.Seq, askedSeq: s.Seq,
 	}
 	if !seen.Live() {

@@ -13,7 +13,7 @@ func (a *assessment) withFindingsID(seen KnownEffect, effects []KnownEffect) Kno
 	}
 	resent, _ := last(a.Attempts, func(t Attempt) bool { return t.allowedByInbox() && t.Seq < seen.lastSeq })
 	if pending, ok := last(effects, func(e KnownEffect) bool { return e.Status == EffectPending && e.lastSeq > resent.Seq }); ok {
-		seen.ID, seen.identity = pending.ID, pending.identity
+		seen.ID, seen.local = pending.ID, pending.local
 	}
 	return seen
 }
@@ -21,7 +21,7 @@ func (a *assessment) withFindingsID(seen KnownEffect, effects []KnownEffect) Kno
 // withoutNamelessDoubles drops an effect that has no id once a later look at the provider has
 // turned up one that is taken to be the same.
 func (a *assessment) withoutNamelessDoubles(effects []KnownEffect) []KnownEffect {
-	dropped := map[string]bool{}
+	dropped := map[localID]bool{}
 	for _, nameless := range effects {
 		if nameless.ID != "" {
 			continue
@@ -30,18 +30,18 @@ func (a *assessment) withoutNamelessDoubles(effects []KnownEffect) []KnownEffect
 		if named < 0 {
 			continue
 		}
-		dropped[nameless.identity] = true
+		dropped[nameless.local] = true
 		if nameless.Live() {
 			effects[named].namelessSeq = nameless.firstSeq
 			effects[named].appliedSeq = min(effects[named].appliedSeq, cmp.Or(nameless.appliedSeq, effects[named].appliedSeq))
 		}
 	}
-	return filter(effects, func(e KnownEffect) bool { return !dropped[e.identity] })
+	return filter(effects, func(e KnownEffect) bool { return !dropped[e.local] })
 }
 
 func (a *assessment) isSameEffect(nameless, other KnownEffect) bool {
 	switch {
-	case other.identity == nameless.identity:
+	case other.local == nameless.local:
 		return false
 	case other.liveSeq > nameless.askedSeq:
 		return true

@@ -122,3 +122,17 @@ func TestAFindingWithoutAnIDIsNotAboutWhatHadEndedBeforeTheLastSend(t *testing.T
 	assert.Equal(t, rules.Applied, verdict.Outcome)
 	assert.Equal(t, []string{""}, rules.StandingIDs(verdict.Effects))
 }
+
+func TestEffectsWithoutIDsAreToldApartByWhatMadeOrShowedThem(t *testing.T) {
+	t.Parallel()
+	made := success(applied(""))
+	stories{
+		"two calls under one key": refund(noLookup).sent(made).sent(made),
+		"one item of two lists":   refund().checked(applied("")).checked(applied("")),
+	}.haveOutcome(t, rules.Applied)
+	stories{
+		"two calls with no key":    refund(noLookup, noKeys).sent(made).sent(made),
+		"two calls under two keys": refund(noLookup).sent(made).freshKey().sent(made),
+		"two items of one list":    refund().checked(applied(""), applied("")),
+	}.haveOutcome(t, rules.Mismatch)
+}
