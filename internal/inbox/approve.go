@@ -39,7 +39,7 @@ func (i *Inbox) Approve(ctx context.Context, id uuid.UUID, actor rules.Actor) (*
 
 func (i *Inbox) checkBeforeApproval(ctx context.Context, id uuid.UUID, actor rules.Actor) error {
 	proposal, err := i.store.Outside(ctx).Proposal(id)
-	if err != nil || proposal.Ask.Kind != rules.ActionRepair && !proposal.Ask.TakesBack() {
+	if err != nil || proposal.Ask.Kind != rules.ActionRepair && !proposal.Ask.Compensation.TakesBack() {
 		return err
 	}
 	seen, err := i.View(ctx, proposal.OperationID, actor)

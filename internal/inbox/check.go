@@ -131,7 +131,7 @@ func readPayment(ctx context.Context, seen *Case) (fact *models.PaymentFact, err
 // checkBeforeUndo reads the effect again, so that nothing is taken back which has failed unseen.
 // If that read fails, the undo rests on the last one that worked.
 func (i *Inbox) checkBeforeUndo(ctx context.Context, follows *decide.Follows, actor rules.Actor) error {
-	if follows == nil || !follows.Proposal.Ask.TakesBack() || !follows.Original.Contract.Lookup.Available || follows.Original.Erased() {
+	if follows == nil || !follows.Proposal.Ask.Compensation.TakesBack() || !follows.Original.Contract.Lookup.Available || follows.Original.Erased() {
 		return nil
 	}
 	seen, err := i.View(ctx, follows.Original.ID, actor)

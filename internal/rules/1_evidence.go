@@ -42,11 +42,8 @@ const (
 // Outcomes lists every outcome, the most worrying first.
 func Outcomes() []Outcome { return []Outcome{Unknown, Mismatch, NotApplied, NotSent, Pending, Applied} }
 
-// OutcomesWithoutEffect lists those under which nothing has happened at the provider, and nothing is about to.
-func OutcomesWithoutEffect() []Outcome { return []Outcome{NotSent, NotApplied} }
-
-// WithoutEffect reports whether it is one of OutcomesWithoutEffect.
-func (o Outcome) WithoutEffect() bool { return slices.Contains(OutcomesWithoutEffect(), o) }
+// WithoutEffect reports whether nothing has happened at the provider, and nothing is about to.
+func (o Outcome) WithoutEffect() bool { return o == NotSent || o == NotApplied }
 
 // deriveOutcome says that nothing was applied only once no attempt is open and no success waits to be confirmed.
 func (a *assessment) deriveOutcome() Outcome {

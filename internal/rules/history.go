@@ -15,9 +15,10 @@ type History struct {
 	DueAt        time.Time
 	Owner        UserID
 	OwnerName    string
-	// PersonOnly is set for work that the inbox never sends by itself.
+	// PersonOnly is set for work that the inbox never sends by itself. It lasts, and a batch may still send it.
 	PersonOnly bool
 	// Stopped is set from the end of a proposal that was not approved until a person releases the operation.
+	// Like a doubt, it also keeps back a batch and any claim.
 	Stopped bool
 	// WasHeld is the Verdict.Held that was last saved.
 	WasHeld bool
@@ -199,6 +200,9 @@ const (
 	FromCheck   Source = "check"
 	FromEvent   Source = "event"
 	FromFinding Source = "finding"
+	// FromHint marks a provider's event that shows nothing of the operation's own effects, such as
+	// one about another refund on its payment. It is no evidence, only a reason to read the provider.
+	FromHint Source = "hint"
 )
 
 // Sighting is one observation of an effect. Those in replies and checks are not repeated in History.Sightings.
@@ -286,7 +290,3 @@ func Latest(a, b time.Time) time.Time {
 func (a *assessment) checkedSince(t time.Time) bool {
 	return slices.ContainsFunc(a.Checks, func(c Check) bool { return c.Succeeded() && !c.StartedAt.Before(t) })
 }
-
-// FromHint marks a provider's event that shows nothing of the operation's own effects, such as
-// one about another refund on its payment. It is no evidence, only a reason to read the provider.
-const FromHint Source = "hint"

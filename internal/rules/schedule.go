@@ -167,18 +167,13 @@ func (a *assessment) limitReached() Reason {
 // retryDeadline counts from the first failure, so that waiting for a first turn uses none of the window.
 // Nor does a pause, which is our own doing. A suspension does, so that a provider that stays down comes before a person.
 func (a *assessment) retryDeadline() time.Time {
-	var first time.Time
-	if len(a.Attempts) > 0 && !a.contract.Retry.Automatic {
-		return first
+	switch retry, failed := a.contract.Retry, a.failedChecks(); {
+	case len(a.Attempts) > 0 && retry.Automatic:
+		return a.Flow.afterRunning(a.Attempts[0].RecordedAt, retry.Window)
+	case len(a.Attempts) == 0 && len(failed) > 0:
+		return a.Flow.afterRunning(failed[0].StartedAt, retry.Window)
 	}
-	if len(a.Attempts) > 0 {
-		first = a.Attempts[0].RecordedAt
-	} else if failed := a.failedChecks(); len(failed) > 0 {
-		first = failed[0].StartedAt
-	} else {
-		return first
-	}
-	return a.Flow.afterRunning(first, a.contract.Retry.Window)
+	return time.Time{}
 }
 
 func (a *assessment) ownAttempts() []Attempt {

@@ -118,9 +118,7 @@ func (a *assessment) mayUndo(compensation Compensation, effect KnownEffect) Perm
 	if compensation.ByReference && !a.bearsReference(effect) {
 		return blocked(Premature, ReferenceUnproved)
 	}
-	asked := a.isAsked(func(ask Ask) bool {
-		return ask.Kind == ActionCompensate && ask.Compensation.Undoes && ask.Compensation.EffectID == effect.ID
-	})
+	asked := a.isAsked(func(ask Ask) bool { return ask.Compensation.Undoes && ask.Compensation.EffectID == effect.ID })
 	if a.undoStarted(effect) || asked {
 		return blocked(Proposed, UndoAsked)
 	}
@@ -156,7 +154,7 @@ func (a *assessment) noOtherUndo() Permission {
 
 func (a *assessment) mayCompensate(compensation Compensation, effectID string) Permission {
 	asked := a.isAsked(func(ask Ask) bool {
-		return ask.Kind == ActionCompensate && ask.Compensation.Name == compensation.Name && ask.Compensation.EffectID == effectID
+		return ask.Compensation.Name == compensation.Name && ask.Compensation.EffectID == effectID
 	})
 	if asked || a.started(compensation.Name, effectID) {
 		return blocked(Proposed, AlreadyAsked)
@@ -186,7 +184,7 @@ func (a *assessment) applyUndos(e *KnownEffect) {
 		if undo.Removes && stillThere {
 			continue
 		}
-		e.Undone, e.takenBack = true, undo.takesBack()
+		e.Undone, e.takenBack = true, undo.TakesBack()
 		if undo.Removes {
 			e.Status = EffectFailed
 		}

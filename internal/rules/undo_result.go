@@ -14,11 +14,8 @@ func (e Effect) Cancelled() bool {
 	})
 }
 
-// takesBack reports whether it is an undo by other means than the effect's removal, which does harm if there is no effect.
-func (c Compensation) takesBack() bool { return c.Undoes && !c.Removes }
-
-// TakesBack reports whether the ask is for such an undo, which needs a fresh look at its effect.
-func (ask Ask) TakesBack() bool { return ask.Kind == ActionCompensate && ask.Compensation.takesBack() }
+// TakesBack reports whether it is an undo by other means than the effect's removal, which does harm if there is no effect.
+func (c Compensation) TakesBack() bool { return c.Undoes && !c.Removes }
 
 // stillNeeded keeps an undo from taking back what the customer never got, and spares people a cancel that has come too late.
 func (a *assessment) stillNeeded() Permission {
@@ -30,7 +27,7 @@ func (a *assessment) stillNeeded() Permission {
 	if p.Asked.OnlyCancellable && a.outcome == NotApplied && len(effects) > 0 && !effects[0].Cancellable {
 		return blocked(NothingToUndo, TooLateToCancel)
 	}
-	if !p.Asked.takesBack() {
+	if !p.Asked.TakesBack() {
 		return Permission{}
 	}
 	ended := len(effects) > 0 && !slices.ContainsFunc(effects, KnownEffect.Live)

@@ -221,6 +221,7 @@ var removalsByExample = []removal{
 	{"a new doubt lapses a proposal to send", "action_proposal.go", "a.releasesUnseen(p.Ask)", "false"},
 	{"a finding is not about what had ended before the last send", "effect_nameless.go", "e.lastSeq > «resent.Seq»", "resent.Seq*0"},
 	{"what the provider's export lists is not sent", "send_clauses.go", "if «a.AlreadyMade» {", "false"},
+	{"an approved cleanup outdates a form", "action_proposal.go", "return «f.Cleanup»", "false"},
 	{"a new doubt outdates a form", "action_proposal.go", "a.isStopped(), «a.doubtsPrint»", `""`},
 	{"a word that came too late stops a rerun too", "undo_result.go", "a.overtakenStop() != 0", "false"},
 	{"a duplicate of what was undone is in doubt", "send_relative.go", "tied := «a.DuplicateOf == r.ID»", "false"},
