@@ -40,6 +40,7 @@ linters:
           allow:
             - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
+            - recovery-inbox/internal/wording
           deny: *upwards
         destination:
           files: ["**/internal/destination/**", "!**/destinationtest/**", "!$test"]

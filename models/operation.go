@@ -86,7 +86,7 @@ type Progress struct {
 	Outcome   rules.Outcome
 	Suggested rules.Action
 	Cause     rules.Cause
-	// Trouble says in a few words what went wrong last.
+	// Trouble is what went wrong last: a code of wording.Trouble, or text such as the provider's.
 	Trouble    string
 	ProviderID string
 	Amount     *int64

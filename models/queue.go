@@ -222,8 +222,8 @@ const identified = `SELECT operation_id FROM identifiers WHERE value = @text AND
 	UNION ALL SELECT id FROM operations WHERE key = @text OR id = @id
 	UNION ALL SELECT id FROM operations WHERE key ~>=~ (@text || ':') AND key ~<~ (@text || ';')`
 
-// LikeEscaper makes a text mean itself in a LIKE pattern.
-var LikeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+// likeEscaper makes a text mean itself in a LIKE pattern.
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // searchFor narrows a query by identifier or else by text: cus_77 does not mean cus_770. Asking for
 // both at once would also make PostgreSQL read every match of a common word before it lists the first.
@@ -238,5 +238,5 @@ func searchFor(query *gorm.DB, search string) *gorm.DB {
 	if isIdentifier || utf8.RuneCountInString(search) < shortestText {
 		return query.Where("id IN ("+identified+")", values)
 	}
-	return query.Where("id IN (SELECT operation_id FROM search_texts WHERE text ILIKE ?)", "%"+LikeEscaper.Replace(search)+"%")
+	return query.Where("id IN (SELECT operation_id FROM search_texts WHERE text ILIKE ?)", "%"+likeEscaper.Replace(search)+"%")
 }

@@ -57,7 +57,7 @@ func TestEveryCodeHasWords(t *testing.T) {
 	}
 }
 
-func TestEveryEventHasWords(t *testing.T) {
+func TestEveryEventAndTroubleHasWords(t *testing.T) {
 	t.Parallel()
 	used, code := map[rules.Code]bool{}, regexp.MustCompile(`^"([a-z]+:[a-z_]+)"$`)
 	for _, pattern := range []string{"../inbox/decide/*.go", "sentence.go"} {
@@ -72,8 +72,17 @@ func TestEveryEventHasWords(t *testing.T) {
 			used[rules.Code("received:"+strings.Trim(spec.Values[0].(*ast.BasicLit).Value, `"`))] = true
 		}
 	})
+	inspect(t, "../rules/*.go", func(spec *ast.ValueSpec) {
+		if kind, ok := spec.Type.(*ast.Ident); ok && kind.Name == "Cause" {
+			used[rules.Code("trouble:"+strings.Trim(spec.Values[0].(*ast.BasicLit).Value, `"`))] = true
+		}
+	})
+	worded := slices.Collect(maps.Keys(history))
+	for code := range troubles {
+		worded = append(worded, rules.Code(code))
+	}
 
-	require.ElementsMatch(t, slices.Collect(maps.Keys(used)), slices.Collect(maps.Keys(history)), "list A is the codes in use, and list B those in history.go")
+	require.ElementsMatch(t, slices.Collect(maps.Keys(used)), worded, "list A is the codes in use, and list B those in history.go and cause.go")
 	full := Sentence{Args: []string{"a", "b", "c"}, Ask: "ask:send", Provider: "Stripe", Noun: "refund", Quote: "q"}
 	evidence := Evidence{Reply: rules.Reply{Message: "m"}, Category: rules.Test}
 	for code, text := range history {

@@ -124,7 +124,7 @@ func (q Queue) rowDetail(ctx context.Context, row models.Row) string {
 		key = row.Key
 	}
 	return ui.Joined(ui.OnlyIf(rowLostOwner(row), absenceText(row.OwnerName, row.Absence)), cmp.Or(row.CustomerName, row.CustomerEmail), key,
-		q.Providers.Title(row.Destination), ui.OnlyIf(row.Paid != nil && row.Amount != nil, row.MoneyAsked()+" asked"), row.Trouble, attempts)
+		q.Providers.Title(row.Destination), ui.OnlyIf(row.Paid != nil && row.Amount != nil, row.MoneyAsked()+" asked"), wording.Trouble(row.Trouble), attempts)
 }
 
 func rowLostOwner(row models.Row) bool { return row.Absence != models.Present && row.ClosedAt == nil }
@@ -134,7 +134,7 @@ func rowStep(ctx context.Context, row models.Row) string {
 	switch {
 	case row.WaitingUntil != nil:
 		return "Waiting, back " + ui.RelativeText(ctx, *row.WaitingUntil)
-	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == wording.Cause(rules.CauseAccess)):
+	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == "trouble:access"):
 		return "Fix the access"
 	case row.State == rules.AwaitingRepair:
 		return "Fix the input"

@@ -67,12 +67,12 @@ func (c *Change) followupTrouble() string {
 	verdict := c.Verdict
 	switch {
 	case verdict.Send.Obstacle == rules.Moved:
-		return "approved for another address or account"
+		return "trouble:moved"
 	case len(verdict.Unfinished) > 0:
 		followup := verdict.Unfinished[len(verdict.Unfinished)-1]
 		return "“" + followup.Title + "” " + wording.Progress(followup)
 	case verdict.Owed:
-		return "what was asked for is still owed"
+		return "trouble:owed"
 	}
 	return ""
 }

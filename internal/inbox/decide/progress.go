@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 )
 
@@ -90,28 +89,31 @@ func (c *Change) summariseAttempts() {
 	}
 	if check, checked := c.LastCheck(); checked && c.Outcome == rules.NotSent && !c.State.Closed() {
 		if found := check.Fact.Check; found.UnknownPayment {
-			c.Trouble = "payment not found"
+			c.Trouble = "trouble:no_payment"
 		} else if !found.Succeeded() {
-			c.Cause, c.Trouble = cmp.Or(found.Cause, c.Cause), cmp.Or(wording.Cause(found.Cause), "check failed")
+			c.Trouble = "trouble:unchecked"
+			if found.Cause != "" {
+				c.Cause, c.Trouble = found.Cause, "trouble:"+string(found.Cause)
+			}
 		}
 	}
 	if c.Verdict.Held {
-		c.Trouble = "held: may be a duplicate"
+		c.Trouble = "trouble:held"
 	}
 	if c.Verdict.OtherCurrency && !c.State.Closed() {
-		c.Trouble = "not the payment's currency"
+		c.Trouble = "trouble:currency"
 	}
 	if c.PolicyHolds() && !c.State.Closed() {
-		c.Trouble = "policy changed"
+		c.Trouble = "trouble:policy"
 		if c.PresentRuling == nil {
-			c.Trouble = "policy could not decide"
+			c.Trouble = "trouble:undecided"
 		}
 	}
 	if c.Contract.Configured {
 		c.Trouble = cmp.Or(c.Revision().Problem, c.Trouble)
 	}
 	if slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return !e.Live() }) && c.Outcome == rules.NotApplied && !c.State.Closed() {
-		c.Trouble = "failed at the provider"
+		c.Trouble = "trouble:failed"
 	}
 }
 
@@ -119,5 +121,5 @@ func trouble(reply rules.Reply) string {
 	if reply.Cause == rules.CauseInvalid && reply.Message != "" {
 		return reply.Message
 	}
-	return wording.Cause(reply.Cause)
+	return "trouble:" + string(reply.Cause)
 }
