@@ -46,7 +46,7 @@ type Demo struct {
 
 	app    *app.App
 	config *config.Config
-	clock  *clock
+	clock  clock
 	outage outageSwitch
 	// requests is the help desk's list as it stood when the demo started.
 	requests [][]string
@@ -86,12 +86,9 @@ func Open(ctx context.Context, listen string) (*Demo, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	clock := &clock{}
-	provider := sandbox.New(clock.now)
-	demo := &Demo{
-		URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}, Provider: provider,
-		clock: clock, database: database, listener: listener, sandbox: httptest.NewServer(provider),
-	}
+	demo := &Demo{URL: &url.URL{Scheme: "http", Host: listener.Addr().String()}, database: database, listener: listener}
+	demo.Provider = sandbox.New(demo.clock.now)
+	demo.sandbox = httptest.NewServer(demo.Provider)
 	demo.outage.demo = demo
 	if err := demo.build(); err != nil {
 		return nil, errors.Join(err, demo.Close())

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"recovery-inbox/internal/trial/sandbox"
 )
 
 const (
@@ -64,16 +66,17 @@ func history(s *stage) {
 	}
 }
 
-// first adds the operation's arrival.
-func (p *past) first(play func()) {
-	p.steps = append(p.steps, scene{ago: p.at, play: play, brief: true})
+// sends adds the operation's arrival, whose call meets the fault if one is given.
+func (p *past) sends(o *operation, fault ...sandbox.Fault) *operation {
+	p.steps = append(p.steps, scene{ago: p.at, play: func() { o.send(fault...) }, brief: true})
+	return o
 }
 
 // within adds a scene some time after the one before. Short delays are the likelier.
 func (p *past) within(longest time.Duration, play func()) {
 	share := p.dice.Float64()
 	p.at -= 5*time.Minute + time.Duration(share*share*float64(longest)).Truncate(time.Second)
-	p.first(play)
+	p.steps = append(p.steps, scene{ago: p.at, play: play, brief: true})
 }
 
 func (p *past) customer() string { return sampleCustomer(p.dice.IntN(len(sampleCustomers))) }

@@ -18,7 +18,8 @@ func survivesItsOutage(t *testing.T, demo *Demo) {
 	demo.clock.hold(time.Now())
 	pass := func(d time.Duration) {
 		require.NoError(t, events.forward(t.Context()))
-		require.NoError(t, s.runUntil(demo.clock.now().Add(d)))
+		require.NoError(t, s.runJobsUntil(demo.clock.now().Add(d)))
+		require.NoError(t, demo.app.Queue.RunPeriodic(t.Context()))
 	}
 	resolved := func() map[string]int {
 		var destinations []string

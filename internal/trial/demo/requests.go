@@ -10,9 +10,7 @@ import (
 	"recovery-inbox/internal/platform/money"
 )
 
-// lastMonth leaves something to explain in the help desk's list.
-var lastMonth = []story{neverReachedTheInbox}
-
+// neverReachedTheInbox leaves something to explain in the help desk's list of last month.
 func neverReachedTheInbox(s *stage) {
 	year, month, _ := s.present.UTC().Date()
 	refund := s.refund(990, "Refund agreed by phone", "Joinery Ltd", 4200, "EUR")

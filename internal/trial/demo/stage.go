@@ -16,10 +16,12 @@ const (
 	periodicGap = 12 * time.Hour
 )
 
-// A story says what happened to an operation or two, and how long ago.
-type story func(*stage)
-
-var stories = slices.Concat(lostCalls, holds, providerAnswers, approvals, fieldService, closedWork, outages, policies, leadIntakes, repairs, intakes, deadlines, lastMonth)
+// stories say what happened to some operations, and how long ago.
+var stories = []func(*stage){
+	history, lostCalls, holds, providerAnswers, approvals, fieldService, closedWork,
+	couriersRecoveredByThemselves, refundsLeftByAnOutage, refundFailedDaysLater, workflowPaused,
+	policies, leadIntakes, repairs, toldByTheErrorTrigger, unreadableReport, deadlines, neverReachedTheInbox,
+}
 
 // stage plays the scenes of all stories in the order of their times.
 type stage struct {
@@ -54,40 +56,31 @@ func (s *stage) must(doing string, err error) {
 }
 
 func (d *Demo) fill(ctx context.Context) error {
-	clock := d.clock
-	s := &stage{Demo: d, ctx: ctx, actors: map[person]rules.Actor{}, present: clock.now().Truncate(time.Second)}
-	history(s)
+	s := &stage{Demo: d, ctx: ctx, actors: map[person]rules.Actor{}, present: d.clock.now().Truncate(time.Second)}
 	for _, tell := range stories {
 		tell(s)
 	}
 	slices.SortStableFunc(s.scenes, func(a, b scene) int { return cmp.Compare(b.ago, a.ago) })
 
-	present := s.present
-	var periodicAt time.Time
-	clock.hold(present.Add(-s.scenes[0].ago - day))
-	defer clock.release()
+	d.clock.hold(s.present.Add(-s.scenes[0].ago - day))
+	defer d.clock.release()
 	s.must("adding users", s.hire())
+	// The last scene is the present, for the jobs that are due by then.
+	s.ago(0, func() { d.requests = s.asked })
+	var periodicAt time.Time
 	for _, scene := range s.scenes {
-		run, moment := s.runJobsUntil, present.Add(-scene.ago)
+		moment := s.present.Add(-scene.ago)
+		s.must("running jobs", s.runJobsUntil(moment))
 		if !scene.brief || moment.Sub(periodicAt) >= periodicGap {
-			run, periodicAt = s.runUntil, moment
+			s.must("running jobs", s.app.Queue.RunPeriodic(ctx))
+			periodicAt = moment
 		}
-		if s.must("running jobs", run(moment)); s.err != nil {
-			return s.err
+		if s.err != nil {
+			break
 		}
 		scene.play()
 	}
-	s.must("running jobs", s.runUntil(present))
-	d.requests = s.asked
 	return s.err
-}
-
-// runUntil is runJobsUntil, and then runs the periodic jobs.
-func (s *stage) runUntil(moment time.Time) error {
-	if err := s.runJobsUntil(moment); err != nil {
-		return err
-	}
-	return s.app.Queue.RunPeriodic(s.ctx)
 }
 
 // runJobsUntil moves the clock to a moment, and on the way runs each job at its time.

@@ -8,17 +8,8 @@ import (
 )
 
 // closedWork shows each way in which an operation ends.
-var closedWork = []story{
-	wentThroughAtOnce,
-	resolvedByACheck,
-	resolvedByARetry,
-	resolvedAfterAFinding,
-	askedTooLate,
-	requestWithdrawn,
-	excludedWhileUnknown,
-}
-
-func wentThroughAtOnce(s *stage) {
+func closedWork(s *stage) {
+	// These went through at once.
 	for i, refund := range []*operation{
 		s.refund(1008, "Refund of a duplicate order", "Cycles BV", 7900, "EUR"),
 		s.refund(1024, "Refund of an overcharge", "Software Inc", 1200, "USD"),
@@ -26,44 +17,32 @@ func wentThroughAtOnce(s *stage) {
 	} {
 		s.ago(5*day/time.Duration(1+4*i), func() { refund.send() })
 	}
-}
 
-func resolvedByACheck(s *stage) {
-	refund := s.refund(1044, "Refund of a missed visit", "Cleaning Ltd", 5500, "EUR")
-	s.ago(21*time.Hour, func() { refund.send(sandbox.DropReply()) })
-	s.ago(18*time.Hour, func() { refund.by(support).check() })
-}
+	checked := s.refund(1044, "Refund of a missed visit", "Cleaning Ltd", 5500, "EUR")
+	s.ago(21*time.Hour, func() { checked.send(sandbox.DropReply()) })
+	s.ago(18*time.Hour, func() { checked.by(support).check() })
 
-func resolvedByARetry(s *stage) {
-	refund := s.refund(1045, "Refund of a late fee", "Storage Inc", 3500, "USD")
-	s.ago(20*time.Hour, func() { refund.send(sandbox.DropRequest()) })
-	s.ago(17*time.Hour, func() { refund.by(support).retry() })
-}
+	retried := s.refund(1045, "Refund of a late fee", "Storage Inc", 3500, "USD")
+	s.ago(20*time.Hour, func() { retried.send(sandbox.DropRequest()) })
+	s.ago(17*time.Hour, func() { retried.by(support).retry() })
 
-func resolvedAfterAFinding(s *stage) {
-	email := s.email(1015, "Invoice copy", "Architects SA")
-	s.ago(3*day+9*time.Hour, func() { email.send(sandbox.DropRequest()) })
-	s.ago(3*day+2*time.Hour, func() { email.by(support).findNothing("The mailer's log has no message to this address.", "") })
-	s.ago(3*day+time.Hour, func() { email.by(approver).approve() })
-}
+	foundNothing := s.email(1015, "Invoice copy", "Architects SA")
+	s.ago(3*day+9*time.Hour, func() { foundNothing.send(sandbox.DropRequest()) })
+	s.ago(3*day+2*time.Hour, func() { foundNothing.by(support).findNothing("The mailer's log has no message to this address.", "") })
+	s.ago(3*day+time.Hour, func() { foundNothing.by(approver).approve() })
 
-func askedTooLate(s *stage) {
-	refund := s.refund(1057, "Refund of last month's plan", "Music Ltd", 9900, "EUR")
-	refund.Decision.Eligible, refund.askedAfter = new(false), 40*day
-	s.ago(390*time.Minute, func() { refund.send() })
-}
+	askedTooLate := s.refund(1057, "Refund of last month's plan", "Music Ltd", 9900, "EUR")
+	askedTooLate.Decision.Eligible, askedTooLate.askedAfter = new(false), 40*day
+	s.ago(390*time.Minute, func() { askedTooLate.send() })
 
-func requestWithdrawn(s *stage) {
-	job := s.job(2226, "Hang a display", "Gallery Ltd", "")
-	s.ago(15*time.Hour, func() { job.send() })
-	s.ago(12*time.Hour, func() { job.by(support).exclude(rules.Withdrawn, "The customer has hung it themselves.") })
-}
+	withdrawn := s.job(2226, "Hang a display", "Gallery Ltd", "")
+	s.ago(15*time.Hour, func() { withdrawn.send() })
+	s.ago(12*time.Hour, func() { withdrawn.by(support).exclude(rules.Withdrawn, "The customer has hung it themselves.") })
 
-func excludedWhileUnknown(s *stage) {
-	refund := s.refund(1003, "Refund of a rounding error", "Tools Inc", 40, "USD")
-	s.ago(6*day, func() { refund.send(sandbox.StoredError()) })
+	givenUp := s.refund(1003, "Refund of a rounding error", "Tools Inc", 40, "USD")
+	s.ago(6*day, func() { givenUp.send(sandbox.StoredError()) })
 	s.ago(5*day, func() {
-		refund.by(support).exclude(rules.Accepted, "Too small to pursue. The customer has a voucher instead.")
+		givenUp.by(support).exclude(rules.Accepted, "Too small to pursue. The customer has a voucher instead.")
 	})
-	s.ago(5*day-time.Hour, func() { refund.by(approver).approve() })
+	s.ago(5*day-time.Hour, func() { givenUp.by(approver).approve() })
 }

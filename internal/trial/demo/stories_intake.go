@@ -10,9 +10,6 @@ import (
 	"recovery-inbox/models"
 )
 
-// intakes are what other tools send when nobody has prepared them.
-var intakes = []story{toldByTheErrorTrigger, unreadableReport}
-
 func toldByTheErrorTrigger(s *stage) {
 	s.ago(5*time.Hour, func() {
 		_, _, err := s.app.Inbox.ReportFailedRun(s.ctx, s.token, inbox.FailedRun{

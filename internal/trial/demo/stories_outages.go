@@ -7,14 +7,6 @@ import (
 	"recovery-inbox/models"
 )
 
-// outages show trouble that is wider than one call, or comes long after it.
-var outages = []story{
-	couriersRecoveredByThemselves,
-	refundsLeftByAnOutage,
-	refundFailedDaysLater,
-	workflowPaused,
-}
-
 func couriersRecoveredByThemselves(s *stage) {
 	const began = 4*day + 6*time.Hour
 	s.ago(began, func() { s.Provider.StartOutage(sandbox.DropRequest()) })

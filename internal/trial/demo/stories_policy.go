@@ -13,17 +13,8 @@ const (
 	firstPolicy = `received_at - date(facts.charged_at) <= duration("24h")`
 )
 
-var policies = []story{policyTightened, askedJustInTime, heldByTheNewPolicy, factMissing}
-
-func (s *stage) renewal(request int, customer string, askedAfter time.Duration) *operation {
-	o := s.refund(request, "Refund of a renewal", customer, 8900, "EUR")
-	o.Workflow.Name, o.askedAfter = renewals, askedAfter
-	o.Decision.Eligible, o.Decision.PolicyVersion = nil, ""
-	return o
-}
-
-// policyTightened stands in for a restart, which is safe while the stories are all that runs.
-func policyTightened(s *stage) {
+func policies(s *stage) {
+	// This stands in for a restart, which is safe while the stories are all that runs.
 	present := s.config.Workflows[renewals]
 	earlier := present
 	var err error
@@ -31,22 +22,23 @@ func policyTightened(s *stage) {
 	s.must("compiling the first policy", err)
 	s.config.Workflows[renewals] = earlier
 	s.ago(5*time.Hour, func() { s.config.Workflows[renewals] = present })
+
+	justInTime := s.renewal(1081, "Florists Ltd", 23*time.Hour+50*time.Minute)
+	s.ago(33*time.Hour, func() { justInTime.send(sandbox.DropRequest()) })
+	s.ago(27*time.Hour, func() { justInTime.by(support).retry() })
+
+	heldByNewPolicy := s.renewal(1082, "Surveyors BV", 23*time.Hour+50*time.Minute)
+	s.ago(7*time.Hour, func() { heldByNewPolicy.send(sandbox.DropRequest()) })
+	s.ago(time.Hour, func() { heldByNewPolicy.by(support).check() })
+
+	factMissing := s.renewal(1083, "Kitchens AB", time.Hour)
+	factMissing.Decision.Facts = []byte(`{"plan": "annual", "seats": 3}`)
+	s.ago(3*time.Hour, func() { factMissing.send() })
 }
 
-func askedJustInTime(s *stage) {
-	refund := s.renewal(1081, "Florists Ltd", 23*time.Hour+50*time.Minute)
-	s.ago(33*time.Hour, func() { refund.send(sandbox.DropRequest()) })
-	s.ago(27*time.Hour, func() { refund.by(support).retry() })
-}
-
-func heldByTheNewPolicy(s *stage) {
-	refund := s.renewal(1082, "Surveyors BV", 23*time.Hour+50*time.Minute)
-	s.ago(7*time.Hour, func() { refund.send(sandbox.DropRequest()) })
-	s.ago(time.Hour, func() { refund.by(support).check() })
-}
-
-func factMissing(s *stage) {
-	refund := s.renewal(1083, "Kitchens AB", time.Hour)
-	refund.Decision.Facts = []byte(`{"plan": "annual", "seats": 3}`)
-	s.ago(3*time.Hour, func() { refund.send() })
+func (s *stage) renewal(request int, customer string, askedAfter time.Duration) *operation {
+	o := s.refund(request, "Refund of a renewal", customer, 8900, "EUR")
+	o.Workflow.Name, o.askedAfter = renewals, askedAfter
+	o.Decision.Eligible, o.Decision.PolicyVersion = nil, ""
+	return o
 }

@@ -9,7 +9,18 @@ import (
 )
 
 // leadIntakes are requests of three steps, each of which waits for the one before.
-var leadIntakes = []story{stuckAtTheTask, taskEndedWithoutEffect, unknownTaskCleanedUp}
+func leadIntakes(s *stage) {
+	// This one is stuck at its task.
+	s.lead(160*time.Minute, 6001, "Joinery Ltd", sandbox.DropRequest())
+
+	excluded := s.lead(22*time.Hour, 6002, "Caterers SA", sandbox.Invalid("no sales team covers this region"))
+	s.ago(20*time.Hour, func() { excluded.by(support).exclude(rules.Other, "We do not sell in this region.") })
+
+	cleanedUp := s.leadStep(6003, "create-task", "tasks", "Create a follow-up task", "Movers GmbH")
+	s.ago(26*time.Hour, func() { cleanedUp.send(sandbox.DropRequest()) })
+	s.ago(24*time.Hour, func() { cleanedUp.by(support).compensate("clean-up", "The lead has asked not to be called.") })
+	s.ago(23*time.Hour, func() { cleanedUp.by(approver).approve() })
+}
 
 func (s *stage) leadStep(request int, step, destination, title, customer string) *operation {
 	o := s.operation("lead-intake", request, step, title, customer)
@@ -30,18 +41,4 @@ func (s *stage) lead(ago time.Duration, request int, customer string, fault sand
 		email.send()
 	})
 	return task
-}
-
-func stuckAtTheTask(s *stage) { s.lead(160*time.Minute, 6001, "Joinery Ltd", sandbox.DropRequest()) }
-
-func taskEndedWithoutEffect(s *stage) {
-	task := s.lead(22*time.Hour, 6002, "Caterers SA", sandbox.Invalid("no sales team covers this region"))
-	s.ago(20*time.Hour, func() { task.by(support).exclude(rules.Other, "We do not sell in this region.") })
-}
-
-func unknownTaskCleanedUp(s *stage) {
-	task := s.leadStep(6003, "create-task", "tasks", "Create a follow-up task", "Movers GmbH")
-	s.ago(26*time.Hour, func() { task.send(sandbox.DropRequest()) })
-	s.ago(24*time.Hour, func() { task.by(support).compensate("clean-up", "The lead has asked not to be called.") })
-	s.ago(23*time.Hour, func() { task.by(approver).approve() })
 }
