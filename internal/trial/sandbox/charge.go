@@ -39,14 +39,6 @@ type stripeLedger struct {
 	refundsByID map[string]*refundEntry
 }
 
-func newStripeLedger() stripeLedger {
-	return stripeLedger{
-		charges:     map[string]*chargeEntry{},
-		intents:     map[string]*chargeEntry{},
-		refundsByID: map[string]*refundEntry{},
-	}
-}
-
 // AddCharge records a payment and returns it complete. What is left out defaults to new ids,
 // EUR 100.00 and the present time. A known id returns the charge already held, unchanged.
 func (p *Provider) AddCharge(charge Charge) Charge {

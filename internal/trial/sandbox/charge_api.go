@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -24,16 +26,17 @@ type chargeJSON struct {
 	Status         string `json:"status"`
 }
 
-type paymentIntentJSON[LatestCharge string | chargeJSON] struct {
-	ID             string       `json:"id"`
-	Object         string       `json:"object"`
-	Amount         int64        `json:"amount"`
-	AmountReceived int64        `json:"amount_received"`
-	Created        int64        `json:"created"`
-	Currency       string       `json:"currency"`
-	LatestCharge   LatestCharge `json:"latest_charge"`
-	Livemode       bool         `json:"livemode"`
-	Status         string       `json:"status"`
+type paymentIntentJSON struct {
+	ID             string `json:"id"`
+	Object         string `json:"object"`
+	Amount         int64  `json:"amount"`
+	AmountReceived int64  `json:"amount_received"`
+	Created        int64  `json:"created"`
+	Currency       string `json:"currency"`
+	// LatestCharge is its id or, if expanded, the charge itself.
+	LatestCharge json.RawMessage `json:"latest_charge"`
+	Livemode     bool            `json:"livemode"`
+	Status       string          `json:"status"`
 }
 
 func (c *chargeEntry) wire() chargeJSON {
@@ -44,34 +47,28 @@ func (c *chargeEntry) wire() chargeJSON {
 	}
 }
 
-func paymentIntentOf[LatestCharge string | chargeJSON](c *chargeEntry, latest LatestCharge) paymentIntentJSON[LatestCharge] {
-	return paymentIntentJSON[LatestCharge]{
-		ID: c.PaymentIntent, Object: "payment_intent", LatestCharge: latest, Created: c.Created.Unix(),
-		Amount: c.Amount, AmountReceived: c.Amount, Currency: c.Currency, Status: "succeeded",
-	}
-}
-
-func (p *Provider) getCharge(c call, id string) reply {
-	charge, refusal := p.stripe.payment(c.Account, id, "")
+func (p *Provider) getCharge(c call) reply {
+	charge, refusal := p.stripe.payment(c.Account, c.id, "")
 	if refusal != nil {
 		return refusal.reply()
 	}
 	return jsonReply(http.StatusOK, charge.wire())
 }
 
-func (p *Provider) getPaymentIntent(c call, id string) reply {
-	query, refusal := stripeParams(c.RawQuery, "expand[")
-	if refusal != nil {
+func (p *Provider) getPaymentIntent(c call) reply {
+	query, badQuery := stripeParams(c.RawQuery, "expand[")
+	charge, missing := p.stripe.payment(c.Account, "", c.id)
+	if refusal := cmp.Or(badQuery, missing); refusal != nil {
 		return refusal.reply()
 	}
-	charge, refusal := p.stripe.payment(c.Account, "", id)
-	if refusal != nil {
-		return refusal.reply()
-	}
+	latest := mustJSON(charge.ID)
 	if expands(query, "latest_charge") {
-		return jsonReply(http.StatusOK, paymentIntentOf(charge, charge.wire()))
+		latest = mustJSON(charge.wire())
 	}
-	return jsonReply(http.StatusOK, paymentIntentOf(charge, charge.ID))
+	return jsonReply(http.StatusOK, paymentIntentJSON{
+		ID: charge.PaymentIntent, Object: "payment_intent", LatestCharge: latest, Created: charge.Created.Unix(),
+		Amount: charge.Amount, AmountReceived: charge.Amount, Currency: charge.Currency, Status: "succeeded",
+	})
 }
 
 // expands accepts both expand[] and the SDKs' expand[0].

@@ -38,30 +38,18 @@ func (e Event) clone() Event {
 
 // Events returns every event, oldest first.
 func (p *Provider) Events() []Event {
-	return p.eventsWhere(func(Event) bool { return true })
+	return copiesWhere(p, &p.events, func(Event) bool { return true })
 }
 
 // EventsOf returns the events about one refund or record, oldest first.
 func (p *Provider) EventsOf(id string) []Event {
-	return p.eventsWhere(func(event Event) bool { return event.Subject == id })
+	return copiesWhere(p, &p.events, func(event Event) bool { return event.Subject == id })
 }
 
 // OnEvent sets a function that is told of each new event before the call that caused it is
 // answered. It may call the provider, and may run concurrently. Nil removes it.
 func (p *Provider) OnEvent(subscriber func(Event)) {
 	p.change(func() { p.subscriber = subscriber })
-}
-
-func (p *Provider) eventsWhere(wanted func(Event) bool) []Event {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var events []Event
-	for _, event := range p.events {
-		if wanted(event) {
-			events = append(events, event.clone())
-		}
-	}
-	return events
 }
 
 type stripeEventJSON struct {

@@ -34,10 +34,6 @@ type keyStore struct {
 	ignored bool
 }
 
-func newKeyStore() keyStore {
-	return keyStore{held: map[keyName]*heldKey{}}
-}
-
 // reserve gives the call's key to work, or returns the task that answers a repeat instead.
 func (s *keyStore) reserve(c call, work task, now time.Time) task {
 	if s.ignored || c.IdempotencyKey == "" || work.fingerprint == "" {
@@ -48,7 +44,7 @@ func (s *keyStore) reserve(c call, work task, now time.Time) task {
 	}
 	name := keyName{dialect: c.dialect, scope: c.Account, key: c.IdempotencyKey}
 	if c.dialect == recordAPI {
-		name.scope = targetOf(c.Path).resource
+		name.scope = c.resource
 	}
 
 	held := s.held[name]

@@ -21,10 +21,10 @@ var ErrNotFound = errors.New("not in the sandbox's ledger")
 // Provider is the sandbox, as an http.Handler. It is safe for concurrent use, and whatever
 // it returns is a copy. It must run under an http.Server, since it drops connections.
 type Provider struct {
-	now    func() time.Time
-	faults faultSchedule
+	now func() time.Time
 
 	mu         sync.Mutex
+	faults     faultSchedule
 	apiKeys    map[string]bool
 	keys       keyStore
 	stripe     stripeLedger
@@ -38,13 +38,17 @@ type Provider struct {
 
 // New returns an empty, healthy provider that reads the time from now.
 func New(now func() time.Time) *Provider {
-	return &Provider{
+	p := &Provider{
 		now:     now,
 		apiKeys: map[string]bool{APIKey: true},
-		keys:    newKeyStore(),
-		stripe:  newStripeLedger(),
-		records: newRecordLedgers(),
+		keys:    keyStore{held: map[keyName]*heldKey{}},
+		stripe:  stripeLedger{charges: map[string]*chargeEntry{}, intents: map[string]*chargeEntry{}, refundsByID: map[string]*refundEntry{}},
+		records: map[Collection]*recordLedger{},
 	}
+	for _, collection := range Collections() {
+		p.records[collection] = &recordLedger{byID: map[string]*recordEntry{}, byReference: map[string][]*recordEntry{}}
+	}
+	return p
 }
 
 // AcceptAPIKey lets a further bearer key in, or restores a revoked one.
@@ -99,4 +103,16 @@ func (p *Provider) listed(created time.Time) bool {
 // newID is random, so that a restarted demo never repeats an id that its database remembers.
 func newID(prefix string) string {
 	return prefix + "_" + rand.Text()[:16]
+}
+
+// copiesWhere returns copies of the wanted entries of a log, which it reads under the lock.
+func copiesWhere[Entry interface{ clone() Entry }](p *Provider, log *[]Entry, wanted func(Entry) bool) (copies []Entry) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, entry := range *log {
+		if wanted(entry) {
+			copies = append(copies, entry.clone())
+		}
+	}
+	return copies
 }

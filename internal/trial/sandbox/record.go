@@ -86,14 +86,6 @@ type recordLedger struct {
 	habits      Habits
 }
 
-func newRecordLedgers() map[Collection]*recordLedger {
-	ledgers := map[Collection]*recordLedger{}
-	for _, collection := range Collections() {
-		ledgers[collection] = &recordLedger{byID: map[string]*recordEntry{}, byReference: map[string][]*recordEntry{}}
-	}
-	return ledgers
-}
-
 // Habits are ways in which an ordinary API differs from the tidy one. The zero value has none.
 type Habits struct {
 	// LowerCasesReferences stores each new reference in lower case.

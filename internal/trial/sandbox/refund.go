@@ -72,17 +72,13 @@ func (p *Provider) RefundsOf(chargeID string) []Refund {
 // in the log. An amount of zero refunds all that is left.
 func (p *Provider) RefundByHand(chargeID string, amount int64) (refund Refund, err error) {
 	p.change(func() {
-		charge := p.stripe.charges[chargeID]
-		if charge == nil {
+		if charge := p.stripe.charges[chargeID]; charge == nil {
 			err = fmt.Errorf("charge %s: %w", chargeID, ErrNotFound)
-			return
-		}
-		entry, refusal := p.addRefund(charge, Refund{Amount: amount}, Request{})
-		if refusal != nil {
+		} else if entry, refusal := p.addRefund(charge, Refund{Amount: amount}, Request{}); refusal != nil {
 			err = refusal
-			return
+		} else {
+			refund = entry.snapshot()
 		}
-		refund = entry.snapshot()
 	})
 	return refund, err
 }

@@ -33,17 +33,11 @@ func (r *refundEntry) wire() refundJSON {
 }
 
 func (p *Provider) createRefund(c call) (task, *apiError) {
-	form, refusal := stripeParams(string(c.Body), "charge", "payment_intent", "amount", "reason",
+	form, badForm := stripeParams(string(c.Body), "charge", "payment_intent", "amount", "reason",
 		"metadata[", "reverse_transfer", "refund_application_fee", "instructions_email", "expand[")
-	if refusal != nil {
-		return task{}, refusal
-	}
-	draft, refusal := draftRefund(form)
-	if refusal != nil {
-		return task{}, refusal
-	}
-	charge, refusal := p.stripe.payment(c.Account, form.Get("charge"), form.Get("payment_intent"))
-	if refusal != nil {
+	draft, badDraft := draftRefund(form)
+	charge, missing := p.stripe.payment(c.Account, form.Get("charge"), form.Get("payment_intent"))
+	if refusal := cmp.Or(badForm, badDraft, missing); refusal != nil {
 		return task{}, refusal
 	}
 	draft.Status, draft.FailureReason = c.plan.refundStatus, c.plan.failureReason
@@ -80,21 +74,18 @@ func draftRefund(form url.Values) (Refund, *apiError) {
 	)
 }
 
-func (p *Provider) getRefund(c call, id string) reply {
-	refund, refusal := p.stripe.refund(c.Account, id)
+func (p *Provider) getRefund(c call) reply {
+	refund, refusal := p.stripe.refund(c.Account, c.id)
 	if refusal != nil {
 		return refusal.reply()
 	}
 	return jsonReply(http.StatusOK, refund.wire())
 }
 
-func (p *Provider) cancelRefund(c call, id string) (task, *apiError) {
-	form, refusal := stripeParams(string(c.Body), "expand[")
-	if refusal != nil {
-		return task{}, refusal
-	}
-	refund, refusal := p.stripe.refund(c.Account, id)
-	if refusal != nil {
+func (p *Provider) cancelRefund(c call) (task, *apiError) {
+	form, badForm := stripeParams(string(c.Body), "expand[")
+	refund, missing := p.stripe.refund(c.Account, c.id)
+	if refusal := cmp.Or(badForm, missing); refusal != nil {
 		return task{}, refusal
 	}
 	return task{

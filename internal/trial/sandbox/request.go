@@ -53,29 +53,17 @@ func (r Request) clone() Request {
 
 // Requests returns every request received, oldest first.
 func (p *Provider) Requests() []Request {
-	return p.requestsWhere(func(Request) bool { return true })
+	return copiesWhere(p, &p.requests, func(Request) bool { return true })
 }
 
 // Writes returns the requests that asked for a change, replayed and failed ones included.
 func (p *Provider) Writes() []Request {
-	return p.requestsWhere(Request.IsWrite)
+	return copiesWhere(p, &p.requests, Request.IsWrite)
 }
 
 // Lookups returns the requests that only read.
 func (p *Provider) Lookups() []Request {
-	return p.requestsWhere(func(r Request) bool { return !r.IsWrite() })
-}
-
-func (p *Provider) requestsWhere(wanted func(Request) bool) []Request {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var requests []Request
-	for _, request := range p.requests {
-		if wanted(request) {
-			requests = append(requests, request.clone())
-		}
-	}
-	return requests
+	return copiesWhere(p, &p.requests, func(r Request) bool { return !r.IsWrite() })
 }
 
 // readRequest reads the whole body, after which net/http notices a client that goes away.

@@ -11,6 +11,8 @@ type call struct {
 	Request
 	plan    plan
 	dialect dialect
+	// The path is /v1/{resource}/{id}/{action}, as far as it goes.
+	resource, id, action string
 	// address is the request's absolute URL without the query, for links to further pages.
 	address string
 }
@@ -33,16 +35,16 @@ func answerWith(answer reply) task {
 // ServeHTTP logs the request, picks its fault, and answers as far as that fault allows.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, err := readRequest(w, r, p.now())
+	c := newCall(request, r)
 	if err != nil {
 		p.change(func() { p.requests = append(p.requests, request) })
-		dialectOf(request.Path).refusal(http.StatusBadRequest, "", "The body is incomplete or too large.").reply().write(w)
+		c.dialect.refusal(http.StatusBadRequest, "", "The body is incomplete or too large.").reply().write(w)
 		return
 	}
-	fault := p.faults.pick(request)
-	request.Fault = fault.String()
-	p.change(func() { p.requests = append(p.requests, request) })
+	fault := p.pickFault(request)
+	c.Fault, c.plan = fault.String(), fault.plan()
+	p.change(func() { p.requests = append(p.requests, c.Request) })
 
-	c := call{Request: request, plan: fault.plan(), dialect: dialectOf(request.Path), address: addressOf(r)}
 	answer, clientWaits := p.answer(r.Context(), c)
 	if !clientWaits || c.plan.dropsReply {
 		// This is how a handler has net/http close the connection without a word.
