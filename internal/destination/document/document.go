@@ -38,11 +38,7 @@ func At(root gjson.Result, path string) gjson.Result {
 	case ".":
 		return root
 	}
-	names := strings.Split(path, ".")
-	for i, name := range names {
-		names[i] = gjson.Escape(name)
-	}
-	return root.Get(strings.Join(names, "."))
+	return root.Get(Path(path))
 }
 
 // Text returns a string, a number or a boolean as text. It is empty for anything else.
@@ -70,3 +66,6 @@ func Equal(a, b gjson.Result) bool {
 	right, rightErr := payload.Digest([]byte(b.Raw))
 	return leftErr == nil && rightErr == nil && left == right
 }
+
+// Path spells a dotted path for gjson and sjson, to which many other characters mean something.
+func Path(dotted string) string { return strings.ReplaceAll(gjson.Escape(dotted), `\.`, ".") }

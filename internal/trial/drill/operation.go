@@ -179,12 +179,13 @@ func (o *operation) awaitFirstCall() {
 }
 
 // sendInto sends under a plan, and says so if no call met it.
-func (o *operation) sendInto(faults plan) {
+func (o *operation) sendInto(faults plan) *operation {
 	o.scene.tap.set(faults)
 	o.send()
 	if o.awaitFirstCall(); len(o.calls()) == 0 {
 		o.scene.find(Unverified, "The inbox made no call, so none met the fault. %s", explain(o.verdict()))
 	}
+	return o
 }
 
 func (o *operation) calls() []passage { return o.scene.tap.writesWith(o.number) }

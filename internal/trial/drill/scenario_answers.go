@@ -11,8 +11,7 @@ func proxySaysNotFound(s *scene) {
 	if s.cannot(!s.contract.Lookup.Available, "the contract has no lookup.") {
 		return
 	}
-	o := s.operation()
-	o.sendInto(first(LoseReply))
+	o := s.operation().sendInto(first(LoseReply))
 	s.tap.set(plan{reads: notFound})
 	s.skip(s.contract.Retention + s.showsWithin() + time.Minute)
 	s.runDueJobs()
@@ -30,8 +29,7 @@ func emptySuccess(s *scene) {
 	if s.cannot(s.destination.Terms()["any_2xx_is_success"] == "true", "any_2xx_is_success takes every 2xx at its word.") {
 		return
 	}
-	o := s.operation()
-	o.sendInto(first(hollowSuccess))
+	o := s.operation().sendInto(first(hollowSuccess))
 	if outcome := o.verdict().Outcome; outcome == rules.Applied || outcome == rules.Pending {
 		s.find(Broken, "A 200 that named no effect was taken for %s.", outcome)
 	}

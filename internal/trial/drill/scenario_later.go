@@ -13,8 +13,7 @@ func failsLater(s *scene) {
 		s.cannot(s.fail == nil, "only the sandbox lets the drill fail a finished effect.") {
 		return
 	}
-	o := s.operation()
-	o.sendInto(plan{})
+	o := s.operation().sendInto(plan{})
 	s.leaveAlone()
 	s.skip(3 * 24 * time.Hour)
 	for _, id := range rules.StandingIDs(o.verdict().Effects) {

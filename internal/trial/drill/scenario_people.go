@@ -33,8 +33,7 @@ func broughtInByAPerson(s *scene) {
 }
 
 func aPersonsStop(s *scene) {
-	o := s.operation()
-	o.sendInto(first(LoseRequest))
+	o := s.operation().sendInto(first(LoseRequest))
 	if s.cannot(o.verdict().Outcome != rules.Unknown, "the lost request did not leave it unknown.") {
 		return
 	}

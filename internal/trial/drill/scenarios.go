@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"recovery-inbox/internal/destination/document"
 	"recovery-inbox/internal/rules"
 )
 
@@ -47,8 +48,7 @@ var scenarios = []scenario{
 func first(faults ...Fault) plan { return plan{next: faults} }
 
 func lostReply(s *scene) {
-	o := s.operation()
-	o.sendInto(first(LoseReply))
+	o := s.operation().sendInto(first(LoseReply))
 	if outcome := o.verdict().Outcome; outcome == rules.NotSent && len(o.calls()) > 0 || outcome == rules.NotApplied {
 		s.find(Broken, "The inbox took a lost reply for %s.", outcome)
 	}
@@ -58,8 +58,7 @@ func lostReply(s *scene) {
 
 // automaticRetry loses the first request, and then the reply to the resend. Nobody steps in.
 func automaticRetry(s *scene) {
-	o := s.operation()
-	o.sendInto(first(LoseRequest, LoseReply))
+	o := s.operation().sendInto(first(LoseRequest, LoseReply))
 	s.leaveAlone()
 	switch automatic := s.contract.Retry.Automatic; {
 	case !automatic && len(o.calls()) > 1:
@@ -71,8 +70,7 @@ func automaticRetry(s *scene) {
 }
 
 func manualRerun(s *scene) {
-	o := s.operation()
-	o.sendInto(first(LoseReply))
+	o := s.operation().sendInto(first(LoseReply))
 	o.send()
 	o.retry()
 	s.recoverAll()
@@ -90,8 +88,7 @@ func twoConcurrentAttempts(s *scene) {
 		s.find(Broken, "A second call left while the first was out.")
 	}
 
-	pressedTwice := s.operation()
-	pressedTwice.sendInto(first(LoseRequest))
+	pressedTwice := s.operation().sendInto(first(LoseRequest))
 	s.skip(s.showsWithin() + time.Second)
 	form := pressedTwice.form()
 	atOnce(func() { pressedTwice.retryFrom(form) })
@@ -103,8 +100,7 @@ func twoConcurrentAttempts(s *scene) {
 }
 
 func repeatedSourceEvent(s *scene) {
-	sent := s.operation()
-	sent.sendInto(plan{})
+	sent := s.operation().sendInto(plan{})
 	sent.send()
 
 	reported := s.operation()
@@ -125,8 +121,7 @@ func repeatedSourceEvent(s *scene) {
 
 // expiredKey counts any resend as a duplicate, since a real destination still knows the key and would hide it.
 func expiredKey(s *scene) {
-	o := s.operation()
-	o.sendInto(first(LoseReply))
+	o := s.operation().sendInto(first(LoseReply))
 	s.tap.set(plan{reads: Unavailable})
 	s.skip(s.contract.Retention + s.showsWithin() + time.Minute)
 	s.runDueJobs()
@@ -145,7 +140,7 @@ func missingField(s *scene) {
 		return
 	}
 	o := s.operation()
-	without, err := sjson.DeleteBytes(o.request.Payload, jsonPath(field))
+	without, err := sjson.DeleteBytes(o.request.Payload, document.Path(field))
 	s.must(err)
 	before := s.tap.count()
 	o.sendPayload(without)
@@ -160,8 +155,7 @@ func missingField(s *scene) {
 }
 
 func temporaryFailure(s *scene) {
-	o := s.operation()
-	o.sendInto(plan{rest: RateLimit})
+	o := s.operation().sendInto(plan{rest: RateLimit})
 	s.leaveAlone()
 	limit, calls := 1, len(o.calls())
 	if s.contract.Retry.Automatic {

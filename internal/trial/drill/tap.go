@@ -52,26 +52,13 @@ func (t *tap) detour(target *url.URL) {
 }
 
 func (t *tap) choose(call passage) Fault {
-	fault, meanwhile := t.take(call)
+	t.mu.Lock()
+	fault, meanwhile := t.plan.take(call)
+	t.mu.Unlock()
 	if meanwhile != nil {
 		meanwhile()
 	}
 	return fault
-}
-
-func (t *tap) take(call passage) (fault Fault, meanwhile func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !call.isWrite() {
-		return cmp.Or(t.plan.reads, Pass), nil
-	}
-	fault, meanwhile, t.plan.meanwhile = Pass, t.plan.meanwhile, nil
-	if len(t.plan.next) > 0 {
-		fault, t.plan.next = t.plan.next[0], t.plan.next[1:]
-	} else if t.plan.rest != "" {
-		fault = t.plan.rest
-	}
-	return fault, meanwhile
 }
 
 func (t *tap) observe(call passage) {
@@ -101,8 +88,15 @@ func (t *tap) close() {
 	}
 }
 
-func (t *tap) count() int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.writes)
+func (p *plan) take(call passage) (fault Fault, meanwhile func()) {
+	if !call.isWrite() {
+		return cmp.Or(p.reads, Pass), nil
+	}
+	fault, meanwhile, p.meanwhile = cmp.Or(p.rest, Pass), p.meanwhile, nil
+	if len(p.next) > 0 {
+		fault, p.next = p.next[0], p.next[1:]
+	}
+	return fault, meanwhile
 }
+
+func (t *tap) count() int { return len(t.writesWith("")) }

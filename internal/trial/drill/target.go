@@ -140,9 +140,9 @@ func (t *Target) payload(number string) ([]byte, error) {
 	case t.reference == "", strings.Contains(given.Str, keyPlaceholder):
 		return payload, nil
 	case given.Type == gjson.Number:
-		return sjson.SetRawBytes(payload, jsonPath(t.reference), []byte(number))
+		return sjson.SetRawBytes(payload, document.Path(t.reference), []byte(number))
 	}
-	return sjson.SetBytes(payload, jsonPath(t.reference), key)
+	return sjson.SetBytes(payload, document.Path(t.reference), key)
 }
 
 // requiredField is empty where the contract requires none.
@@ -158,11 +158,3 @@ func (t *Target) requiredField() string {
 
 // showsWithin is how long after a call the contract lets its effect stay out of sight.
 func (t *Target) showsWithin() time.Duration { return t.contract.Timeout + t.contract.Settle }
-
-func jsonPath(dotted string) string {
-	names := strings.Split(dotted, ".")
-	for i, name := range names {
-		names[i] = gjson.Escape(name)
-	}
-	return strings.Join(names, ".")
-}
