@@ -2,6 +2,7 @@ package backup
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -28,17 +29,6 @@ var (
 	keywordSetting = regexp.MustCompile(`(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|(\S*))`)
 	unescape       = strings.NewReplacer(`\\`, `\`, `\'`, `'`)
 )
-
-func parseAddress(address string) (*pgx.ConnConfig, error) {
-	config, err := pgxpool.ParseConfig(address)
-	// The parser's reason, or a host that an unescaped "@" has spoiled, can quote part of the password.
-	if err != nil || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
-		return nil, errors.New("the database URL is not valid: write it as postgres://user:password@host:5432/database, " +
-			"and percent-encode special characters in the password")
-	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	return config.ConnConfig, nil
-}
 
 // clientEnvironment carries the whole address, because any user can read a command line.
 // Of our own environment, which holds providers' keys, it passes on only what libpq reads.
@@ -74,4 +64,19 @@ func settingsOf(address string) url.Values {
 		settings.Set(match[1], unescape.Replace(match[2]+match[3]))
 	}
 	return settings
+}
+
+func connect(ctx context.Context, address string) (*pgx.Conn, error) {
+	config, err := pgxpool.ParseConfig(address)
+	// The parser's reason, or a host that an unescaped "@" has spoiled, can quote part of the password.
+	if err != nil || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
+		return nil, errors.New("the database URL is not valid: write it as postgres://user:password@host:5432/database, " +
+			"and percent-encode special characters in the password")
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	return conn, nil
 }

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"os/exec"
 
-	"github.com/jackc/pgx/v5"
-
 	"recovery-inbox/internal/platform/postgres/embedded"
 )
 
@@ -25,16 +23,12 @@ type server struct {
 }
 
 func inspect(ctx context.Context, url string) (server, error) {
-	config, err := parseAddress(url)
+	conn, err := connect(ctx, url)
 	if err != nil {
 		return server{}, err
 	}
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return server{}, fmt.Errorf("connect to PostgreSQL: %w", err)
-	}
 	defer conn.Close(ctx)
-	found := server{environment: clientEnvironment(config)}
+	found := server{environment: clientEnvironment(conn.Config())}
 	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, coalesce(current_schema(), ''),
 		to_regclass('operations') IS NOT NULL AND to_regclass('goose_db_version') IS NOT NULL`).Scan(&found.major, &found.schema, &found.hasInbox)
 	return found, err

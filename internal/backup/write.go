@@ -8,6 +8,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
+
+	"recovery-inbox/models"
 )
 
 // Write saves one snapshot of the database, which stays in use meanwhile. The file is private,
@@ -65,3 +69,15 @@ func fill(file *os.File, dump *program) error {
 
 // trailer follows the archive, which has no checksum over all of it. pg_restore does not read that far.
 func trailer(digest []byte) string { return fmt.Sprintf("\nrecovery-inbox sha256 %x\n", digest) }
+
+// Audit puts a backup in the audit log, since it is a copy of everything. Like Write, it does not migrate.
+func Audit(ctx context.Context, url, path string, now time.Time) error {
+	conn, err := connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, "INSERT INTO audit_events (at, actor, action, subject, detail) VALUES ($1, $2, $3, $4, '')",
+		now, models.CommandLine.Name, models.AuditBackupWritten, strings.ToValidUTF8(filepath.Base(path), "?"))
+	return err
+}
