@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -35,11 +36,12 @@ func New(db *gorm.DB, now func() time.Time) *Service {
 func (s *Service) Prune(ctx context.Context) error {
 	db, now := s.db.WithContext(ctx), s.now()
 	return errors.Join(
-		deleteExpiredSessions(db, sessionCutoff(now)),
-		pruneFormPosts(db, now),
-		deleteExpiredLinks(db, now),
-		deleteExpiredSignIns(db, now),
-		deleteOldFailures(db, now.Add(-FailureWindow)),
+		db.Delete(&Session{}, "NOT ?", liveSessions(now)).Error,
+		db.Delete(&FormPost{}, "posted_at < ?", now.Add(-formPostsKept)).Error,
+		db.Exec("UPDATE form_posts SET answer = NULL WHERE answer IS NOT NULL AND posted_at < ?", now.Add(-formAnswersKept)).Error,
+		db.Delete(&OneTimeLink{}, "expires_at <= ?", now).Error,
+		db.Delete(&PendingSignIn{}, "expires_at <= ?", now).Error,
+		db.Delete(&SignInFailure{}, "at <= ?", now.Add(-FailureWindow)).Error,
 	)
 }
 
@@ -57,4 +59,13 @@ func newSecret(prefix string) (secret string, hash []byte) {
 func digest(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
 	return sum[:]
+}
+
+// insertNew adds the record and sets its id, or returns taken if a unique index already has its like.
+func insertNew(tx *gorm.DB, record any, taken FieldErrors) error {
+	result := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(record)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return taken
+	}
+	return result.Error
 }

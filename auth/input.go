@@ -91,7 +91,7 @@ func checkRoles(roles []rules.Role) FieldErrors {
 	}
 	for _, role := range roles {
 		if !slices.Contains(rules.Roles(), role) {
-			return invalid("roles", "%q is not a role: choose from %s", role, listRoles(rules.Roles()))
+			return invalid("roles", "%q is not a role: choose from %s", role, ListRoles(rules.Roles()))
 		}
 	}
 	return nil
@@ -102,7 +102,8 @@ func sortRoles(roles []rules.Role) []rules.Role {
 	return slices.DeleteFunc(rules.Roles(), func(role rules.Role) bool { return !slices.Contains(roles, role) })
 }
 
-func listRoles(roles []rules.Role) string {
+// ListRoles names the roles as the command line takes them.
+func ListRoles(roles []rules.Role) string {
 	names := make([]string, len(roles))
 	for i, role := range roles {
 		names[i] = string(role)

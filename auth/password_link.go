@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -78,10 +77,7 @@ func (s *Service) UserOfLink(ctx context.Context, secret string) (models.User, e
 }
 
 func (s *Service) userOfLink(db *gorm.DB, secret string) (models.User, error) {
-	link, err := liveLink(db, LinkPassword, digest(secret), s.now())
-	if errors.Is(err, models.ErrNotFound) {
-		return models.User{}, ErrBadLink
-	}
+	link, err := s.liveLink(db, LinkPassword, secret)
 	if err != nil {
 		return models.User{}, err
 	}

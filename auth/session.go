@@ -62,7 +62,7 @@ func (s *Sessions) Start(w http.ResponseWriter, r *http.Request, user models.Use
 		return err
 	}
 	if session.ID != "" {
-		if err := deleteSession(s.store.service.db.WithContext(r.Context()), digest(session.ID)); err != nil {
+		if err := s.store.service.db.WithContext(r.Context()).Delete(&Session{}, "hash = ?", digest(session.ID)).Error; err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (s *Sessions) SetFlash(w http.ResponseWriter, r *http.Request, path, messag
 		return err
 	}
 	// A message can quote outside text, and jsonb refuses NUL.
-	session.Values[flashKey] = []any{path, strings.ReplaceAll(message, "\x00", "")}
+	session.Values[flashKey] = []string{path, strings.ReplaceAll(message, "\x00", "")}
 	return session.Save(r, w)
 }
 
@@ -104,7 +104,7 @@ func (s *Sessions) TakeFlash(w http.ResponseWriter, r *http.Request) (string, er
 	if err != nil {
 		return "", err
 	}
-	flash := flashesOf(session)
+	flash, _ := session.Values[flashKey].([]string)
 	if len(flash) != 2 || flash[0] != r.URL.Path {
 		return "", nil
 	}

@@ -54,7 +54,7 @@ func (s *Service) SetUp(ctx context.Context, secret, email, name, password strin
 		if err := s.checkSetupSecret(tx, secret); err != nil {
 			return err
 		}
-		if err := deleteLinks(tx, LinkFirstAdmin); err != nil {
+		if err := useUpSetupLinks(tx); err != nil {
 			return err
 		}
 		return s.insertUser(tx, rules.Actor{}, &admin)
@@ -66,15 +66,12 @@ func (s *Service) checkSetupSecret(db *gorm.DB, secret string) error {
 	if err := requireNoAdmin(db); err != nil {
 		return err
 	}
-	_, err := liveLink(db, LinkFirstAdmin, digest(secret), s.now())
-	if errors.Is(err, models.ErrNotFound) {
-		return ErrBadLink
-	}
+	_, err := s.liveLink(db, LinkFirstAdmin, secret)
 	return err
 }
 
 func requireNoAdmin(db *gorm.DB) error {
-	admins, err := countEnabledUsers(db, rules.Admin)
+	admins, err := countEnabledAdmins(db)
 	if err == nil && admins > 0 {
 		return ErrAlreadySetUp
 	}

@@ -33,6 +33,15 @@ var (
 	ErrThrottled = errors.New("too many failed sign-ins")
 )
 
+// SignInFailure is a guess at a password that was wrong, or is still being checked.
+type SignInFailure struct {
+	ID int64
+	// Account is the digest of the typed email address, known or not.
+	Account []byte
+	Client  string
+	At      time.Time
+}
+
 // CheckPassword returns the enabled user with these credentials, or
 // ErrWrongCredentials or ErrThrottled. The client is the caller's IP address.
 func (s *Service) CheckPassword(ctx context.Context, email, password, client string) (models.User, error) {
@@ -69,11 +78,17 @@ func (s *Service) CheckPassword(ctx context.Context, email, password, client str
 // made at the same moment cannot all slip under the limit.
 func (s *Service) countGuess(db *gorm.DB, email, client string) error {
 	guess := SignInFailure{Account: accountKey(email), Client: clientKey(client), At: s.now()}
+	since := guess.At.Add(-FailureWindow)
 	return db.Transaction(func(tx *gorm.DB) error {
-		if err := lockSignInFailures(tx); err != nil {
+		// Guesses take turns, so that counting them and adding one is a single step. A table lock would wait for autovacuum.
+		if err := tx.Exec("SELECT pg_advisory_xact_lock('sign_in_failures'::regclass::oid::int, 0)").Error; err != nil {
 			return err
 		}
-		failures, err := countSignInFailures(tx, guess.Account, guess.Client, guess.At.Add(-FailureWindow))
+		var failures struct{ ForAccount, FromClient int }
+		err := tx.Raw(`SELECT
+			(SELECT count(*) FROM sign_in_failures WHERE account = ? AND at > ?) AS for_account,
+			(SELECT count(*) FROM sign_in_failures WHERE client = ? AND at > ?) AS from_client`,
+			guess.Account, since, guess.Client, since).Scan(&failures).Error
 		if err != nil {
 			return err
 		}
@@ -95,4 +110,9 @@ func clientKey(client string) string {
 		return address.String()
 	}
 	return netip.PrefixFrom(address, ipv6ClientBits).Masked().String()
+}
+
+// deleteAccountFailures forgets the failures of one account.
+func deleteAccountFailures(db *gorm.DB, account []byte) error {
+	return db.Where("account = ?", account).Delete(&SignInFailure{}).Error
 }

@@ -59,6 +59,16 @@ func (s *Service) SSO(settings *config.OIDC, callbackURL string, secure bool) *S
 	}
 }
 
+// PendingSignIn is a browser that was sent to the identity provider and has not come back.
+type PendingSignIn struct {
+	// Hash is the digest of the browser's cookie and the state together.
+	Hash []byte `gorm:"primaryKey"`
+	// Next is the page to return to. An address need not be valid UTF-8.
+	Next      []byte
+	Client    string
+	ExpiresAt time.Time
+}
+
 // handshake is one sign-in. Its nonce and PKCE verifier derive from a secret that
 // only the browser holds, so the database keeps nothing that could finish it.
 type handshake struct{ browser, state string }
@@ -76,7 +86,8 @@ func (h handshake) verifier() string {
 // Begin returns the provider's address to send the browser to, or ErrProviderAway or ErrThrottled.
 func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string) (string, error) {
 	db, now := s.service.db.WithContext(r.Context()), s.service.now()
-	waiting, err := countPendingSignIns(db, clientKey(client), now)
+	var waiting int64
+	err := db.Model(&PendingSignIn{}).Where("client = ? AND expires_at > ?", clientKey(client), now).Count(&waiting).Error
 	if err != nil {
 		return "", err
 	}
@@ -84,10 +95,7 @@ func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string)
 		return "", ErrThrottled
 	}
 	// The browser keeps its secret, so that several tabs can sign in at once.
-	shake := handshake{browser: s.browserSecret(r), state: rand.Text()}
-	if shake.browser == "" {
-		shake.browser = rand.Text()
-	}
+	shake := handshake{browser: cmp.Or(s.browserSecret(r), rand.Text()), state: rand.Text()}
 	address, err := s.provider.signInURL(r.Context(), shake)
 	if err != nil {
 		return "", err
@@ -105,7 +113,8 @@ func (s *SSO) Begin(w http.ResponseWriter, r *http.Request, next, client string)
 func (s *SSO) Finish(r *http.Request, client string) (user models.User, next string, err error) {
 	ctx := r.Context()
 	shake := handshake{browser: s.browserSecret(r), state: r.URL.Query().Get("state")}
-	pending, err := takePendingSignIn(s.service.db.WithContext(ctx), shake.hash())
+	// Of several calls at once, one gets it.
+	pending, err := models.One[PendingSignIn](s.service.db.WithContext(ctx).Raw("DELETE FROM pending_sign_ins WHERE hash = ? RETURNING *", shake.hash()))
 	if errors.Is(err, models.ErrNotFound) {
 		return user, "", cmp.Or[error](s.auditRefusal(ctx, ErrUnknownSignIn, identity{}, client), ErrUnknownSignIn)
 	}

@@ -140,11 +140,8 @@ func (p *identityProvider) exchangeRefusal(err error) error {
 // claimSet takes a claim of the wrong type for one that is absent.
 type claimSet map[string]json.RawMessage
 
-func (c claimSet) text(name string) string {
-	var text string
-	if json.Unmarshal(c[name], &text) != nil {
-		return ""
-	}
+func (c claimSet) text(name string) (text string) {
+	_ = json.Unmarshal(c[name], &text)
 	return text
 }
 

@@ -16,7 +16,7 @@ import (
 // groups. The provider's word stands even against the last admin.
 func (s *Service) admit(ctx context.Context, person identity) (user models.User, err error) {
 	err = s.withUsersLocked(ctx, func(tx *gorm.DB) error {
-		user, err = userBySubject(tx, person.issuer, person.subject)
+		user, err = models.One[models.User](tx.Where("issuer = ? AND subject = ? AND subject <> ''", person.issuer, person.subject))
 		if errors.Is(err, models.ErrNotFound) {
 			user, err = s.link(tx, person)
 		}
@@ -75,7 +75,7 @@ func (s *Service) follow(tx *gorm.DB, user *models.User, person identity) error 
 		return err
 	}
 	if !slices.Equal(user.Roles, person.roles) {
-		detail := "from " + cmp.Or(listRoles(user.Roles), "none") + " to " + cmp.Or(listRoles(person.roles), "none") + ", by their groups"
+		detail := "from " + cmp.Or(ListRoles(user.Roles), "none") + " to " + cmp.Or(ListRoles(person.roles), "none") + ", by their groups"
 		if err := s.audit(tx, rules.Actor{}, models.AuditRolesChanged, user.Email, detail); err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (s *Service) follow(tx *gorm.DB, user *models.User, person identity) error 
 	case len(user.Roles) == 0:
 		return shutOut(tx, user.ID)
 	case isEnabledAdmin(*user):
-		return deleteLinks(tx, LinkFirstAdmin)
+		return useUpSetupLinks(tx)
 	}
 	return nil
 }

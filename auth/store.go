@@ -7,7 +7,9 @@ import (
 
 	"github.com/gorilla/sessions"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -25,15 +27,27 @@ const (
 	flashKey = "flash"
 )
 
+// Session is one signed-in browser.
+type Session struct {
+	// Hash is the digest of the id in the cookie.
+	Hash      []byte `gorm:"primaryKey"`
+	UserID    rules.UserID
+	User      models.User
+	Flashes   []string  `gorm:"serializer:json"`
+	CreatedAt time.Time `gorm:"autoCreateTime:false"`
+	SeenAt    time.Time
+}
+
+// liveSessions is the condition that a session has outlived neither of its limits.
+func liveSessions(now time.Time) clause.Expr {
+	return gorm.Expr("(sessions.created_at > ? AND sessions.seen_at > ?)", now.Add(-sessionLifetime), now.Add(-sessionIdleLimit))
+}
+
 // store is a gorilla/sessions Store in the database. The cookie holds only a
 // random id, so there is nothing to sign and no secret to configure.
 type store struct {
 	service *Service
 	options sessions.Options
-}
-
-func sessionCutoff(now time.Time) SessionCutoff {
-	return SessionCutoff{Created: now.Add(-sessionLifetime), Seen: now.Add(-sessionIdleLimit)}
 }
 
 // Get returns the request's session, which is read once per request.
@@ -50,7 +64,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 		return session, nil
 	}
 	id, db, now := cookies[0].Value, s.service.db.WithContext(r.Context()), s.service.now()
-	record, err := liveSession(db, digest(id), sessionCutoff(now))
+	record, err := models.One[Session](db.InnerJoins("User").Where(liveSessions(now)).Where(`sessions.hash = ? AND "User".disabled_at IS NULL`, digest(id)))
 	if errors.Is(err, models.ErrNotFound) {
 		return session, nil
 	}
@@ -61,14 +75,11 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 		return session, nil
 	}
 	session.ID, session.IsNew = id, false
-	session.Values[userKey] = record.User
-	for _, flash := range record.Flashes {
-		session.AddFlash(flash, flashKey)
-	}
+	session.Values[userKey], session.Values[flashKey] = record.User, record.Flashes
 	if now.Sub(record.SeenAt) < lastUsePrecision {
 		return session, nil
 	}
-	return session, touchSession(db, record.Hash, now)
+	return session, db.Model(&Session{}).Where("hash = ?", record.Hash).Update("seen_at", now).Error
 }
 
 // Save ends a session whose MaxAge is negative, creates one that has no id yet,
@@ -85,7 +96,9 @@ func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.S
 	case session.ID == "":
 		err = s.create(db, session, user)
 	default:
-		return setSessionFlashes(db, digest(session.ID), flashesOf(session))
+		// An update never brings back a session that has ended meanwhile.
+		flashes, _ := session.Values[flashKey].([]string)
+		return db.Where("hash = ?", digest(session.ID)).Select("flashes").Updates(&Session{Flashes: flashes}).Error
 	}
 	if err == nil {
 		http.SetCookie(w, sessions.NewCookie(session.Name(), session.ID, session.Options))
@@ -118,7 +131,7 @@ func (s *store) end(db *gorm.DB, session *sessions.Session, user models.User) er
 	hash := digest(session.ID)
 	session.ID = ""
 	return db.Transaction(func(tx *gorm.DB) error {
-		if err := deleteSession(tx, hash); err != nil {
+		if err := tx.Delete(&Session{}, "hash = ?", hash).Error; err != nil {
 			return err
 		}
 		return s.service.audit(tx, user.Actor(), models.AuditSignedOut, user.Email, "")
@@ -130,16 +143,4 @@ func samePassword(a, b models.User) bool {
 		return a.PasswordHash == b.PasswordHash
 	}
 	return *a.PasswordHash == *b.PasswordHash
-}
-
-// flashesOf returns the waiting messages without taking them.
-func flashesOf(session *sessions.Session) []string {
-	values, _ := session.Values[flashKey].([]any)
-	messages := make([]string, 0, len(values))
-	for _, value := range values {
-		if message, ok := value.(string); ok {
-			messages = append(messages, message)
-		}
-	}
-	return messages
 }

@@ -45,12 +45,8 @@ func (s *Service) AddToken(ctx context.Context, by rules.Actor, name string, rep
 		detail += ", limited to " + strings.Join(token.Destinations, ", ")
 	}
 	err := s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		added, err := insertToken(tx, &token)
-		if err != nil {
+		if err := insertNew(tx, &token, invalid("name", "A token with this name is in use: choose another name, or revoke it first")); err != nil {
 			return err
-		}
-		if !added {
-			return invalid("name", "A token with this name is in use: choose another name, or revoke it first")
 		}
 		return s.audit(tx, by, models.AuditTokenAdded, token.Name, detail)
 	})
@@ -78,9 +74,8 @@ func (s *Service) RevokeToken(ctx context.Context, by rules.Actor, id int64) err
 		if err != nil {
 			return err
 		}
-		revoked, err := RevokeToken(tx, id, s.now())
-		if err != nil || !revoked {
-			return err
+		if revoked := tx.Model(&token).Where("revoked_at IS NULL").Update("revoked_at", s.now()); revoked.RowsAffected == 0 {
+			return revoked.Error
 		}
 		return s.audit(tx, by, models.AuditTokenRevoked, token.Name, "")
 	})
@@ -95,10 +90,17 @@ func (s *Service) AuthenticateHeader(ctx context.Context, header string) (models
 	return s.Authenticate(ctx, strings.TrimSpace(secret))
 }
 
-// Authenticate returns the token with this bearer secret, or ErrBadToken. It
-// makes one query.
+// Authenticate returns the token with this bearer secret, or ErrBadToken. Its one query also records the use,
+// but at most once in lastUsePrecision, so that a busy token is not a row that all its requests write and wait for.
 func (s *Service) Authenticate(ctx context.Context, secret string) (models.Token, error) {
-	token, err := useToken(s.db.WithContext(ctx), digest(secret), s.now(), lastUsePrecision)
+	hash, now := digest(secret), s.now()
+	token, err := models.One[models.Token](s.db.WithContext(ctx).Raw(`
+		WITH used AS (
+			UPDATE tokens SET last_used_at = ?
+			WHERE hash = ? AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
+		)
+		SELECT * FROM tokens WHERE hash = ? AND revoked_at IS NULL`,
+		now, hash, now.Add(-lastUsePrecision), hash))
 	if errors.Is(err, models.ErrNotFound) {
 		return models.Token{}, ErrBadToken
 	}

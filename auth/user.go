@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -44,7 +45,7 @@ func (s *Service) SetRoles(ctx context.Context, by rules.Actor, id rules.UserID,
 		if slices.Equal(user.Roles, roles) {
 			return nil
 		}
-		detail := "from " + listRoles(user.Roles) + " to " + listRoles(roles)
+		detail := "from " + ListRoles(user.Roles) + " to " + ListRoles(roles)
 		user.Roles = roles
 		return s.audit(tx, by, models.AuditRolesChanged, user.Email, detail)
 	})
@@ -77,7 +78,7 @@ func (s *Service) EnableUser(ctx context.Context, by rules.Actor, id rules.UserI
 
 // shutOut ends a user's sessions and withdraws their link.
 func shutOut(tx *gorm.DB, id rules.UserID) error {
-	if err := deleteUserSessions(tx, id); err != nil {
+	if err := tx.Delete(&Session{}, "user_id = ?", id).Error; err != nil {
 		return err
 	}
 	return deleteUserLinks(tx, id)
@@ -100,14 +101,10 @@ func (s *Service) prepareUser(ctx context.Context, input NewUser) (models.User, 
 }
 
 func (s *Service) insertUser(tx *gorm.DB, by rules.Actor, user *models.User) error {
-	added, err := insertUser(tx, user)
-	if err != nil {
+	if err := insertNew(tx, user, invalid("email", "A user with this email address already exists")); err != nil {
 		return err
 	}
-	if !added {
-		return invalid("email", "A user with this email address already exists")
-	}
-	return s.audit(tx, by, models.AuditUserAdded, user.Email, listRoles(user.Roles))
+	return s.audit(tx, by, models.AuditUserAdded, user.Email, ListRoles(user.Roles))
 }
 
 // changeUser saves what change does to the user, unless that removes the last admin.
@@ -124,7 +121,7 @@ func (s *Service) changeUser(ctx context.Context, id rules.UserID, change func(*
 		if err := tx.Select("roles", "password_hash", "issuer", "subject", "disabled_at", "away_until").Updates(&user).Error; err != nil {
 			return err
 		}
-		admins, err := countEnabledUsers(tx, rules.Admin)
+		admins, err := countEnabledAdmins(tx)
 		if err == nil && wasAdmin && admins == 0 {
 			return ErrLastAdmin
 		}
@@ -132,9 +129,11 @@ func (s *Service) changeUser(ctx context.Context, id rules.UserID, change func(*
 	})
 }
 
+// withUsersLocked makes changes to users take turns, so that a rule about all of them, such as
+// "one admin remains", can be checked. Reads, and rows that refer to a user, do not wait.
 func (s *Service) withUsersLocked(ctx context.Context, work func(*gorm.DB) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if err := lockUsers(tx); err != nil {
+		if err := tx.Exec("LOCK TABLE users IN SHARE ROW EXCLUSIVE MODE").Error; err != nil {
 			return err
 		}
 		return work(tx)
@@ -143,4 +142,14 @@ func (s *Service) withUsersLocked(ctx context.Context, work func(*gorm.DB) error
 
 func isEnabledAdmin(user models.User) bool {
 	return !user.Disabled() && user.Actor().HasAny(rules.Admin)
+}
+
+// lockUser is UserByID, and keeps the user unchanged until the transaction ends.
+func lockUser(tx *gorm.DB, id rules.UserID) (models.User, error) {
+	return models.UserByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
+}
+
+func countEnabledAdmins(db *gorm.DB) (count int64, err error) {
+	err = db.Model(&models.User{}).Where("disabled_at IS NULL AND roles @> to_jsonb(?::text)", rules.Admin).Count(&count).Error
+	return count, err
 }

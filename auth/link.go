@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -29,22 +30,20 @@ type OneTimeLink struct {
 	ExpiresAt time.Time
 }
 
-// liveLink returns an unused, unexpired link, or ErrNotFound.
-func liveLink(db *gorm.DB, purpose LinkPurpose, hash []byte, now time.Time) (OneTimeLink, error) {
-	return models.One[OneTimeLink](db.Where("hash = ? AND purpose = ? AND expires_at > ?", hash, purpose, now))
+// liveLink returns the unused, unexpired link that has the secret, or ErrBadLink.
+func (s *Service) liveLink(db *gorm.DB, purpose LinkPurpose, secret string) (OneTimeLink, error) {
+	link, err := models.One[OneTimeLink](db.Where("hash = ? AND purpose = ? AND expires_at > ?", digest(secret), purpose, s.now()))
+	if errors.Is(err, models.ErrNotFound) {
+		return link, ErrBadLink
+	}
+	return link, err
 }
 
-// deleteLinks uses up every link with this purpose.
-func deleteLinks(db *gorm.DB, purpose LinkPurpose) error {
-	return db.Where("purpose = ?", purpose).Delete(&OneTimeLink{}).Error
+func useUpSetupLinks(db *gorm.DB) error {
+	return db.Delete(&OneTimeLink{}, "purpose = ?", LinkFirstAdmin).Error
 }
 
 // deleteUserLinks withdraws a user's invitation or reset link.
 func deleteUserLinks(db *gorm.DB, id rules.UserID) error {
-	return db.Where("user_id = ?", id).Delete(&OneTimeLink{}).Error
-}
-
-// deleteExpiredLinks removes the links that liveLink no longer finds.
-func deleteExpiredLinks(db *gorm.DB, now time.Time) error {
-	return db.Where("expires_at <= ?", now).Delete(&OneTimeLink{}).Error
+	return db.Delete(&OneTimeLink{}, "user_id = ?", id).Error
 }
