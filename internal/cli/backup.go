@@ -21,7 +21,7 @@ func backupCommand() *cli.Command {
 			if path == "" || path == "-" {
 				return errors.New("FILE must name the file to write")
 			}
-			err := withDatabaseURL(ctx, command, func(url string) error {
+			return withDatabaseURL(ctx, command, func(url string) error {
 				if err := backup.Write(ctx, url, path); err != nil {
 					return err
 				}
@@ -29,12 +29,8 @@ func backupCommand() *cli.Command {
 				if err := backup.Audit(ctx, url, path, time.Now()); err != nil {
 					fmt.Fprintf(command.Root().ErrWriter, "The backup is whole, but is not in the audit log: %v\n", err)
 				}
-				return nil
+				return say(command, "Wrote %s.", path)
 			})
-			if err != nil {
-				return err
-			}
-			return say(command, "Wrote %s.", path)
 		},
 	}
 }

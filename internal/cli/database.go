@@ -84,13 +84,14 @@ func refuseOutdated(ctx context.Context) step {
 // accounts is what the commands for users and tokens work with.
 type accounts struct {
 	*auth.Service
-	db *gorm.DB
+	db      *gorm.DB
+	command *cli.Command
 }
 
-func withAccounts(action func(context.Context, *cli.Command, accounts) error) cli.ActionFunc {
+func withAccounts(action func(context.Context, accounts) error) cli.ActionFunc {
 	return func(ctx context.Context, command *cli.Command) error {
 		return withOpened(ctx, command, postgres.Options{BeforeMigrating: refuseOutdated(ctx)}, func(database *postgres.Database) error {
-			return action(ctx, command, accounts{Service: auth.New(database.Gorm, time.Now), db: database.Gorm.WithContext(ctx)})
+			return action(ctx, accounts{auth.New(database.Gorm, time.Now), database.Gorm.WithContext(ctx), command})
 		})
 	}
 }

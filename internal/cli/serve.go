@@ -32,12 +32,18 @@ func serveCommand() *cli.Command {
 				Name: "base-url", Sources: fromEnv("base-url"),
 				Usage: "the `URL` at which people reach the inbox", DefaultText: "http:// and the address listened on",
 			},
-			trustedProxiesFlag(),
+			&cli.StringFlag{
+				Name: "trusted-proxies", Sources: fromEnv("trusted-proxies"),
+				Usage: "believe X-Forwarded-For from these comma-separated `CIDRS`", DefaultText: "from nobody",
+			},
 			&cli.BoolFlag{
 				Name: "durable-storage", Sources: fromEnv("durable-storage"),
 				Usage: "accept a PostgreSQL with fsync off, because its storage keeps commits in another way",
 			},
-			logFormatFlag(),
+			&cli.StringFlag{
+				Name: "log-format", Sources: fromEnv("log-format"),
+				Usage: "write the log as `FORMAT`: json or text", DefaultText: "text on a terminal, otherwise json",
+			},
 		},
 		Action: serve,
 	}

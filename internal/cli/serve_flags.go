@@ -8,16 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 )
-
-func logFormatFlag() cli.Flag {
-	return &cli.StringFlag{
-		Name: "log-format", Sources: fromEnv("log-format"),
-		Usage: "write the log as `FORMAT`: json or text", DefaultText: "text on a terminal, otherwise json",
-	}
-}
 
 func newLogger(format string) (*slog.Logger, error) {
 	switch {
@@ -27,13 +19,6 @@ func newLogger(format string) (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
 	}
 	return nil, errors.New("--log-format must be json or text")
-}
-
-func trustedProxiesFlag() cli.Flag {
-	return &cli.StringFlag{
-		Name: "trusted-proxies", Sources: fromEnv("trusted-proxies"),
-		Usage: "believe X-Forwarded-For from these comma-separated `CIDRS`", DefaultText: "from nobody",
-	}
 }
 
 func trustedProxies(list string) ([]netip.Prefix, error) {

@@ -32,16 +32,16 @@ func tokenCommand() *cli.Command {
 	}
 }
 
-func addToken(ctx context.Context, command *cli.Command, accounts accounts) error {
-	secret, err := accounts.AddToken(ctx, commandLine, command.Args().First(), command.Bool("report-only"), command.StringSlice("destination")...)
+func addToken(ctx context.Context, a accounts) error {
+	secret, err := a.AddToken(ctx, commandLine, a.command.Args().First(), a.command.Bool("report-only"), a.command.StringSlice("destination")...)
 	if err != nil {
 		return err
 	}
-	return say(command, "%s", secret)
+	return say(a.command, "%s", secret)
 }
 
-func listTokens(_ context.Context, command *cli.Command, accounts accounts) error {
-	tokens, err := models.Tokens(accounts.db)
+func listTokens(_ context.Context, a accounts) error {
+	tokens, err := models.Tokens(a.db)
 	if err != nil {
 		return err
 	}
@@ -59,21 +59,21 @@ func listTokens(_ context.Context, command *cli.Command, accounts accounts) erro
 		}
 		rows = append(rows, []string{token.Name, access, used, status, cmp.Or(strings.Join(token.Destinations, ","), "all")})
 	}
-	return printTable(command, rows)
+	return printTable(a.command, rows)
 }
 
-func revokeToken(ctx context.Context, command *cli.Command, accounts accounts) error {
-	name := command.Args().First()
-	tokens, err := models.Tokens(accounts.db)
+func revokeToken(ctx context.Context, a accounts) error {
+	name := a.command.Args().First()
+	tokens, err := models.Tokens(a.db)
 	if err != nil {
 		return err
 	}
 	for _, token := range tokens {
 		if !token.Revoked() && token.Name == name {
-			if err := accounts.RevokeToken(ctx, commandLine, token.ID); err != nil {
+			if err := a.RevokeToken(ctx, commandLine, token.ID); err != nil {
 				return err
 			}
-			return say(command, "Revoked %s.", token.Name)
+			return say(a.command, "Revoked %s.", token.Name)
 		}
 	}
 	return fmt.Errorf("no active token is named %q", name)

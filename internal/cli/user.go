@@ -36,15 +36,15 @@ func userCommand() *cli.Command {
 			{Name: "list", Usage: "list the users", Action: withAccounts(listUsers)},
 			{
 				Name: "set-roles", ArgsUsage: "EMAIL", Usage: "replace a user's roles", Flags: []cli.Flag{roleFlag()},
-				Action: changeUser("Set the roles of", setRoles),
+				Action: changeUser("Set the roles of", accounts.setGivenRoles),
 			},
 			{
 				Name: "set-password", ArgsUsage: "EMAIL", Usage: "replace a user's password and sign them out", Flags: []cli.Flag{passwordFlag()},
-				Action: changeUser("Set the password of", setPassword),
+				Action: changeUser("Set the password of", accounts.setGivenPassword),
 			},
-			{Name: "unlink", ArgsUsage: "EMAIL", Usage: "free a user from their single sign-on identity", Action: changeUser("Unlinked", unlinkUser)},
-			{Name: "disable", ArgsUsage: "EMAIL", Usage: "sign a user out and keep them out", Action: changeUser("Disabled", disableUser)},
-			{Name: "enable", ArgsUsage: "EMAIL", Usage: "let a disabled user sign in again", Action: changeUser("Enabled", enableUser)},
+			{Name: "unlink", ArgsUsage: "EMAIL", Usage: "free a user from their single sign-on identity", Action: changeUser("Unlinked", accounts.Unlink)},
+			{Name: "disable", ArgsUsage: "EMAIL", Usage: "sign a user out and keep them out", Action: changeUser("Disabled", accounts.DisableUser)},
+			{Name: "enable", ArgsUsage: "EMAIL", Usage: "let a disabled user sign in again", Action: changeUser("Enabled", accounts.EnableUser)},
 		},
 	}
 }
@@ -54,7 +54,7 @@ func userNameFlag() cli.Flag {
 }
 
 func roleFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "role", Sources: fromEnv("role"), Usage: "a `ROLE`: " + listRoles(rules.Roles())}
+	return &cli.StringSliceFlag{Name: "role", Sources: fromEnv("role"), Usage: "a `ROLE`: " + auth.ListRoles(rules.Roles())}
 }
 
 // A password is never an argument, where other users and the shell's history would see it.
@@ -62,22 +62,22 @@ func passwordFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "password-stdin", Sources: fromEnv("password-stdin"), Usage: "read the password from standard input"}
 }
 
-func addUser(ctx context.Context, command *cli.Command, accounts accounts) error {
-	password, err := readPassword(command)
+func addUser(ctx context.Context, a accounts) error {
+	password, err := readPassword(a.command)
 	if err != nil {
 		return err
 	}
-	user, err := accounts.AddUser(ctx, commandLine, auth.NewUser{
-		Email: command.Args().First(), Name: command.String("name"), Roles: givenRoles(command), Password: password,
+	user, err := a.AddUser(ctx, commandLine, auth.NewUser{
+		Email: a.command.Args().First(), Name: a.command.String("name"), Roles: givenRoles(a.command), Password: password,
 	})
 	if err != nil {
 		return err
 	}
-	return say(command, "Added %s.", user.Email)
+	return say(a.command, "Added %s.", user.Email)
 }
 
-func listUsers(_ context.Context, command *cli.Command, accounts accounts) error {
-	users, err := models.Users(accounts.db)
+func listUsers(_ context.Context, a accounts) error {
+	users, err := models.Users(a.db)
 	if err != nil {
 		return err
 	}
@@ -87,56 +87,32 @@ func listUsers(_ context.Context, command *cli.Command, accounts accounts) error
 		if user.Disabled() {
 			status = "disabled"
 		}
-		rows = append(rows, []string{user.Email, user.Name, listRoles(user.Roles), status})
+		rows = append(rows, []string{user.Email, user.Name, auth.ListRoles(user.Roles), status})
 	}
-	return printTable(command, rows)
+	return printTable(a.command, rows)
 }
 
 // changeUser finds the user that the argument names, changes them, and says that it is done.
-func changeUser(done string, change func(context.Context, *cli.Command, accounts, rules.UserID) error) cli.ActionFunc {
-	return withAccounts(func(ctx context.Context, command *cli.Command, accounts accounts) error {
-		user, err := namedUser(command, accounts)
+func changeUser(done string, change func(accounts, context.Context, rules.Actor, rules.UserID) error) cli.ActionFunc {
+	return withAccounts(func(ctx context.Context, a accounts) error {
+		user, err := namedUser(a)
 		if err != nil {
 			return err
 		}
-		if err := change(ctx, command, accounts, user.ID); err != nil {
+		if err := change(a, ctx, commandLine, user.ID); err != nil {
 			return err
 		}
-		return say(command, "%s %s.", done, user.Email)
+		return say(a.command, "%s %s.", done, user.Email)
 	})
 }
 
-func namedUser(command *cli.Command, accounts accounts) (models.User, error) {
-	email := command.Args().First()
-	user, err := models.UserByEmail(accounts.db, email)
+func namedUser(a accounts) (models.User, error) {
+	email := a.command.Args().First()
+	user, err := models.UserByEmail(a.db, email)
 	if errors.Is(err, models.ErrNotFound) {
 		return user, fmt.Errorf("no user has the email address %q", email)
 	}
 	return user, err
-}
-
-func unlinkUser(ctx context.Context, _ *cli.Command, accounts accounts, id rules.UserID) error {
-	return accounts.Unlink(ctx, commandLine, id)
-}
-
-func setRoles(ctx context.Context, command *cli.Command, accounts accounts, id rules.UserID) error {
-	return accounts.SetRoles(ctx, commandLine, id, givenRoles(command))
-}
-
-func setPassword(ctx context.Context, command *cli.Command, accounts accounts, id rules.UserID) error {
-	password, err := readPassword(command)
-	if err != nil {
-		return err
-	}
-	return accounts.SetPassword(ctx, commandLine, id, password)
-}
-
-func disableUser(ctx context.Context, _ *cli.Command, accounts accounts, id rules.UserID) error {
-	return accounts.DisableUser(ctx, commandLine, id)
-}
-
-func enableUser(ctx context.Context, _ *cli.Command, accounts accounts, id rules.UserID) error {
-	return accounts.EnableUser(ctx, commandLine, id)
 }
 
 func readPassword(command *cli.Command) (string, error) {
@@ -154,10 +130,14 @@ func givenRoles(command *cli.Command) (roles []rules.Role) {
 	return roles
 }
 
-func listRoles(roles []rules.Role) string {
-	names := make([]string, len(roles))
-	for index, role := range roles {
-		names[index] = string(role)
+func (a accounts) setGivenRoles(ctx context.Context, by rules.Actor, id rules.UserID) error {
+	return a.SetRoles(ctx, by, id, givenRoles(a.command))
+}
+
+func (a accounts) setGivenPassword(ctx context.Context, by rules.Actor, id rules.UserID) error {
+	password, err := readPassword(a.command)
+	if err != nil {
+		return err
 	}
-	return strings.Join(names, ", ")
+	return a.SetPassword(ctx, by, id, password)
 }

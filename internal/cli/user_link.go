@@ -18,32 +18,32 @@ func linkBaseFlag() cli.Flag {
 }
 
 // printLink checks the address first, so that no link is made that cannot be shown.
-func printLink(makeLink func(context.Context, *cli.Command, accounts) (auth.PasswordLink, error)) cli.ActionFunc {
-	return withAccounts(func(ctx context.Context, command *cli.Command, accounts accounts) error {
-		if command.String("base-url") == "" {
-			return usageError(command, "give --base-url, the address at which people reach the inbox")
+func printLink(makeLink func(context.Context, accounts) (auth.PasswordLink, error)) cli.ActionFunc {
+	return withAccounts(func(ctx context.Context, a accounts) error {
+		if a.command.String("base-url") == "" {
+			return usageError(a.command, "give --base-url, the address at which people reach the inbox")
 		}
-		base, err := baseURL(command.String("base-url"), nil)
+		base, err := baseURL(a.command.String("base-url"), nil)
 		if err != nil {
 			return err
 		}
-		link, err := makeLink(ctx, command, accounts)
+		link, err := makeLink(ctx, a)
 		if err != nil {
 			return err
 		}
-		return say(command, "Send %s this link to choose a password. It works once, until %s:\n%s",
+		return say(a.command, "Send %s this link to choose a password. It works once, until %s:\n%s",
 			link.User.Email, link.ExpiresAt.UTC().Format(time.RFC3339), web.PasswordURL(base, link))
 	})
 }
 
-func inviteUser(ctx context.Context, command *cli.Command, accounts accounts) (auth.PasswordLink, error) {
-	return accounts.Invite(ctx, commandLine, command.Args().First(), command.String("name"), givenRoles(command))
+func inviteUser(ctx context.Context, a accounts) (auth.PasswordLink, error) {
+	return a.Invite(ctx, commandLine, a.command.Args().First(), a.command.String("name"), givenRoles(a.command))
 }
 
-func resetLink(ctx context.Context, command *cli.Command, accounts accounts) (auth.PasswordLink, error) {
-	user, err := namedUser(command, accounts)
+func resetLink(ctx context.Context, a accounts) (auth.PasswordLink, error) {
+	user, err := namedUser(a)
 	if err != nil {
 		return auth.PasswordLink{}, err
 	}
-	return accounts.NewPasswordLink(ctx, commandLine, user.ID)
+	return a.NewPasswordLink(ctx, commandLine, user.ID)
 }
