@@ -1,12 +1,12 @@
 package apptest
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -27,8 +27,8 @@ type Reply struct {
 	app    *App
 }
 
-func (a *App) addToken(name string, reportOnly bool) *Token {
-	secret, err := a.Auth.AddToken(a.t.Context(), rules.Actor{}, name, reportOnly)
+func (a *App) addToken(name string, reportOnly bool, destinations ...string) *Token {
+	secret, err := a.Auth.AddToken(a.t.Context(), rules.Actor{}, name, reportOnly, destinations...)
 	require.NoError(a.t, err)
 	token, err := a.Auth.Authenticate(a.t.Context(), secret)
 	require.NoError(a.t, err)
@@ -61,13 +61,8 @@ func (t *Token) call(method, path, body string, headers []string) Reply {
 // Field returns the JSON value at a dotted path such as operation.state, or nil if there is none.
 func (r Reply) Field(path string) any {
 	r.app.t.Helper()
-	var value any
-	require.NoError(r.app.t, json.Unmarshal([]byte(r.Body), &value), r.Body)
-	for name := range strings.SplitSeq(path, ".") {
-		object, _ := value.(map[string]any)
-		value = object[name]
-	}
-	return value
+	require.True(r.app.t, gjson.Valid(r.Body), r.Body)
+	return gjson.Get(r.Body, path).Value()
 }
 
 // request returns the reply, and the path and query at which redirects ended.
@@ -82,4 +77,9 @@ func (a *App) request(client *http.Client, method, path string, header http.Head
 	content, err := io.ReadAll(response.Body)
 	require.NoError(a.t, err)
 	return Reply{response.StatusCode, response.Header, string(content), a}, response.Request.URL.RequestURI()
+}
+
+// LimitedToken adds a token that may use only these destinations.
+func (a *App) LimitedToken(name string, destinations ...string) *Token {
+	return a.addToken(name, false, destinations...)
 }
