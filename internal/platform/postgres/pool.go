@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	if config.MaxConns < leastMaxConns {
 		return nil, fmt.Errorf("pool_max_conns in the database URL must be at least %d", leastMaxConns)
 	}
-	setTimeouts(config.ConnConfig)
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, defaultConnectTimeout)
+	config.ConnConfig.Tracer = acquireTimeout(config.ConnConfig.ConnectTimeout)
 	// Days in SQL must begin at the same moment whatever the server's own zone is.
 	config.ConnConfig.RuntimeParams["timezone"] = "UTC"
 	settings := takeSessionSettings(config.ConnConfig)

@@ -8,13 +8,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-func setTimeouts(config *pgx.ConnConfig) {
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = defaultConnectTimeout
-	}
-	config.Tracer = acquireTimeout(config.ConnectTimeout)
-}
-
 // acquireTimeout bounds the wait for a pooled connection. pgxpool has no setting
 // for that, but it waits under the context that its tracer returns.
 type acquireTimeout time.Duration

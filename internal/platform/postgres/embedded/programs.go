@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	embeddedpostgres "github.com/fergusstrange/embedded-postgres/v2"
 )
@@ -122,10 +123,32 @@ func (s programSource) fetch(ctx context.Context, major int, runAs *account) (st
 func versionOf(ctx context.Context, path string, runAs *account) (major int, err error) {
 	output, err := programCommand(ctx, path, runAs, "--version").CombinedOutput()
 	if err == nil {
-		_, err = fmt.Sscanf(string(output), "postgres (PostgreSQL) %d", &major)
+		// A wrapper may warn of something before the program names itself.
+		_, version, _ := strings.Cut(string(output), " (PostgreSQL) ")
+		_, err = fmt.Sscanf(version, "%d", &major)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("run %s: %w: %s", path, err, output)
 	}
 	return major, nil
+}
+
+// ClientProgram returns the path of pg_dump, pg_restore or psql of exactly this major version.
+// An older one refuses the server, and a newer one writes what the server cannot load.
+func ClientProgram(ctx context.Context, name string, major int) (string, error) {
+	var candidates []string
+	for _, pattern := range systemPrograms().installed {
+		matches, _ := filepath.Glob(filepath.Join(filepath.Dir(pattern), name)) // A malformed pattern matches nothing.
+		candidates = append(candidates, matches...)
+	}
+	if onPath, err := exec.LookPath(name); err == nil {
+		candidates = append(candidates, onPath)
+	}
+	for _, path := range candidates {
+		if version, err := versionOf(ctx, path, nil); err == nil && version == major {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s of PostgreSQL %d, the server's version, was not found: "+
+		"install it (postgresql-client-%d on Debian and Ubuntu), or put it on the PATH", name, major, major)
 }

@@ -34,7 +34,7 @@ func (s *Server) URL(database string) string {
 // Releasing again does nothing.
 func (s *Server) Release() (err error) {
 	s.release.Do(func() {
-		err = errors.Join(s.leave(), s.usersLock.Close(), s.serverLock.Close(), s.socket.removeShortcut())
+		err = errors.Join(s.leave(), s.usersLock.Close(), s.serverLock.Close(), os.RemoveAll(s.socket.shortcut))
 	})
 	return err
 }

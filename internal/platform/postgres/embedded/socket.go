@@ -66,10 +66,3 @@ func (s socket) answers(ctx context.Context) (bool, error) {
 	}
 	return false, nil
 }
-
-func (s socket) removeShortcut() error {
-	if s.shortcut == "" {
-		return nil
-	}
-	return os.RemoveAll(s.shortcut)
-}
