@@ -98,3 +98,16 @@ func readWorkflow(settings setting.Value) Workflow {
 		Policy:          readPolicy(settings.Get("policy")),
 	}
 }
+
+func readPolicy(settings setting.Value) *policy.Policy {
+	if !settings.IsSet() {
+		return nil
+	}
+	version, rule := settings.Get("version").Required().Text(""), settings.Get("eligible_when").Required()
+	expression := rule.Text("")
+	compiled, err := policy.Compile(version, expression)
+	if err != nil && expression != "" {
+		rule.Fail("%v", err)
+	}
+	return compiled
+}

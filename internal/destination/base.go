@@ -2,6 +2,8 @@ package destination
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -168,4 +170,12 @@ func readApprovalLimits(settings setting.Value, amounts Amounts) map[string]int6
 		limits[currency] = limit
 	}
 	return limits
+}
+
+// ErrNoLookup is the answer to a lookup at a destination whose contract has none.
+var ErrNoLookup = errors.New("this destination has no lookup")
+
+// Lookup implements Destination for one that has none.
+func (Base) Lookup(context.Context, Request, []string) (Listing, error) {
+	return Listing{}, ErrNoLookup
 }

@@ -3,14 +3,10 @@ package destination
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"recovery-inbox/internal/rules"
 )
-
-// ErrNoLookup is the answer to a lookup at a destination whose contract has none.
-var ErrNoLookup = errors.New("this destination has no lookup")
 
 const doneByHand = "a person carries out this task"
 
@@ -46,8 +42,4 @@ func (manual) Send(context.Context, Request) Exchange { return Exchange{Failure:
 
 func (manual) Read(Request, Exchange, time.Time) rules.Reply {
 	return rules.Reply{Result: rules.ResultNotSent, Cause: rules.CauseUnreachable, Message: doneByHand}
-}
-
-func (manual) Lookup(context.Context, Request, []string) (Listing, error) {
-	return Listing{}, ErrNoLookup
 }

@@ -136,17 +136,13 @@ func asUTF8(body []byte, contentType string) []byte {
 // NetworkFailure words the errors that any connection can meet, and is empty for the rest.
 // The error's own words will not do, because they hold the address.
 func NetworkFailure(err error) string {
-	var (
-		network     net.Error
-		name        *net.DNSError
-		certificate *tls.CertificateVerificationError
-	)
+	network, ofNetwork := errors.AsType[net.Error](err)
 	switch {
-	case errors.As(err, &name):
+	case errors.As(err, new(*net.DNSError)):
 		return "the host name could not be resolved"
-	case errors.As(err, &network) && network.Timeout():
+	case ofNetwork && network.Timeout():
 		return "timed out"
-	case errors.As(err, &certificate):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return "the TLS certificate could not be verified"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "connection refused"

@@ -21,8 +21,13 @@ type Value struct {
 func (v Value) IsSet() bool { return v.node != nil && v.node.ShortTag() != "!!null" }
 
 // IsOff reports whether the value is false, which turns a whole section off.
-func (v Value) IsOff() bool {
-	return v.IsSet() && v.node.Kind == yaml.ScalarNode && strings.EqualFold(v.Text(""), "false")
+func (v Value) IsOff() bool { return v.says("false") }
+
+// IsOn reports whether the value is true, which turns a whole section on with its defaults.
+func (v Value) IsOn() bool { return v.says("true") }
+
+func (v Value) says(word string) bool {
+	return v.IsSet() && v.node.Kind == yaml.ScalarNode && strings.EqualFold(v.Text(""), word)
 }
 
 // Fail records a problem. The text completes a sentence about the key: "must be positive".

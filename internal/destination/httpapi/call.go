@@ -138,10 +138,6 @@ func (c call) saysGone(exchange destination.Exchange) bool {
 	return exchange.JSON().Exists() || len(exchange.Body) == 0 && !exchange.Truncated
 }
 
-func (call) Lookup(context.Context, destination.Request, []string) (destination.Listing, error) {
-	return destination.Listing{}, destination.ErrNoLookup
-}
-
 // parseSavedCall refuses what was approved as a task for a person, before the configuration made a call of that name.
 func parseSavedCall(request destination.Request) (gjson.Result, error) {
 	payload, err := parsePayload(request)

@@ -57,10 +57,7 @@ func (c *client) post(ctx context.Context, request destination.Request, path, fo
 // missingError is Stripe's own word that it has no such object.
 type missingError struct{ error }
 
-func isMissing(err error) bool {
-	_, missing := errors.AsType[missingError](err)
-	return missing
-}
+func isMissing(err error) bool { return errors.As(err, new(missingError)) }
 
 // aboutPayment takes such an error for one about the payment that was asked for.
 func aboutPayment(err error) error {
