@@ -53,7 +53,7 @@ func TestPeopleMarkThemselvesAwayAndManagersAnyone(t *testing.T) {
 	app := apptest.New(t)
 	app.Provider.FailNext(sandbox.DropReply())
 	refund, owner, other := app.SendRefund("refund", 3000), app.As(app.Support), app.As(app.Support2)
-	owner.Do(refund, rules.ActionTake, nil)
+	owner.Do(refund, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Support.ID)}})
 	form := url.Values{"user": {fmt.Sprint(app.Support.ID)}, "date": {"2026-12-01"}}
 	require.Contains(t, owner.Post("/away", form).Text(".field-error"), "after today")
 	form.Set("date", "2026-12-07")

@@ -175,7 +175,11 @@ func TestOnlyTheOwnerRetriesAndTakingOverIsLogged(t *testing.T) {
 	app.As(app.Manager).Do(refund, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Support.ID)}, "note": {"Yours today"}})
 
 	require.Equal(t, http.StatusForbidden, second.Do(refund, rules.ActionRetry, nil).Status)
-	page := second.Do(refund, rules.ActionTake, nil)
+	take := url.Values{"owner": {second.Open(refund).Find("#operation-header [name=owner]").AttrOr("value", "")}}
+	page := second.Do(refund, rules.ActionHandOver, take)
+	require.Equal(t, "It is yours now.", page.Flash())
+	require.Zero(t, page.Find("#operation-header [name=owner]").Length())
+	require.Equal(t, http.StatusConflict, second.Do(refund, rules.ActionHandOver, take).Status)
 
 	require.Len(t, app.Provider.Writes(), 1)
 	require.Contains(t, page.Text("#history"), "Took it over from Sample support.")

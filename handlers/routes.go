@@ -29,7 +29,7 @@ var (
 	anyUser   = web.RequireUser
 	admins    = web.RequireRole(rules.Admin)
 	approvers = web.RequireRole(rules.Approver)
-	takers    = web.RequireRole(rules.ActionTake.Roles()...)
+	takers    = web.RequireRole(rules.ActionHandOver.Roles()...)
 )
 
 func (s *server) routes(e *echo.Echo) {
@@ -112,7 +112,7 @@ func (s *server) outageRoutes(e *echo.Echo) {
 	e.GET("/outages", outages.List, anyUser)
 	e.GET("/outages/:id", web.Blank(outages.Page), anyUser)
 	e.POST("/outages/:id/take", outages.Take, takers)
-	e.POST("/outages/:id/hand-over", outages.HandOver, web.RequireRole(rules.ActionHandOver.Roles()...))
+	e.POST("/outages/:id/hand-over", outages.HandOver, takers)
 	e.POST("/outages/:id/note", outages.Note, web.RequireRole(rules.ActionNote.Roles()...))
 
 	pauses := &outage.Pauses{Site: s.site, Inbox: s.Inbox}

@@ -47,11 +47,11 @@ var whoMay = []struct {
 	{`. /account/password$`, nil},
 	{`. /admin/`, []rules.Role{rules.Admin}},
 	{`. /operations/:id/erase$`, []rules.Role{rules.Admin}},
-	{`GET /(approvals|proposals/:id|operations/:id(/contents/:content|/take|/note|/check|/reveal)?)?$`, everyRole},
+	{`GET /(approvals|proposals/:id|operations/:id(/contents/:content|/note|/check|/reveal)?)?$`, everyRole},
 	{`GET /(away|operations/:id/stop-waiting)$`, everyRole},
 	// For someone else. Anyone may mark themselves away.
 	{`POST /away$`, []rules.Role{rules.Manager, rules.Admin}},
-	{`. /operations/:id/(take|note|hand-over|wait|stop-waiting)$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
+	{`. /operations/:id/(note|hand-over|wait|stop-waiting)$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
 	{`. /operations/:id/`, workers},
 	{`POST /proposals/:id/(approve|reject)$`, []rules.Role{rules.Approver}},
 	// Only its author, here with the support role, or the operation's owner.

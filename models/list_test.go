@@ -77,7 +77,7 @@ func TestFiltersSearchAndCountsAgreeWithWhatHappened(t *testing.T) {
 	titled.Title, titled.Customer.ID, titled.Workflow.Name = "50% off the Annual plan", "c7", "support-refunds"
 	app.Report(titled)
 	app.Report(apptest.Job("waiting"))
-	_, err := app.Inbox.Take(t.Context(), app.Report(apptest.Job("taken")).By(app.Support2))
+	_, err := app.Inbox.HandOver(t.Context(), app.Report(apptest.Job("taken")).By(app.Support2), app.Support2.ID, "")
 	require.NoError(t, err)
 	open, err := models.CountOpen(app.DB)
 	require.NoError(t, err)

@@ -91,7 +91,7 @@ func (u User) Absence() Absence {
 	switch {
 	case u.Disabled():
 		return Disabled
-	case !u.Actor().HasAny(rules.ActionTake.Roles()...):
+	case !u.Actor().HasAny(rules.ActionHandOver.Roles()...):
 		return NoRole
 	case u.AwayUntil != nil:
 		return Away

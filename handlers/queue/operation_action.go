@@ -39,15 +39,13 @@ func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(action, result))
+		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(action, web.Actor(c), result))
 	}
 }
 
 func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.Command) (*inbox.Case, error) {
 	ctx, reason, send := c.Request().Context(), c.FormValue("reason"), c.FormValue("send") != ""
 	switch action {
-	case rules.ActionTake:
-		return h.Inbox.Take(ctx, command)
 	case rules.ActionHandOver:
 		return h.Inbox.HandOver(ctx, command, web.Number[rules.UserID](c.FormValue("owner")), c.FormValue("note"))
 	case rules.ActionNote:
@@ -106,7 +104,7 @@ func postedFinding(c echo.Context) (rules.Finding, error) {
 // Confirm serves an action's confirmation page. Some take one click, and have none.
 func (h *Operations) Confirm(action rules.Action) echo.HandlerFunc {
 	switch action {
-	case rules.ActionTake, rules.ActionCheck, rules.ActionNote, rules.ActionReveal:
+	case rules.ActionCheck, rules.ActionNote, rules.ActionReveal:
 		return BackToOperation
 	default:
 		return func(c echo.Context) error { return h.renderActionForm(c, http.StatusOK, action, ui.Form{}) }

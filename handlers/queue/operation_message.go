@@ -16,7 +16,7 @@ var askedAs = map[rules.Action]rules.Action{
 }
 
 // whatHappened words an action's result from the evidence, never from what was hoped for.
-func whatHappened(action rules.Action, result *inbox.Case) string {
+func whatHappened(action rules.Action, by rules.Actor, result *inbox.Case) string {
 	headline := result.Explanation().Headline
 	asked := cmp.Or(askedAs[action], action)
 	if slices.ContainsFunc(result.Proposals, func(p *models.Proposal) bool {
@@ -25,9 +25,10 @@ func whatHappened(action rules.Action, result *inbox.Case) string {
 		return "An approver has been asked. Nothing is sent or changed until they agree."
 	}
 	switch action {
-	case rules.ActionTake:
-		return "It is yours now."
 	case rules.ActionHandOver:
+		if *result.OwnerID == by.ID {
+			return "It is yours now."
+		}
 		return "It is " + result.OwnerName + "'s now."
 	case rules.ActionNote:
 		return "Your note was added."

@@ -55,12 +55,7 @@ func (i *Inbox) StopInstead(ctx context.Context, command Command, reason string)
 	return err
 }
 
-// Take makes the actor the owner.
-func (i *Inbox) Take(ctx context.Context, command Command) (*Case, error) {
-	return i.act(ctx, command, rules.ActionTake, (*change).Take)
-}
-
-// HandOver makes another person the owner.
+// HandOver makes a colleague the owner, or the actor.
 func (i *Inbox) HandOver(ctx context.Context, command Command, to rules.UserID, note string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionHandOver, func(c *change) error {
 		user, err := c.tables.User(to)

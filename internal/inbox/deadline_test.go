@@ -145,7 +145,7 @@ func TestAWaitEndsWithNewEvidenceOrANewOwner(t *testing.T) {
 	wait := func() { d.must(d.Inbox.Wait(t.Context(), refund.By(d.Support), d.Now().Add(week), reason)) }
 	wait()
 	d.Skip(time.Hour)
-	d.must(d.Inbox.Take(t.Context(), d.Report(apptest.Job("job"), timedOut).By(d.Support)))
+	d.must(d.Inbox.HandOver(t.Context(), d.Report(apptest.Job("job"), timedOut).By(d.Support), d.Support.ID, ""))
 	require.Equal(t, []string{"job", "refund"}, d.onTab(models.TabMine))
 	require.Contains(t, d.onTab(models.TabWaiting), "refund")
 	require.Equal(t, rules.NotOwner, d.refusal(d.Inbox.StopWaiting(t.Context(), refund.By(d.Support2))).Obstacle)
@@ -157,7 +157,7 @@ func TestAWaitEndsWithNewEvidenceOrANewOwner(t *testing.T) {
 	require.Len(t, d.told(models.NoticeWaitOver), 1)
 
 	wait()
-	require.Nil(t, d.must(d.Inbox.Take(t.Context(), refund.By(d.Support2))).WaitingUntil)
+	require.Nil(t, d.must(d.Inbox.HandOver(t.Context(), refund.By(d.Support2), d.Support2.ID, "")).WaitingUntil)
 }
 
 func TestAbsentPeopleGetNoWorkAndTheirsNeedsAnOwner(t *testing.T) {
@@ -183,6 +183,6 @@ func TestAbsentPeopleGetNoWorkAndTheirsNeedsAnOwner(t *testing.T) {
 	require.NoError(t, d.Auth.DisableUser(ctx, admin, d.Support.ID))
 	require.Equal(t, models.Disabled, refund.SeenBy(d.Manager).OwnerAbsence)
 	require.Equal(t, []string{refund.Key}, d.onTab(models.TabUnowned))
-	d.must(d.Inbox.Take(ctx, refund.By(d.Support2)))
+	d.must(d.Inbox.HandOver(ctx, refund.By(d.Support2), d.Support2.ID, ""))
 	require.Empty(t, d.onTab(models.TabUnowned))
 }

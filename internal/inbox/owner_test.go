@@ -29,9 +29,9 @@ func TestNewWorkGoesToItsNamedOwnerOrElseToTheWorkflowsInTurn(t *testing.T) {
 func TestOnlyTheOwnerRetriesAndChangesOfOwnerAreLogged(t *testing.T) {
 	d := open(t)
 	refund := d.refund(sandbox.DropRequest())
-	d.must(d.Inbox.Take(t.Context(), refund.By(d.Support2)))
+	d.must(d.Inbox.HandOver(t.Context(), refund.By(d.Support2), d.Support2.ID, ""))
 	require.Equal(t, rules.NotOwner, d.refusal(d.retry(refund)).Obstacle)
-	d.must(d.Inbox.Take(t.Context(), refund.By(d.Manager)))
+	d.must(d.Inbox.HandOver(t.Context(), refund.By(d.Manager), d.Manager.ID, ""))
 	require.Equal(t, rules.WrongRole, d.refusal(d.Inbox.Retry(t.Context(), refund.By(d.Manager), "")).Obstacle)
 	require.Equal(t, "owner", d.badField(d.Inbox.HandOver(t.Context(), refund.By(d.Manager), d.Admin.ID, "")))
 	d.paid()

@@ -119,7 +119,7 @@ func TestAStaleFormSaysWhatHappenedMeanwhile(t *testing.T) {
 func TestWhatChangesDuringARetrysCheckStopsItsSend(t *testing.T) {
 	t.Parallel()
 	for obstacle, change := range map[rules.Obstacle]func(desk, apptest.Operation){
-		rules.NotOwner: func(d desk, refund apptest.Operation) { d.must(d.Inbox.Take(d.t.Context(), refund.By(d.Support2))) },
+		rules.NotOwner: func(d desk, refund apptest.Operation) { d.must(d.Inbox.HandOver(d.t.Context(), refund.By(d.Support2), d.Support2.ID, "")) },
 		rules.IsClosed: func(d desk, refund apptest.Operation) { d.must(d.exclude(refund)) },
 	} {
 		t.Run(string(obstacle), func(t *testing.T) {

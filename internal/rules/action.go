@@ -9,7 +9,6 @@ type Action string
 
 // The actions. Their values are the last part of their forms' addresses.
 const (
-	ActionTake       Action = "take"
 	ActionHandOver   Action = "hand-over"
 	ActionNote       Action = "note"
 	ActionCheck      Action = "check"
@@ -36,7 +35,7 @@ const (
 // Actions lists every action but ActionWait.
 func Actions() []Action {
 	return []Action{
-		ActionTake, ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
+		ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
 		ActionFreshKey, ActionRepair, ActionDescribe, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
 		ActionApologise, ActionAccept, ActionResolve, ActionExclude, ActionFlag, ActionReopen,
 	}
@@ -53,7 +52,7 @@ func (a *assessment) onItsMerits(action Action, state State) Permission {
 
 func (a *assessment) givenPayload(action Action, state State) Permission {
 	switch action {
-	case ActionTake, ActionHandOver, ActionNote, ActionReveal:
+	case ActionHandOver, ActionNote, ActionReveal:
 		return allowed(ChangesNothing)
 	case ActionCheck:
 		return a.mayCheck()

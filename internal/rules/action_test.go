@@ -19,7 +19,6 @@ func TestEachRoleMayDoOnlyItsPart(t *testing.T) {
 		story  *story
 		want   modes
 	}{
-		{rules.ActionTake, refund(), modes{yes, yes, yes, no}},
 		{rules.ActionHandOver, refund(), modes{yes, yes, yes, no}},
 		{rules.ActionNote, refund(), modes{yes, yes, yes, no}},
 		{rules.ActionCheck, refund(), modes{yes, yes, no, no}},
@@ -69,7 +68,7 @@ func TestOnlyTheOwnerRetriesExcludesOrProposes(t *testing.T) {
 		assert.True(t, s.as(support).Actions[action].Possible(), action)
 		assert.Equal(t, rules.NotOwner, s.as(approver).Actions[action].Obstacle, action)
 	}
-	for _, action := range []rules.Action{rules.ActionTake, rules.ActionNote, rules.ActionCheck} {
+	for _, action := range []rules.Action{rules.ActionHandOver, rules.ActionNote, rules.ActionCheck} {
 		assert.Equal(t, rules.Allowed, s.as(approver).Actions[action].Mode, action)
 	}
 	assert.Equal(t, rules.NotOwner, refund(owned).declined().as(approver).Actions[rules.ActionReopen].Obstacle)

@@ -46,7 +46,7 @@ func (a Actor) MaySetAway(user UserID) bool { return a.ID == user || a.HasAny(Ma
 
 // Roles lists the roles that may take or propose the action.
 func (action Action) Roles() []Role {
-	if action == ActionTake || action == ActionHandOver || action == ActionNote || action == ActionWait {
+	if action == ActionHandOver || action == ActionNote || action == ActionWait {
 		return []Role{Support, Approver, Manager}
 	}
 	return []Role{Support, Approver}
@@ -54,7 +54,7 @@ func (action Action) Roles() []Role {
 
 // OwnerOnly reports whether the action is the owner's alone. Doing it to an unowned operation takes that.
 func (action Action) OwnerOnly() bool {
-	return !slices.Contains([]Action{ActionTake, ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionReopen, ActionFlag}, action)
+	return !slices.Contains([]Action{ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionReopen, ActionFlag}, action)
 }
 
 func (a *assessment) permissions(state State, actor Actor) map[Action]Permission {
@@ -70,9 +70,6 @@ func (a *assessment) permissions(state State, actor Actor) map[Action]Permission
 		}
 		if action == ActionAccept && answer.Mode == Proposes && actor.HasAny(Approver) {
 			answer.Mode = Allowed
-		}
-		if action == ActionTake && a.Owner == actor.ID {
-			answer = blocked(Irrelevant, AlreadyYours)
 		}
 		if answer.Mode == Proposes && action != ActionCompensate && a.hasOtherProposal() {
 			answer = blocked(Proposed, AlreadyProposed)

@@ -218,7 +218,7 @@ func Page(page Outage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if viewerHasRoleFor(ctx, rules.ActionTake) {
+		if viewerHasRoleFor(ctx, rules.ActionHandOver) {
 			templ_7745c5c3_Err = outageOwnership(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -13,7 +13,6 @@ import (
 
 // actionWords holds each action's name, and its name when it goes to an approver.
 var actionWords = map[rules.Action]struct{ does, asks string }{
-	rules.ActionTake:       {does: "Take"},
 	rules.ActionHandOver:   {does: "Hand over"},
 	rules.ActionCheck:      {does: "Check provider"},
 	rules.ActionRetry:      {"Retry", "Ask to send"},
@@ -84,7 +83,7 @@ func menuOf(subject *inbox.Case) menu {
 		permission := verdict.Actions[action]
 		offered := offeredAction{subject.Answer(permission), action, actionLabel(subject, action)}
 		switch {
-		case action == rules.ActionTake || action == rules.ActionHandOver || offered.label == "":
+		case action == rules.ActionHandOver || offered.label == "":
 			// These have places of their own on the page.
 		case permission.Obstacle == rules.WrongRole:
 			m.roleForbids = true

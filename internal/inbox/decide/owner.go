@@ -56,20 +56,25 @@ func (c *Change) Permit(action rules.Action, seen string) error {
 		return &RefusedError{Case: c.Case, Permission: c.Permission}
 	}
 	if c.OwnerID == nil && (action.OwnerOnly() || action == rules.ActionReopen || action == rules.ActionFlag) {
-		return c.Take()
+		c.take("")
 	}
 	return nil
 }
 
-// Take makes the actor the owner.
-func (c *Change) Take() error {
-	c.record(c.event("owner:took", c.OwnerName))
+func (c *Change) take(note string) {
+	c.record(c.event("owner:took", c.OwnerName).Saying(note))
 	c.Assign(c.by.Actor)
-	return nil
 }
 
-// HandOver makes another person the owner. The note may be empty.
+// HandOver makes the user the owner. The note may be empty. People can take work themselves even while they are away.
 func (c *Change) HandOver(user models.User, note string) error {
+	if user.ID == c.by.ID {
+		if c.OwnerID != nil && *c.OwnerID == user.ID {
+			return c.refuse(rules.Irrelevant, rules.AlreadyYours)
+		}
+		c.take(note)
+		return CheckText("note", note, LongestWords)
+	}
 	var from string
 	if c.OwnerID != nil && *c.OwnerID != c.by.ID {
 		from = c.OwnerName

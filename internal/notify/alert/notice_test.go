@@ -28,7 +28,7 @@ func TestOnlyWhatStillNeedsSomebodyElseIsTold(t *testing.T) {
 	require.Zero(t, count(t, app, "notices"))
 
 	refund := lose(app, "lost")
-	_, err := app.Inbox.Take(t.Context(), refund.By(app.Support2))
+	_, err := app.Inbox.HandOver(t.Context(), refund.By(app.Support2), app.Support2.ID, "")
 	require.NoError(t, err)
 	settle(app)
 	require.Empty(t, mail.headlines(), "it is no longer the first owner's, and the second took it")

@@ -99,6 +99,7 @@ type press struct {
 	seen   string
 	send   bool
 
+	owner        rules.UserID
 	finding      rules.Finding
 	payload      order
 	currency     string

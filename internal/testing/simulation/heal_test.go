@@ -155,7 +155,7 @@ func (w *world) finish(op *operation) {
 		}
 		w.skipTo(op.page.verdict.Actions[op.page.verdict.Suggested].From)
 		if w.judge(); w.ownerOf(op).ID == manager.ID {
-			run(w.prepare(op, op.page, rules.ActionTake, support))
+			run(w.prepare(op, op.page, rules.ActionHandOver, support))
 		}
 		for _, action := range []rules.Action{op.page.verdict.Suggested, rules.ActionFinding, rules.ActionExclude} {
 			if offered(op.page.verdict.Actions[action]) && (!slices.Contains(tried, action) || action == rules.ActionExclude) {

@@ -91,7 +91,7 @@ func (w *world) signAll(op *operation, by rules.Actor) {
 }
 
 func trivial(action rules.Action) bool {
-	return action == rules.ActionTake || action == rules.ActionHandOver || action == rules.ActionNote
+	return action == rules.ActionHandOver || action == rules.ActionNote
 }
 
 // prepare fills in a form truthfully. It returns nil if a truthful person would not submit it.
@@ -135,6 +135,8 @@ func (w *world) fillIn(op *operation, seen page, p *press) bool {
 		return false
 	}
 	switch p.action {
+	case rules.ActionHandOver:
+		p.owner = pick(w, p.by, colleague).ID
 	case rules.ActionFinding:
 		return w.look(op, p)
 	case rules.ActionLink, rules.ActionUnrelated:

@@ -67,10 +67,8 @@ func (d *useCases) press(op *operation, p press) bool {
 	id, _ := d.id(op.key)
 	i, ctx, command := d.inbox, d.ctx, inbox.Command{Operation: id, Actor: p.by, Seen: p.seen}
 	switch p.action {
-	case rules.ActionTake:
-		return wentThrough(i.Take(ctx, command))
 	case rules.ActionHandOver:
-		return wentThrough(i.HandOver(ctx, command, colleague.ID, ""))
+		return wentThrough(i.HandOver(ctx, command, p.owner, ""))
 	case rules.ActionNote:
 		return wentThrough(i.Note(ctx, command, reason))
 	case rules.ActionCheck:

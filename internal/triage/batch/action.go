@@ -26,7 +26,7 @@ func MayRun(actor rules.Actor, action models.BatchAction) bool {
 
 // MayCancel is wide, since cancelling is always safe: anyone who works the queue may halt a batch that runs.
 func MayCancel(actor rules.Actor, batch models.Batch) bool {
-	return actor.ID == batch.AuthorID || batch.StartedAt != nil && actor.HasAny(rules.ActionTake.Roles()...)
+	return actor.ID == batch.AuthorID || batch.StartedAt != nil && actor.HasAny(rules.ActionHandOver.Roles()...)
 }
 
 // MayDecide reports whether the actor can approve, reject or withdraw the source's proposals together.

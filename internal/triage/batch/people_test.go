@@ -27,7 +27,7 @@ func TestOthersOperationsAreTakenOverOnlyWhenAsked(t *testing.T) {
 	require.Contains(t, polite.page().Text("#batch-groups"), batch.WhyOwnedByOthers)
 
 	retry := preview(t, app, app.Support, "action=retry&take_over=yes&batch="+polite.row().ID.String())
-	_, err := app.Inbox.Take(t.Context(), operations[2].By(app.Approver))
+	_, err := app.Inbox.HandOver(t.Context(), operations[2].By(app.Approver), app.Approver.ID, "")
 	require.NoError(t, err)
 
 	require.Equal(t, "Finished: 2 done, 1 skipped", retry.finish().standing())

@@ -82,7 +82,7 @@ func (t *turn) act(ctx context.Context) error {
 		return nil
 	}
 	if takesOver {
-		if _, err := t.inbox.Take(ctx, command); err != nil {
+		if _, err := t.inbox.HandOver(ctx, command, t.actor.ID, ""); err != nil {
 			return err
 		}
 	}

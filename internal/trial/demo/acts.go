@@ -46,7 +46,7 @@ func (h hands) pendingProposal() uuid.UUID {
 	return uuid.Nil
 }
 
-func (h hands) take() { h.operation.keep(h.app.Inbox.Take(h.ctx, h.command())) }
+func (h hands) take() { h.operation.keep(h.app.Inbox.HandOver(h.ctx, h.command(), h.actor.ID, "")) }
 
 func (h hands) check() { h.operation.keep(h.app.Inbox.Check(h.ctx, h.command())) }
 
