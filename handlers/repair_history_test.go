@@ -109,7 +109,7 @@ func TestThePageKeepsRareActionsAsideAndDoesNotDressAWrongResultAsASuccess(t *te
 	editPayload(support, refund, "yes", "3000", "2000")
 	app.As(app.Approver).Approve(refund.Proposal())
 
-	page := support.Do(refund, rules.ActionFlag, agreedOnThePhone)
+	page := support.Do(refund, rules.ActionReopen, agreedOnThePhone)
 
 	require.True(t, page.Find("#verdict .callout").HasClass("tone-danger"))
 	require.Contains(t, page.Text("#evidence"), "(before the last call)")

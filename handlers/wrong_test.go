@@ -42,8 +42,8 @@ func TestChargingAgainNeedsTwoNamedApproversNeitherTheAuthor(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t, apptest.Stripe("compensations: {charge-again: {approvers: [approver@example.com, approver2@example.com, author@example.com]}}"))
 	refund, author := app.SendRefund("refund", 3000), app.As(app.AddUser("author", rules.Approver))
-	require.Equal(t, http.StatusUnprocessableEntity, author.Do(refund, rules.ActionFlag, nil).Status)
-	require.Contains(t, author.Do(refund, rules.ActionFlag, agreedOnThePhone).Headline(), "Flagged as wrong")
+	require.Equal(t, http.StatusUnprocessableEntity, author.Do(refund, rules.ActionReopen, nil).Status)
+	require.Contains(t, author.Do(refund, rules.ActionReopen, agreedOnThePhone).Headline(), "Flagged as wrong")
 	author.Do(refund, rules.ActionCompensate, compensation("charge-again"))
 
 	require.Equal(t, http.StatusForbidden, author.Approve(refund.Proposal()).Status)
@@ -109,7 +109,7 @@ func TestAFlagOutlastsChecksAndCanBeTakenBack(t *testing.T) {
 	app := apptest.New(t)
 	refund, support := app.SendRefund("refund", 3000), app.As(app.Support)
 
-	support.Do(refund, rules.ActionFlag, agreedOnThePhone)
+	support.Do(refund, rules.ActionReopen, agreedOnThePhone)
 	support.Do(refund, rules.ActionCheck, nil)
 	refund.Is(rules.InReview, rules.Applied)
 	support.Do(refund, rules.ActionResolve, agreedOnThePhone)

@@ -66,8 +66,6 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 		return h.Inbox.Repair(ctx, command, c.FormValue("payload"), c.FormValue("currency"), reason, send)
 	case rules.ActionDescribe:
 		return h.Inbox.Describe(ctx, command, postedDescription(c), reason)
-	case rules.ActionFlag:
-		return h.Inbox.Flag(ctx, command, reason)
 	case rules.ActionApologise:
 		return h.Inbox.Apologise(ctx, command, reason)
 	case rules.ActionAccept:

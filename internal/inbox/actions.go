@@ -180,11 +180,6 @@ func (i *Inbox) Resolve(ctx context.Context, command Command, reason string) (*C
 	return i.act(ctx, command, rules.ActionResolve, func(c *change) error { return c.Resolve(reason) })
 }
 
-// Flag opens a resolved operation again, as one whose result is wrong.
-func (i *Inbox) Flag(ctx context.Context, command Command, reason string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionFlag, func(c *change) error { return c.Flag(reason) })
-}
-
 // Apologise asks an approver for a task to tell the customer of a wrong result.
 func (i *Inbox) Apologise(ctx context.Context, command Command, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionApologise, func(c *change) error { return c.Apologise(reason) })

@@ -18,7 +18,6 @@ const (
 	ActionFreshKey   Action = "fresh-key"
 	ActionRepair     Action = "repair"
 	ActionDescribe   Action = "describe"
-	ActionFlag       Action = "flag"
 	ActionApologise  Action = "apologise"
 	ActionAccept     Action = "accept"
 	ActionLink       Action = "link"
@@ -37,7 +36,7 @@ func Actions() []Action {
 	return []Action{
 		ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
 		ActionFreshKey, ActionRepair, ActionDescribe, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
-		ActionApologise, ActionAccept, ActionResolve, ActionExclude, ActionFlag, ActionReopen,
+		ActionApologise, ActionAccept, ActionResolve, ActionExclude, ActionReopen,
 	}
 }
 
@@ -62,8 +61,6 @@ func (a *assessment) givenPayload(action Action, state State) Permission {
 		return a.mayCompensateAtAll()
 	case ActionReopen:
 		return a.mayReopen(state)
-	case ActionFlag:
-		return a.mayFlag(state)
 	default:
 		return a.maySettle(action, state)
 	}
@@ -191,6 +188,8 @@ func (a *assessment) mayReopen(state State) Permission {
 	unsendable := a.ineligible() && len(a.standing) == 0
 	other, replaced := a.obstacle(HasOtherUndo)
 	switch {
+	case a.contract.FlagsOnReopening(state):
+		return allowed(FlagReopens)
 	case !state.Closed() && !unsendable:
 		return blocked(Irrelevant, AlreadyOpen)
 	case state == Excluded && replaced:

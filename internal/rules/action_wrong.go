@@ -56,10 +56,8 @@ func (a *assessment) strategy(state State) Strategy {
 	return ""
 }
 
-func (a *assessment) mayFlag(state State) Permission {
-	return onlyIf(state == Resolved && !a.contract.Manual,
-		allowed(FlagReopens), NotResolved)
-}
+// FlagsOnReopening reports whether to reopen in this state is to say that the result is wrong. A task has no result but a person's word.
+func (c Contract) FlagsOnReopening(state State) bool { return state == Resolved && !c.Manual }
 
 func (a *assessment) mayApologise() Permission {
 	if !a.wrong() {

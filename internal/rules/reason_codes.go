@@ -134,7 +134,6 @@ const (
 	NothingHolds      Code = "nothing_holds"
 	NoOpenTask        Code = "no_open_task"
 	NotShownApplied   Code = "not_shown_applied"
-	NotResolved       Code = "not_resolved"
 	NotWrong          Code = "not_wrong"
 	ApologyAsked      Code = "apology_asked"
 	NoCompensations   Code = "no_compensations"

@@ -54,7 +54,7 @@ func (action Action) Roles() []Role {
 
 // OwnerOnly reports whether the action is the owner's alone. Doing it to an unowned operation takes that.
 func (action Action) OwnerOnly() bool {
-	return !slices.Contains([]Action{ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionReopen, ActionFlag}, action)
+	return !slices.Contains([]Action{ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionReopen}, action)
 }
 
 func (a *assessment) permissions(state State, actor Actor) map[Action]Permission {

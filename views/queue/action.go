@@ -20,7 +20,6 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
 	rules.ActionRepair:     {"Repair the payload", "Repair the payload"},
 	rules.ActionDescribe:   {"Describe what was sent", "Describe what was sent"},
-	rules.ActionFlag:       {does: "Flag as wrong"},
 	rules.ActionApologise:  {"Apologise", "Apologise"},
 	rules.ActionAccept:     {"Accept it", "Accept it"},
 	rules.ActionLink:       {does: "Same or separate?"},
@@ -36,7 +35,7 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 var shortcutKeys = map[rules.Action]string{rules.ActionRetry: "r", rules.ActionExclude: "e", rules.ActionHandOver: "h"}
 
 // asideActions are nearly always possible, so they get small buttons unless one is the suggestion.
-var asideActions = []rules.Action{rules.ActionLink, rules.ActionRepair, rules.ActionCompensate, rules.ActionExclude, rules.ActionFlag, rules.ActionReopen}
+var asideActions = []rules.Action{rules.ActionLink, rules.ActionRepair, rules.ActionCompensate, rules.ActionExclude, rules.ActionReopen}
 
 // actionLabel names an action as its link and its confirmation page do.
 func actionLabel(subject *inbox.Case, action rules.Action) string {

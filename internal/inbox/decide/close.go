@@ -44,13 +44,17 @@ func (c *Change) Exclude(category rules.Category, reason string) error {
 	return c.excludeOrAsk(rules.Ask{Kind: rules.ActionExclude, Category: category}, reason)
 }
 
-// Reopen puts a closed operation back in the queue, or asks an approver to if it was declined.
+// Reopen puts a closed operation back in the queue, or asks an approver to if it was declined. A result that was resolved then counts as wrong.
 func (c *Change) Reopen(reason string) error {
 	if c.Permission.Mode == rules.Proposes {
 		return c.propose(rules.Ask{Kind: rules.ActionReopen}, reason, nil)
 	}
 	c.PersonOnly = true
-	c.record(c.decision(rules.Decision{Kind: rules.DecidedReopen}, "decision:reopened").Saying(reason))
+	if c.Contract.FlagsOnReopening(c.Verdict.State) {
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedFlag}, "decision:flagged").Saying(reason))
+	} else {
+		c.record(c.decision(rules.Decision{Kind: rules.DecidedReopen}, "decision:reopened").Saying(reason))
+	}
 	return CheckWords("reason", reason)
 }
 

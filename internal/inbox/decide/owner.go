@@ -55,7 +55,7 @@ func (c *Change) Permit(action rules.Action, seen string) error {
 	if !c.Permission.Possible() {
 		return &RefusedError{Case: c.Case, Permission: c.Permission}
 	}
-	if c.OwnerID == nil && (action.OwnerOnly() || action == rules.ActionReopen || action == rules.ActionFlag) {
+	if c.OwnerID == nil && (action.OwnerOnly() || action == rules.ActionReopen) {
 		c.take("")
 	}
 	return nil

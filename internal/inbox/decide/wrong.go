@@ -31,13 +31,6 @@ func (c *Change) noteStrategy() {
 	}
 }
 
-// Flag opens a resolved operation again, as one whose result is wrong.
-func (c *Change) Flag(reason string) error {
-	c.PersonOnly = true
-	c.record(c.decision(rules.Decision{Kind: rules.DecidedFlag}, "decision:flagged").Saying(reason))
-	return CheckWords("reason", reason)
-}
-
 // Apologise asks an approver for a task to tell the customer of a wrong result. Doing it closes the operation.
 func (c *Change) Apologise(reason string) error {
 	apology := c.Contract.Apology()

@@ -248,7 +248,7 @@ func TestRepairsLinksCompensationsAndWrongResultsHaveTheirOwnEndings(t *testing.
 	approve(undone)
 
 	wrong := app.Send(apptest.Job("wrong"))
-	must(app.Inbox.Flag(t.Context(), wrong.By(app.Approver), "The wrong site."))
+	must(app.Inbox.Reopen(t.Context(), wrong.By(app.Approver), "The wrong site."))
 	must(app.Inbox.Accept(t.Context(), wrong.By(app.Approver), "It will do."))
 
 	app.Provider.DropNextRequest()

@@ -82,7 +82,6 @@ func (a auditor) actionPages() {
 		{"apologise", "request-1072:refund", ""},
 		{"accept", "request-1072:refund", ""},
 		{"resolve", "request-1072:refund", ""},
-		{"flag", "request-1045:refund", ""},
 		{"reopen", "request-1003:refund", ""},
 	} {
 		a.Open(a.operation(form.key) + "/" + form.action + form.query)
@@ -93,7 +92,7 @@ func (a auditor) actionPages() {
 	a.formError("link", "#confirm")
 	a.Open(a.operation("request-1045:refund") + "/retry")
 	a.refusal("blocked", "cannot be done now")
-	a.Open(a.operation("request-1045:refund") + "/flag")
+	a.Open(a.operation("request-1045:refund") + "/reopen")
 	a.Type("[name=reason]", "It came late.")
 	browsertest.Evaluate[string](a.Browser, `document.querySelector("[name=version]").value = "1"`)
 	a.Follow("#confirm")

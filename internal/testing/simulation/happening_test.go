@@ -103,7 +103,7 @@ var (
 		rules.ActionHandOver, rules.ActionNote, rules.ActionCheck, rules.ActionRetry, rules.ActionFinding,
 		rules.ActionFreshKey, rules.ActionRepair, rules.ActionDescribe, rules.ActionLink, rules.ActionUnrelated,
 		rules.ActionComplete, rules.ActionCompensate, rules.ActionApologise, rules.ActionAccept, rules.ActionResolve,
-		rules.ActionExclude, rules.ActionFlag, rules.ActionReopen,
+		rules.ActionExclude, rules.ActionReopen,
 	}
 	pressed        = namedEach("a person presses ", actions)
 	heldBy         = namedEach("an operation is held by: ", []rules.HoldKind{rules.HeldByLookalike, rules.HeldByTwin, rules.HeldByUnknown})

@@ -158,7 +158,7 @@ func provedAbsent(seen, now page) bool {
 
 // judgePress is for a form that went through.
 func (w *world) judgePress(op *operation, before page, p press, stale bool) {
-	anybodys := trivial(p.action) || slices.Contains([]rules.Action{rules.ActionCheck, rules.ActionReopen, rules.ActionFlag}, p.action)
+	anybodys := trivial(p.action) || p.action == rules.ActionCheck || p.action == rules.ActionReopen
 	answers := (p.action == rules.ActionLink || p.action == rules.ActionUnrelated) && p.by.HasAny(rules.Approver)
 	switch owner := before.history.Owner; {
 	case stale:

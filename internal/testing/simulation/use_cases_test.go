@@ -99,8 +99,6 @@ func (d *useCases) press(op *operation, p press) bool {
 		return wentThrough(i.Resolve(ctx, command, reason))
 	case rules.ActionExclude:
 		return wentThrough(i.Exclude(ctx, command, p.category, reason))
-	case rules.ActionFlag:
-		return wentThrough(i.Flag(ctx, command, reason))
 	case rules.ActionReopen:
 		return wentThrough(i.Reopen(ctx, command, reason))
 	default:

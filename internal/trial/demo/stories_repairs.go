@@ -23,6 +23,6 @@ func repairs(s *stage) {
 	flagged := s.refund(1072, "Refund of a damaged order", "Ceramics Ltd", 6400, "EUR")
 	s.ago(31*time.Hour, func() { flagged.send() })
 	s.ago(9*time.Hour, func() {
-		flagged.keep(s.app.Inbox.Flag(s.ctx, flagged.by(support).command(), "The customer wanted a replacement, not a refund."))
+		flagged.keep(s.app.Inbox.Reopen(s.ctx, flagged.by(support).command(), "The customer wanted a replacement, not a refund."))
 	})
 }
