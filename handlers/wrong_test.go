@@ -29,7 +29,8 @@ func TestADuplicateIsCorrectedByUndoingOne(t *testing.T) {
 	require.NoError(t, err)
 
 	page := support.Do(job, rules.ActionCheck, nil)
-	require.Equal(t, "Correct it…Apologise…Accept it…", page.Text("#strategies a"))
+	require.Equal(t, "Ask to compensate…Ask to exclude…", page.Text("#next-step a.button-wide"))
+	require.Contains(t, support.Get(job.Path()+"/compensate").Text("fieldset"), "Apologise to the customer, and close it")
 	support.Do(job, rules.ActionCompensate, compensation("cancel:"+second.ID))
 	app.As(app.Approver).Approve(job.Proposal())
 
@@ -70,7 +71,7 @@ func TestAnApologyClosesAWrongResultAtAnyDestinationWithoutCallingItRight(t *tes
 		app.Restart(change)
 		support := app.As(app.Support)
 
-		require.Contains(t, support.Do(refund, rules.ActionApologise, agreedOnThePhone).Flash(), "An approver has been asked", name)
+		require.Contains(t, support.Do(refund, rules.ActionCompensate, compensation(rules.ApologyName)).Flash(), "An approver has been asked", name)
 		app.As(app.Approver).Approve(refund.Proposal())
 		task := app.Operation(refund.Proposal().Followup.Key)
 		require.Equal(t, http.StatusUnprocessableEntity, support.Do(task, rules.ActionComplete, nil).Status, name)
@@ -85,6 +86,10 @@ func TestAnApologyClosesAWrongResultAtAnyDestinationWithoutCallingItRight(t *tes
 		support.Do(refund, rules.ActionReopen, agreedOnThePhone)
 		refund.Is(rules.InReview, rules.Mismatch)
 		require.Empty(t, savedStrategies(t, app))
+
+		support.Do(refund, rules.ActionCompensate, compensation(rules.ApologyName))
+		app.As(app.Approver).Approve(refund.Proposal())
+		require.NotEqual(t, task.Row().Key, refund.Proposal().Followup.Key, "a second apology is a task of its own")
 	}
 }
 
@@ -94,7 +99,8 @@ func TestAcceptingAMismatchNeedsAnApprover(t *testing.T) {
 	app.Provider.FailNext(sandbox.WrongAmount(2000))
 	refund := app.SendRefund("refund", 3000)
 
-	app.As(app.Support).Do(refund, rules.ActionAccept, agreedOnThePhone)
+	category := app.As(app.Support).Get(refund.Path()+"/exclude").Find("[name=category][checked]").AttrOr("value", "")
+	app.As(app.Support).Do(refund, rules.ActionExclude, url.Values{"category": {category}, "reason": {"Agreed on the phone"}})
 	refund.Is(rules.AwaitingApproval, rules.Mismatch)
 	app.As(app.Approver).Approve(refund.Proposal())
 

@@ -66,10 +66,6 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 		return h.Inbox.Repair(ctx, command, c.FormValue("payload"), c.FormValue("currency"), reason, send)
 	case rules.ActionDescribe:
 		return h.Inbox.Describe(ctx, command, postedDescription(c), reason)
-	case rules.ActionApologise:
-		return h.Inbox.Apologise(ctx, command, reason)
-	case rules.ActionAccept:
-		return h.Inbox.Accept(ctx, command, reason)
 	case rules.ActionLink:
 		return h.Inbox.Link(ctx, command, c.FormValue("provider_id"))
 	case rules.ActionUnrelated:
@@ -121,9 +117,7 @@ func (h *Operations) renderActionForm(c echo.Context, status int, action rules.A
 		return h.render(c, dossier, form)
 	}
 	body := views.Confirmation{Dossier: dossier, Action: action, Form: form}
-	if action == rules.ActionLink {
-		body.ChooseSoleMatch()
-	}
+	body.Preselect()
 	if action == rules.ActionHandOver {
 		if body.Owners, err = h.Read.PossibleOwners(c.Request().Context()); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"slices"
 
 	"recovery-inbox/internal/inbox"
@@ -10,17 +9,12 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-// askedAs holds the actions whose proposals are of a more general kind.
-var askedAs = map[rules.Action]rules.Action{
-	rules.ActionApologise: rules.ActionCompensate, rules.ActionAccept: rules.ActionExclude, rules.ActionLink: rules.ActionExclude,
-}
-
 // whatHappened words an action's result from the evidence, never from what was hoped for.
 func whatHappened(action rules.Action, by rules.Actor, result *inbox.Case) string {
 	headline := result.Explanation().Headline
-	asked := cmp.Or(askedAs[action], action)
 	if slices.ContainsFunc(result.Proposals, func(p *models.Proposal) bool {
-		return p.Status == models.ProposalPending && p.Ask.Kind == asked && !p.Ask.Question
+		asked := p.Ask.Kind == action || action == rules.ActionLink && p.Ask.Kind == rules.ActionExclude
+		return asked && p.Status == models.ProposalPending && !p.Ask.Question
 	}) {
 		return "An approver has been asked. Nothing is sent or changed until they agree."
 	}

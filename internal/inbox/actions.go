@@ -139,7 +139,7 @@ func (i *Inbox) CallUnrelated(ctx context.Context, command Command, reason strin
 	return i.followApproval(ctx, made, command.Actor)
 }
 
-// Compensate asks an approver for one of the destination's compensations.
+// Compensate asks an approver for one of the compensations that are offered.
 func (i *Inbox) Compensate(ctx context.Context, command Command, name, effectID, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionCompensate, func(c *change) error {
 		masker, err := c.masker(c.Case)
@@ -178,16 +178,6 @@ func (i *Inbox) Reopen(ctx context.Context, command Command, reason string) (*Ca
 // Resolve closes a reopened operation whose result was right after all.
 func (i *Inbox) Resolve(ctx context.Context, command Command, reason string) (*Case, error) {
 	return i.act(ctx, command, rules.ActionResolve, func(c *change) error { return c.Resolve(reason) })
-}
-
-// Apologise asks an approver for a task to tell the customer of a wrong result.
-func (i *Inbox) Apologise(ctx context.Context, command Command, reason string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionApologise, func(c *change) error { return c.Apologise(reason) })
-}
-
-// Accept excludes a wrong result as accepted, or asks an approver to.
-func (i *Inbox) Accept(ctx context.Context, command Command, reason string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionAccept, func(c *change) error { return c.Accept(reason) })
 }
 
 // CheckWait returns the FieldError that Wait would give, if any.

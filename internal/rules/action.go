@@ -18,8 +18,6 @@ const (
 	ActionFreshKey   Action = "fresh-key"
 	ActionRepair     Action = "repair"
 	ActionDescribe   Action = "describe"
-	ActionApologise  Action = "apologise"
-	ActionAccept     Action = "accept"
 	ActionLink       Action = "link"
 	ActionUnrelated  Action = "unrelated"
 	ActionComplete   Action = "complete"
@@ -36,7 +34,7 @@ func Actions() []Action {
 	return []Action{
 		ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
 		ActionFreshKey, ActionRepair, ActionDescribe, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
-		ActionApologise, ActionAccept, ActionResolve, ActionExclude, ActionReopen,
+		ActionResolve, ActionExclude, ActionReopen,
 	}
 }
 
@@ -81,10 +79,6 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 		answer = a.mayRepair()
 	case ActionDescribe:
 		answer = a.mayDescribe()
-	case ActionApologise:
-		answer = a.mayApologise()
-	case ActionAccept:
-		answer = a.mayAccept()
 	case ActionLink:
 		answer = onlyIf(len(a.lookalikes)+len(a.holds) > 0 && !a.hasResult(),
 			allowed(LinkSendsNothing), NothingToLink)
@@ -170,15 +164,18 @@ func (a *assessment) mayAskFreshKey() Permission {
 
 func (a *assessment) mayExclude() Permission {
 	if a.outcome == Unknown || a.outcome == Pending || a.outcome == Mismatch {
-		return proposes(a.withPending(ExclusionIsSigned))
+		return proposes(a.withWhatStays(ExclusionIsSigned))
 	}
-	return allowed(OutcomeKnown)
+	return allowed(a.withWhatStays(OutcomeKnown))
 }
 
-// withPending adds that an exclusion does not stop a pending effect.
-func (a *assessment) withPending(reason Reason) Reason {
-	if a.outcome == Pending {
+// withWhatStays adds that an exclusion does not stop a pending effect, or mend a wrong one.
+func (a *assessment) withWhatStays(reason Reason) Reason {
+	switch {
+	case a.outcome == Pending:
 		return Reasons{reason, PendingGoesOn}
+	case a.wrong():
+		return Reasons{ExclusionAccepts, reason}
 	}
 	return reason
 }

@@ -10,15 +10,15 @@ func (a *assessment) suggest(state State) Action {
 	var candidates []Action
 	switch {
 	case a.Erased && a.wrong():
-		return ActionAccept
+		return ActionExclude
 	case a.Erased && (a.outcome == Unknown || a.outcome == Pending):
 		return ActionFinding
-	case a.wrong() && a.canUndo():
+	case a.wrong() && (a.canUndo() || !undoing && a.mayApologise().Possible()):
 		return ActionCompensate
 	case a.wrong() && undoing:
 		return ""
 	case a.wrong():
-		candidates = []Action{ActionApologise, ActionAccept}
+		return ActionExclude
 	case a.finished():
 		return ActionResolve
 	case a.outcome.WithoutEffect() && a.stillNeeded().Obstacle != "":

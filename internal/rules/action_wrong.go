@@ -60,18 +60,15 @@ func (a *assessment) strategy(state State) Strategy {
 func (c Contract) FlagsOnReopening(state State) bool { return state == Resolved && !c.Manual }
 
 func (a *assessment) mayApologise() Permission {
-	if !a.wrong() {
-		return blocked(Irrelevant, NotWrong)
+	if out, ok := a.obstacle(AttemptOut); ok {
+		return out
 	}
 	asked := a.isAsked(func(ask Ask) bool { return ask.Compensation.Name == ApologyName })
 	if asked || slices.ContainsFunc(a.Followups, func(f Followup) bool { return f.Name == ApologyName && !f.State.Closed() }) {
 		return blocked(Proposed, ApologyAsked)
 	}
-	return proposes(ApologyCloses)
-}
-
-func (a *assessment) mayAccept() Permission {
-	answer := allowed(AcceptingCloses)
-	answer.Mode = a.mayExclude().Mode
-	return onlyIf(a.wrong(), answer, NotWrong)
+	if a.hasOtherProposal() {
+		return blocked(Proposed, AlreadyProposed)
+	}
+	return proposes(CorrectOrApologise)
 }

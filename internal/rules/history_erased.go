@@ -4,8 +4,7 @@ var erased = blocked(IsClosed, PayloadErased)
 
 var needPayload = []Action{
 	ActionCheck, ActionReveal, ActionRetry, ActionFreshKey, ActionRepair,
-	ActionDescribe, ActionCompensate, ActionApologise,
-}
+	ActionDescribe, ActionCompensate}
 
 // withoutPayload is the contract of an erased operation, which has nothing to search by or to repeat under its key.
 func (c Contract) withoutPayload() Contract {

@@ -109,8 +109,8 @@ const (
 	ReopensOnly          Code = "reopens_only"
 	ReinstatingIsSigned  Code = "reinstating_is_signed"
 	FlagReopens          Code = "flag_reopens"
-	ApologyCloses        Code = "apology_closes"
-	AcceptingCloses      Code = "accepting_closes"
+	CorrectOrApologise   Code = "correct_or_apologise"
+	ExclusionAccepts     Code = "exclusion_accepts"
 	CompensationIsSigned Code = "compensation_is_signed"
 	OtherApprover        Code = "other_approver"
 )
@@ -134,7 +134,6 @@ const (
 	NothingHolds      Code = "nothing_holds"
 	NoOpenTask        Code = "no_open_task"
 	NotShownApplied   Code = "not_shown_applied"
-	NotWrong          Code = "not_wrong"
 	ApologyAsked      Code = "apology_asked"
 	NoCompensations   Code = "no_compensations"
 	NoEffectToUndo    Code = "no_effect_to_undo"

@@ -66,10 +66,7 @@ func (a *assessment) permissions(state State, actor Actor) map[Action]Permission
 	for _, action := range actions {
 		answer := a.onItsMerits(action, state)
 		if action == ActionExclude && answer.Mode == Proposes && actor.HasAny(Approver) {
-			answer = allowed(a.withPending(ApproverMayExclude))
-		}
-		if action == ActionAccept && answer.Mode == Proposes && actor.HasAny(Approver) {
-			answer.Mode = Allowed
+			answer = allowed(a.withWhatStays(ApproverMayExclude))
 		}
 		if answer.Mode == Proposes && action != ActionCompensate && a.hasOtherProposal() {
 			answer = blocked(Proposed, AlreadyProposed)

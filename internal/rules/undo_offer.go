@@ -73,6 +73,11 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 	for i, offer := range offers {
 		offers[i].Earlier = len(a.approvedAs(offer.Name, offer.EffectID))
 	}
+	// An earlier apology was for another wrong, so it does not count.
+	if a.wrong() && !a.setAside() {
+		apology := AskedCompensation{Compensation: a.contract.Apology(), ApologisesFor: StandingIDs(a.effects)}
+		offers = append(offers, Offer{apology, a.mayApologise()})
+	}
 	return offers
 }
 

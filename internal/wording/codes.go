@@ -102,8 +102,8 @@ var codes = map[rules.Code]sentences{
 	rules.ReopensOnly:          {because: "Reopening sends nothing."},
 	rules.ReinstatingIsSigned:  {because: "It was declined as not eligible, so reopening it needs an approver."},
 	rules.FlagReopens:          {because: "It opens again as a wrong result, to be corrected, apologised for or accepted. Nothing is sent."},
-	rules.ApologyCloses:        {because: "The result stays. A person tells the customer and records the evidence, and then it closes."},
-	rules.AcceptingCloses:      {because: "The result stays, and the operation closes as excluded."},
+	rules.CorrectOrApologise:   {because: "Correct the result if an undo is set up, or apologise for it. Either needs an approver."},
+	rules.ExclusionAccepts:     {because: "This accepts the wrong result as it is."},
 	rules.CompensationIsSigned: {because: "Every compensation needs an approver."},
 	rules.OtherApprover:        {because: "You are an approver, and not its author."},
 
@@ -125,7 +125,6 @@ var codes = map[rules.Code]sentences{
 	rules.NothingHolds:      {because: "Nothing holds it."},
 	rules.NoOpenTask:        {because: "It is not an open task."},
 	rules.NotShownApplied:   {because: "The evidence does not show it as applied."},
-	rules.NotWrong:          {because: "The result is not known to be wrong."},
 	rules.ApologyAsked:      {"An apology has already been asked for.", "The operation closes when that task is done."},
 	rules.NoCompensations:   {because: "No compensation is set up for {provider}."},
 	rules.NoEffectToUndo:    {because: "There is no confirmed {noun} to undo."},

@@ -20,8 +20,6 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
 	rules.ActionRepair:     {"Repair the payload", "Repair the payload"},
 	rules.ActionDescribe:   {"Describe what was sent", "Describe what was sent"},
-	rules.ActionApologise:  {"Apologise", "Apologise"},
-	rules.ActionAccept:     {"Accept it", "Accept it"},
 	rules.ActionLink:       {does: "Same or separate?"},
 	rules.ActionUnrelated:  {"Call it separate", "Ask to call it separate"},
 	rules.ActionComplete:   {does: "Mark the task done"},
@@ -34,7 +32,7 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 // shortcutKeys only ever open a confirmation page.
 var shortcutKeys = map[rules.Action]string{rules.ActionRetry: "r", rules.ActionExclude: "e", rules.ActionHandOver: "h"}
 
-// asideActions are nearly always possible, so they get small buttons unless one is the suggestion.
+// asideActions are nearly always possible, so they get small buttons unless one is the suggestion, or the result is wrong.
 var asideActions = []rules.Action{rules.ActionLink, rules.ActionRepair, rules.ActionCompensate, rules.ActionExclude, rules.ActionReopen}
 
 // actionLabel names an action as its link and its confirmation page do.
@@ -67,9 +65,7 @@ type menu struct {
 	suggested       *offeredAction
 	others, blocked []offeredAction
 	// asides are possible, but settle nothing that is in doubt.
-	asides []offeredAction
-	// strategies holds the three ways to close a wrong result, whether or not each is possible.
-	strategies       []offeredAction
+	asides           []offeredAction
 	roleForbids      bool
 	suggestsTakeOver bool
 }
@@ -89,17 +85,12 @@ func menuOf(subject *inbox.Case) menu {
 		case len(verdict.Holds) > 0 && (action == rules.ActionLink || action == rules.ActionUnrelated || action == rules.ActionRetry && permission.Mode == rules.Proposes):
 			// The hold's own card asks for these.
 			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
-		case wrong && action == rules.ActionExclude:
-			// Accepting is its exclusion.
-		case wrong && (action == rules.ActionCompensate || action == rules.ActionApologise || action == rules.ActionAccept):
-			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
-			m.strategies = append(m.strategies, asStrategy(offered, subject))
 		case permission.Obstacle == rules.NotOwner:
 			m.suggestsTakeOver = true
 			m.blocked = append(m.blocked, offered)
 		case permission.Possible() && action == verdict.Suggested:
 			m.suggested = &offered
-		case permission.Possible() && slices.Contains(asideActions, action):
+		case permission.Possible() && slices.Contains(asideActions, action) && !wrong:
 			m.asides = append(m.asides, offered)
 		case permission.Possible():
 			m.others = append(m.others, offered)
@@ -115,24 +106,6 @@ func menuOf(subject *inbox.Case) menu {
 	return m
 }
 
-// asStrategy offers a compensation as a correction only where one would undo something.
-func asStrategy(offered offeredAction, subject *inbox.Case) offeredAction {
-	if offered.action != rules.ActionCompensate {
-		return offered
-	}
-	offered.label = "Correct it"
-	offered.Answer = wording.Answer{Because: "No compensation that undoes it is set up."}
-	for _, offer := range subject.Verdict.Offers {
-		if offer.Undoes && !offered.Possible() {
-			offered.Answer = subject.Answer(offer.Permission)
-		}
-	}
-	if offered.Possible() {
-		offered.Because = "A compensation undoes what is wrong, once it is approved."
-	}
-	return offered
-}
-
 // blockedGroup is the actions that one reason blocks.
 type blockedGroup struct {
 	wording.Answer
@@ -143,9 +116,6 @@ func blockedGroups(offers []offeredAction) []*blockedGroup {
 	var groups []*blockedGroup
 	byReason := map[wording.Answer]*blockedGroup{}
 	for _, offered := range offers {
-		if offered.Possible() {
-			continue
-		}
 		if byReason[offered.Answer] == nil {
 			byReason[offered.Answer] = &blockedGroup{Answer: offered.Answer}
 			groups = append(groups, byReason[offered.Answer])

@@ -27,10 +27,14 @@ type Confirmation struct {
 // Title names the action.
 func (c Confirmation) Title() string { return actionLabel(c.Case, c.Action) }
 
-// ChooseSoleMatch ticks the one thing that the operation can be called the same as, if there is only one.
-func (c *Confirmation) ChooseSoleMatch() {
-	if verdict := c.Verdict; c.Form.Values == nil && len(verdict.Holds) == 1 && len(verdict.Lookalikes) <= 1 {
+// Preselect ticks, in a new form, the choice that the situation makes plain.
+func (c *Confirmation) Preselect() {
+	switch verdict := c.Verdict; {
+	case c.Form.Values != nil:
+	case c.Action == rules.ActionLink && len(verdict.Holds) == 1 && len(verdict.Lookalikes) <= 1:
 		c.Form.Values = url.Values{"provider_id": {verdict.Holds[0].Name()}}
+	case c.Action == rules.ActionExclude && verdict.Wrong:
+		c.Form.Values = url.Values{"category": {string(rules.Accepted)}}
 	}
 }
 
@@ -72,6 +76,9 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 		}
 		if offer.Name == rules.ReplacementName {
 			choice.Hint = "It sends " + theCall(c.Case) + ", unless a check finds something that may have paid it."
+		}
+		if offer.Name == rules.ApologyName {
+			choice.Label += ", and close it"
 		}
 		if offer.OutOfReach {
 			choice.Hint += " " + outOfReach(c.Noun(), offer.Unlike) +

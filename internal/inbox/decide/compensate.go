@@ -20,7 +20,7 @@ func (c *Change) prepareCompensation(asked rules.AskedCompensation, saved []byte
 		RequestID: c.RequestID, CustomerID: c.CustomerID, CustomerEmail: c.CustomerEmail,
 	}
 	switch {
-	case asked.OutOfReach:
+	case asked.OutOfReach, asked.Name == rules.ApologyName:
 		return destination.PrepareTask(asked.Title, subject)
 	case asked.Name == rules.ReplacementName:
 		return c.prepareReplacement(asked.Key(c.ID.String(), ""), saved)
@@ -85,7 +85,7 @@ func (c *Change) compensationOf(proposal *models.Proposal) models.Operation {
 	}
 }
 
-// Compensate asks an approver for one of the destination's compensations. The name and the effect may be left
+// Compensate asks an approver for one of the verdict's offers. The name and the effect may be left
 // empty where they leave no choice. The masker hides the operation's sensitive values.
 func (c *Change) Compensate(name, effectID, reason string, masker func([]byte) []byte) error {
 	offer, err := c.chooseOffer(name, effectID)

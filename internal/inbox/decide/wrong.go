@@ -3,7 +3,6 @@ package decide
 import (
 	"slices"
 
-	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 )
 
@@ -29,22 +28,4 @@ func (c *Change) noteStrategy() {
 		c.observe(c.event("decision:strategy", string(strategy)))
 		c.Unsaved.Strategy = strategy
 	}
-}
-
-// Apologise asks an approver for a task to tell the customer of a wrong result. Doing it closes the operation.
-func (c *Change) Apologise(reason string) error {
-	apology := c.Contract.Apology()
-	apology.Title = c.TitleOf(apology)
-	task, err := destination.PrepareTask(apology.Title, destination.Subject{OperationKey: c.Key, ProviderID: c.EffectID()})
-	if err != nil {
-		return err
-	}
-	return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: rules.AskedCompensation{
-		Compensation: apology, Summary: task.Summary, ApologisesFor: rules.StandingIDs(c.Verdict.Effects),
-	}}, reason, task.Payload)
-}
-
-// Accept excludes a wrong result as accepted, or asks an approver to.
-func (c *Change) Accept(reason string) error {
-	return c.excludeOrAsk(rules.Ask{Kind: rules.ActionExclude, Category: rules.Accepted}, reason)
 }

@@ -249,7 +249,7 @@ func TestRepairsLinksCompensationsAndWrongResultsHaveTheirOwnEndings(t *testing.
 
 	wrong := app.Send(apptest.Job("wrong"))
 	must(app.Inbox.Reopen(t.Context(), wrong.By(app.Approver), "The wrong site."))
-	must(app.Inbox.Accept(t.Context(), wrong.By(app.Approver), "It will do."))
+	must(app.Inbox.Exclude(t.Context(), wrong.By(app.Approver), rules.Accepted, "It will do."))
 
 	app.Provider.DropNextRequest()
 	linked := app.SendRefund("linked", 3000)

@@ -78,9 +78,7 @@ func (a auditor) actionPages() {
 		{"repair", "request-2207:create-job", ""},
 		{"describe", "request-1071:refund", "?destination=stripe"},
 		{"unrelated", "request-1049:refund", ""},
-		{"compensate", "request-1056:refund", ""},
-		{"apologise", "request-1072:refund", ""},
-		{"accept", "request-1072:refund", ""},
+		{"compensate", "request-1072:refund", ""},
 		{"resolve", "request-1072:refund", ""},
 		{"reopen", "request-1003:refund", ""},
 	} {

@@ -102,7 +102,7 @@ var (
 	actions = []rules.Action{
 		rules.ActionHandOver, rules.ActionNote, rules.ActionCheck, rules.ActionRetry, rules.ActionFinding,
 		rules.ActionFreshKey, rules.ActionRepair, rules.ActionDescribe, rules.ActionLink, rules.ActionUnrelated,
-		rules.ActionComplete, rules.ActionCompensate, rules.ActionApologise, rules.ActionAccept, rules.ActionResolve,
+		rules.ActionComplete, rules.ActionCompensate, rules.ActionResolve,
 		rules.ActionExclude, rules.ActionReopen,
 	}
 	pressed        = namedEach("a person presses ", actions)

@@ -169,7 +169,7 @@ func (w *world) judgePress(op *operation, before page, p press, stale bool) {
 		fail("forbidden: a repair was asked for with an attempt open")
 	case p.compensation == cleanup.Name && len(rules.StandingIDs(before.verdict.Effects)) > 1:
 		fail("forbidden: a cleanup was asked for, which would take the right effect with the duplicate")
-	case p.action == rules.ActionCompensate && p.compensation != removeTag.Name && p.compensation != rules.ReplacementName && isBeingUndone(w.operations, op, p.effectID):
+	case p.action == rules.ActionCompensate && !slices.Contains([]string{removeTag.Name, rules.ReplacementName, rules.ApologyName}, p.compensation) && isBeingUndone(w.operations, op, p.effectID):
 		fail("forbidden: a second undo of %q was asked for", p.effectID)
 	case !anybodys && !answers && owner != 0 && owner != p.by.ID:
 		fail("forbidden: %s went through for somebody who is not the owner", p.action)

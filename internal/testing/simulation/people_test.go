@@ -149,6 +149,9 @@ func (w *world) fillIn(op *operation, seen page, p *press) bool {
 		if op.parent == nil && w.faultiness > 0 && w.chance(50) {
 			p.category = rules.SettledAnotherWay
 		}
+		if seen.verdict.Wrong && w.chance(50) {
+			p.category = rules.Accepted
+		}
 	case rules.ActionRepair, rules.ActionDescribe:
 		if p.payload = w.edit(op, p.action); p.action == rules.ActionRepair && seen.verdict.OtherCurrency {
 			p.currency = op.currency

@@ -91,10 +91,6 @@ func (d *useCases) press(op *operation, p press) bool {
 		return wentThrough(i.Complete(ctx, command, reason))
 	case rules.ActionCompensate:
 		return wentThrough(i.Compensate(ctx, command, p.compensation, p.effectID, reason))
-	case rules.ActionApologise:
-		return wentThrough(i.Apologise(ctx, command, reason))
-	case rules.ActionAccept:
-		return wentThrough(i.Accept(ctx, command, reason))
 	case rules.ActionResolve:
 		return wentThrough(i.Resolve(ctx, command, reason))
 	case rules.ActionExclude:
