@@ -28,15 +28,15 @@ func TestWorkWithNoDestinationIsDescribedAndItsRefundFound(t *testing.T) {
 	require.NoError(t, err)
 	run, support := app.Report(blankReport("unnamed")), app.As(app.Support)
 	require.NoError(t, app.DB.Exec("UPDATE operations SET destination = ''").Error)
-	require.Equal(t, 3, support.Get(run.Path()+"/describe").Find("[type=radio][name=destination]").Length())
-	require.Equal(t, 1, support.Get(run.Path()+"/describe?destination=stripe").Find("[name=payment]").Length())
+	require.Equal(t, 3, support.Get(run.Path()+"/revise").Find("[type=radio][name=destination]").Length())
+	require.Equal(t, 1, support.Get(run.Path()+"/revise?destination=stripe").Find("[name=payment]").Length())
 
 	for field, form := range map[string]url.Values{
 		"payment": paymentForm("re_1", "30", "EUR"), "amount": paymentForm("ch_1", "30.5", "JPY"), "currency": paymentForm("ch_1", "30", ""),
 	} {
-		require.Equal(t, form.Get(field), support.Do(run, rules.ActionDescribe, form).Find("[aria-invalid][name="+field+"]").AttrOr("value", "?"))
+		require.Equal(t, form.Get(field), support.Do(run, rules.ActionRevise, form).Find("[aria-invalid][name="+field+"]").AttrOr("value", "?"))
 	}
-	support.Do(run, rules.ActionDescribe, paymentForm("ch_1", "30.50", "eur"))
+	support.Do(run, rules.ActionRevise, paymentForm("ch_1", "30.50", "eur"))
 	require.Contains(t, app.As(app.Approver).Approve(run.Proposal()).Text("#amounts"), "€30.50")
 	support.Do(run, rules.ActionLink, url.Values{"provider_id": {made.ID}})
 
@@ -50,7 +50,7 @@ func TestAPaymentThatOnlyAPersonNamedProvesNothingAbsent(t *testing.T) {
 	for _, destination := range []string{"stripe", "billing"} {
 		app := apptest.New(t)
 		run, support, approver := app.Report(blankReport(destination)), app.As(app.Support), app.As(app.Approver)
-		support.Do(run, rules.ActionDescribe, paymentForm("ch_1", "30", "EUR"))
+		support.Do(run, rules.ActionRevise, paymentForm("ch_1", "30", "EUR"))
 		app.Advance(10 * time.Minute)
 		approver.Approve(run.Proposal())
 
@@ -80,8 +80,8 @@ func TestWorkFromBeforeItsDestinationIsProvedAbsentOnlyOnItsOwnPaymentAndWithNoS
 		app.Advance(10 * time.Minute)
 		support := app.As(app.Support)
 
-		saved := support.Get(run.Path() + "/describe").Find("[name=payload]").Text()
-		support.Do(run, rules.ActionDescribe, url.Values{"destination": {"billing"}, "payload": {saved}, "reason": {"Now set up"}})
+		saved := support.Get(run.Path() + "/revise").Find("[name=payload]").Text()
+		support.Do(run, rules.ActionRevise, url.Values{"destination": {"billing"}, "payload": {saved}, "reason": {"Now set up"}})
 		app.As(app.Approver).Approve(run.Proposal())
 		require.Empty(t, app.Provider.Refunds())
 		support.Do(run, rules.ActionRetry, nil)

@@ -16,8 +16,8 @@ import (
 
 // editPayload opens the repair form, makes each replacement in its text, and posts it as a browser would.
 func editPayload(person *apptest.Browser, operation apptest.Operation, send string, replacements ...string) apptest.Page {
-	text := strings.NewReplacer(replacements...).Replace(person.Get(operation.Path() + "/repair").Find("[name=payload]").Text())
-	return person.Do(operation, rules.ActionRepair, url.Values{
+	text := strings.NewReplacer(replacements...).Replace(person.Get(operation.Path() + "/revise").Find("[name=payload]").Text())
+	return person.Do(operation, rules.ActionRevise, url.Values{
 		"payload": {strings.ReplaceAll(text, "\n", "\r\n")}, "reason": {"From the ticket"}, "send": {send},
 	})
 }
@@ -79,7 +79,7 @@ func TestABadEditIsExplainedAndKept(t *testing.T) {
 		`{"amount": 3000, "charge": "ch_1"}`:           "same as the saved one",
 		`"</textarea>"`:                                "must be a JSON object",
 	} {
-		page := support.Do(refund, rules.ActionRepair, url.Values{"payload": {text}, "reason": {"Typo"}})
+		page := support.Do(refund, rules.ActionRevise, url.Values{"payload": {text}, "reason": {"Typo"}})
 
 		require.Equal(t, http.StatusUnprocessableEntity, page.Status, text)
 		require.Contains(t, page.Text(".error-summary"), want)
@@ -97,7 +97,7 @@ func TestAnEditThatWasOvertakenIsGivenBack(t *testing.T) {
 	support.Do(refund, rules.ActionExclude, agreedOnThePhone)
 	support.Do(refund, rules.ActionReopen, agreedOnThePhone)
 
-	page := support.Do(refund, rules.ActionRepair, form)
+	page := support.Do(refund, rules.ActionRevise, form)
 
 	require.Equal(t, http.StatusConflict, page.Status)
 	require.Contains(t, page.Text(".error-summary"), "Reopened it")
@@ -111,7 +111,7 @@ func TestMaskedFieldsAndExactNumbersSurviveARepair(t *testing.T) {
 	submission := apptest.Job("job")
 	submission.Payload = []byte(`{"reference":"job","site":"s-1","serial":12345678901234567890.10,"contact":{"email":"kept@example.com","phone":"555-0100"}}`)
 	job, support, approver := app.Send(submission), app.As(app.Support), app.As(app.Approver)
-	form := support.Get(job.Path() + "/repair")
+	form := support.Get(job.Path() + "/revise")
 
 	editPayload(support, job, "yes", `"site"`, `"site_id"`, "[hidden 2]", "555-0199")
 	proposal := approver.Get(job.Proposal().Path())

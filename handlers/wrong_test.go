@@ -186,7 +186,7 @@ func TestACleanupUndoesAConfirmedJobOnlyIfItHasTheReference(t *testing.T) {
 	require.NoError(t, err)
 	guessed := app.Report(blankReport("unnamed"))
 	app.Advance(10 * time.Minute)
-	support.Do(guessed, rules.ActionDescribe, url.Values{
+	support.Do(guessed, rules.ActionRevise, url.Values{
 		"destination": {"jobs"}, "payload": {`{"reference":"guess","site_id":"site-1"}`}, "reason": {"From memory"},
 	})
 	approver.Approve(guessed.Proposal())

@@ -62,10 +62,8 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 		return h.Inbox.RecordFinding(ctx, command, finding, reason, send)
 	case rules.ActionFreshKey:
 		return h.Inbox.AskFreshKey(ctx, command, reason)
-	case rules.ActionRepair:
-		return h.Inbox.Repair(ctx, command, c.FormValue("payload"), c.FormValue("currency"), reason, send)
-	case rules.ActionDescribe:
-		return h.Inbox.Describe(ctx, command, postedDescription(c), reason)
+	case rules.ActionRevise:
+		return h.Inbox.Revise(ctx, command, postedEdit(c), reason)
 	case rules.ActionLink:
 		return h.Inbox.Link(ctx, command, c.FormValue("provider_id"))
 	case rules.ActionUnrelated:
@@ -123,7 +121,7 @@ func (h *Operations) renderActionForm(c echo.Context, status int, action rules.A
 			return err
 		}
 	}
-	if action == rules.ActionRepair || action == rules.ActionDescribe {
+	if action == rules.ActionRevise {
 		if err := h.prepareEditor(c, &body); err != nil {
 			return err
 		}

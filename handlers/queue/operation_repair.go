@@ -15,17 +15,19 @@ import (
 	"recovery-inbox/views/ui"
 )
 
-func postedDescription(c echo.Context) decide.Description {
-	description := decide.Description{Destination: c.FormValue("destination"), Edited: c.FormValue("payload")}
-	if c.Request().PostForm.Has("payment") {
-		description.Payment = &decide.PaymentForm{ID: c.FormValue("payment"), Amount: c.FormValue("amount"), Currency: c.FormValue("currency")}
+func postedEdit(c echo.Context) decide.Edit {
+	edit := decide.Edit{
+		Payload: c.FormValue("payload"), Currency: c.FormValue("currency"), Send: c.FormValue("send") != "", Destination: c.FormValue("destination"),
 	}
-	return description
+	if c.Request().PostForm.Has("payment") {
+		edit.Payment = &decide.PaymentForm{ID: c.FormValue("payment"), Amount: c.FormValue("amount")}
+	}
+	return edit
 }
 
 // prepareEditor starts a form that edits the payload from the saved one, unless it holds a person's own edit.
 func (h *Operations) prepareEditor(c echo.Context, page *views.Confirmation) error {
-	if page.Action == rules.ActionDescribe {
+	if page.Verdict.Describes {
 		page.Candidates = h.Inbox.Candidates(page.Case)
 	}
 	if page.Form.Values != nil {
@@ -39,7 +41,7 @@ func (h *Operations) prepareEditor(c echo.Context, page *views.Confirmation) err
 // overtakenEdit gives back an edit whose form was stale, with what happened meanwhile, if it can still be proposed.
 func overtakenEdit(c echo.Context, action rules.Action, err error) (ui.Form, bool) {
 	stale, ok := errors.AsType[*inbox.StaleError](err)
-	if !ok || action != rules.ActionRepair && action != rules.ActionDescribe || !stale.Permission.Possible() {
+	if !ok || action != rules.ActionRevise || !stale.Permission.Possible() {
 		return ui.Form{}, false
 	}
 	form := web.PostedForm(c, input.FieldError{Problem: "The operation changed while you were editing, so nothing was proposed. Check your edit, then ask again."})

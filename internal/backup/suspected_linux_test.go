@@ -8,6 +8,7 @@ import (
 
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 )
@@ -89,7 +90,7 @@ func TestNoRepairHidesACallThatMayHaveBeenLost(t *testing.T) {
 	pause(t, app, "jobs")
 	asked, unasked := app.Send(apptest.Job("asked")), app.Send(apptest.Job("unasked"))
 	repair := func(job apptest.Operation) error {
-		_, err := app.Inbox.Repair(t.Context(), job.By(app.Support), `{"reference": "other", "site_id": "site-2"}`, "", "Wrong site", false)
+		_, err := app.Inbox.Revise(t.Context(), job.By(app.Support), decide.Edit{Payload: `{"reference": "other", "site_id": "site-2"}`}, "Wrong site")
 		return err
 	}
 	require.NoError(t, repair(asked))

@@ -98,20 +98,10 @@ func (i *Inbox) AskFreshKey(ctx context.Context, command Command, reason string)
 	return i.act(ctx, command, rules.ActionFreshKey, func(c *change) error { return c.AskFreshKey(reason) })
 }
 
-// Repair asks an approver for a new revision: the Draft, as edited.
-func (i *Inbox) Repair(ctx context.Context, command Command, edited, currency, reason string, send bool) (*Case, error) {
-	result, err := i.revise(ctx, command, rules.ActionRepair, reason, func(c *change) (decide.Trial, error) { return c.TryRepair(edited, currency, send) })
-	return result, i.orStop(ctx, command, reason, err)
-}
-
-// Describe asks an approver to give an operation the destination and payload that a check needs.
-func (i *Inbox) Describe(ctx context.Context, command Command, description decide.Description, reason string) (*Case, error) {
-	return i.revise(ctx, command, rules.ActionDescribe, reason, func(c *change) (decide.Trial, error) { return c.TryDescription(description) })
-}
-
-func (i *Inbox) revise(ctx context.Context, command Command, action rules.Action, reason string, try func(*change) (decide.Trial, error)) (*Case, error) {
-	return i.act(ctx, command, action, func(c *change) error {
-		trial, err := try(c)
+// Revise asks an approver for a new revision: a repair, or a description of what a workflow sent.
+func (i *Inbox) Revise(ctx context.Context, command Command, edit decide.Edit, reason string) (*Case, error) {
+	result, err := i.act(ctx, command, rules.ActionRevise, func(c *change) error {
+		trial, err := c.TryRevision(edit)
 		if err != nil {
 			return err
 		}
@@ -120,6 +110,7 @@ func (i *Inbox) revise(ctx context.Context, command Command, action rules.Action
 		}
 		return c.ProposeRevision(trial, reason)
 	})
+	return result, i.orStop(ctx, command, reason, err)
 }
 
 // Link answers that something else on the payment is this very request. The name is a rules.Hold's.

@@ -39,7 +39,7 @@ func (i *Inbox) Approve(ctx context.Context, id uuid.UUID, actor rules.Actor) (*
 
 func (i *Inbox) checkBeforeApproval(ctx context.Context, id uuid.UUID, actor rules.Actor) error {
 	proposal, err := i.store.Outside(ctx).Proposal(id)
-	if err != nil || proposal.Ask.Kind != rules.ActionRepair && !proposal.Ask.Compensation.TakesBack() {
+	if err != nil || !proposal.Ask.Repairs() && !proposal.Ask.Compensation.TakesBack() {
 		return err
 	}
 	seen, err := i.View(ctx, proposal.OperationID, actor)
@@ -69,7 +69,7 @@ func (i *Inbox) sendCompensation(ctx context.Context, made *change) error {
 func (i *Inbox) followApproval(ctx context.Context, made *change, actor rules.Actor) (*Case, error) {
 	switch ctx = context.WithoutCancel(ctx); {
 	case made.Approved == nil:
-	case made.Approved.Ask.Kind == rules.ActionDescribe && made.Contract.Lookup.Available:
+	case made.Approved.Ask.Describes() && made.Contract.Lookup.Available:
 		// Without room for it, a person or the schedule makes it later.
 		if checked, err := i.check(ctx, made.Case, person(actor)); !isRefused(err) {
 			return checked, err

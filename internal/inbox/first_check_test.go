@@ -68,7 +68,7 @@ func TestAPaymentThatTheProviderDoesNotKnowWaitsForARepair(t *testing.T) {
 	require.Equal(t, http.StatusConflict, support.Do(refund, rules.ActionRetry, nil).Status)
 	require.Empty(t, s.Provider.Writes())
 
-	support.Do(refund, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+	support.Do(refund, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 	s.As(s.Approver).Approve(refund.Proposal())
 	s.paidOn("anna", 3000)
 }
@@ -202,9 +202,9 @@ func TestTheCurrencyIsThePayments(t *testing.T) {
 			require.Empty(t, s.Provider.Writes())
 
 			repair := url.Values{"payload": {`{"charge": "ch_forints", "amount": 4000}`}, "currency": {"EUR"}, "reason": {"In forints."}, "send": {"yes"}}
-			require.Contains(t, support.Do(refund, rules.ActionRepair, repair).Text(".error-summary"), "HUF")
+			require.Contains(t, support.Do(refund, rules.ActionRevise, repair).Text(".error-summary"), "HUF")
 			repair.Set("currency", "huf")
-			support.Do(refund, rules.ActionRepair, repair)
+			support.Do(refund, rules.ActionRevise, repair)
 			s.As(s.Approver).Approve(refund.Proposal())
 			s.paidOn("forints", 4000)
 			require.Equal(t, "HUF", refund.Row().Currency)

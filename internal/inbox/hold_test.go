@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -272,7 +273,7 @@ func TestAHoldEndsByItselfWhenItsCauseDoes(t *testing.T) {
 func TestATwinThatAPersonStoppedIsNotReplacedByItsRerun(t *testing.T) {
 	s := openShop(t, apptest.Stripe(`approval_above: {EUR: "50.00"}`))
 	refund := s.strands(sandbox.RateLimited(0), "anna:1", sameRequest)
-	s.must(s.Inbox.Repair(t.Context(), refund.By(s.Support), `{"charge": "ch_anna", "amount": 3000, "reason": "duplicate"}`, "", reason, true))
+	s.must(s.Inbox.Revise(t.Context(), refund.By(s.Support), decide.Edit{Payload: `{"charge": "ch_anna", "amount": 3000, "reason": "duplicate"}`, Send: true}, reason))
 	rerun := s.sends("held_by_twin", "anna:2", sameRequest)
 
 	s.must(s.Inbox.Reject(t.Context(), refund.Proposal().ID, s.Approver.Actor(), "Not owed."))

@@ -20,7 +20,7 @@ func TestARepairCannotTakeTheReferenceOfAnotherOperation(t *testing.T) {
 	d.Send(apptest.Job("first"))
 	job := d.Send(withPayload(apptest.Job("second"), `{"reference":"second"}`))
 	repair := func(reference string) (*inbox.Case, error) {
-		return d.Inbox.Repair(t.Context(), job.By(d.Support), `{"reference":"`+reference+`","site_id":"s-1"}`, "", reason, true)
+		return d.Inbox.Revise(t.Context(), job.By(d.Support), decide.Edit{Payload: `{"reference":"` + reference + `","site_id":"s-1"}`, Send: true}, reason)
 	}
 
 	require.Equal(t, "payload", d.badField(repair("first")))
@@ -44,7 +44,7 @@ func TestARepairThatMeetsATwinIsHeldBesideIt(t *testing.T) {
 	s.answers("unfinished", s.post("send", strings.Replace(s.order("anna:2", 3000, sameRequest), "ch_anna", "ch_ana", 1)))
 	rerun := s.Operation("anna:2")
 
-	s.As(s.Support).Do(rerun, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+	s.As(s.Support).Do(rerun, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 	s.As(s.Approver).Approve(rerun.Proposal())
 
 	s.heldFor(rerun, rules.SameRequest)
@@ -59,8 +59,8 @@ func TestAFindingIsNotCreditedToAProviderThatWasNamedLater(t *testing.T) {
 	finding := run.Proposal()
 	d.must(d.approve(run))
 
-	described := decide.Description{Destination: "stripe", Payment: &decide.PaymentForm{ID: apptest.Charge, Amount: "30", Currency: "EUR"}}
-	d.must(d.Inbox.Describe(t.Context(), run.By(d.Support), described, reason))
+	described := decide.Edit{Destination: "stripe", Payment: &decide.PaymentForm{ID: apptest.Charge, Amount: "30"}, Currency: "EUR"}
+	d.must(d.Inbox.Revise(t.Context(), run.By(d.Support), described, reason))
 	after := d.must(d.approve(run))
 
 	require.Contains(t, after.Explanation().Detail, "Before anyone had said")

@@ -30,7 +30,7 @@ func TestARerunOfWhatAPersonRepairedIsHeld(t *testing.T) {
 			s := openShop(t)
 			s.charge("other")
 			first := s.strands(sandbox.RateLimited(0), "anna:1", sameRequest)
-			s.As(s.Support).Do(first, rules.ActionRepair, url.Values{"payload": {repaired.payload}, "reason": {"Mistyped."}, "send": {"yes"}})
+			s.As(s.Support).Do(first, rules.ActionRevise, url.Values{"payload": {repaired.payload}, "reason": {"Mistyped."}, "send": {"yes"}})
 			early := s.sends("held_by_twin", "anna:2", sameRequest)
 
 			s.As(s.Approver).Approve(first.Proposal())
@@ -149,7 +149,7 @@ func TestRepairingAHeldRunLiftsNoHold(t *testing.T) {
 	s := openShop(t)
 	first := s.strands(sandbox.RateLimited(0), "anna:1", sameRequest)
 	s.sends("", "anna:2", sameRequest)
-	s.As(s.Support).Do(first, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 2000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+	s.As(s.Support).Do(first, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": 2000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 
 	s.As(s.Approver).Approve(first.Proposal())
 
@@ -167,7 +167,7 @@ func TestTwoMistypedRunsThatAreRepairedDifferentlyPayOnce(t *testing.T) {
 
 	for n, amount := range []string{"3000", "2500"} {
 		run := s.Operation("anna:" + strconv.Itoa(n+1))
-		s.As(s.Support).Do(run, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": ` + amount + `}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Support).Do(run, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": ` + amount + `}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 		s.As(s.Approver).Approve(run.Proposal())
 	}
 
@@ -186,7 +186,7 @@ func TestARunThatNamesTheRightPaymentIsHeldByTheMistypedOneThatAPersonSettled(t 
 	t.Run("repaired in payment and amount", func(t *testing.T) {
 		s := openShop(t)
 		first := s.mistypes("anna:1")
-		s.As(s.Support).Do(first, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 2500}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Support).Do(first, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": 2500}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 		s.As(s.Approver).Approve(first.Proposal())
 
 		s.heldFor(s.sends("held_by_twin", "anna:2", sameRequest), rules.Repaired)
@@ -199,7 +199,7 @@ func TestARunThatNamesTheRightPaymentIsHeldByTheMistypedOneThatAPersonSettled(t 
 		s.excludeAs(rules.SettledAnotherWay, first)
 
 		s.heldFor(s.sends("held_by_twin", "anna:3", sameRequest), rules.Repaired)
-		s.As(s.Support).Do(second, rules.ActionRepair, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
+		s.As(s.Support).Do(second, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_anna", "amount": 3000}`}, "reason": {"Mistyped."}, "send": {"yes"}})
 		s.As(s.Approver).Approve(second.Proposal())
 
 		s.heldFor(second, rules.Repaired)

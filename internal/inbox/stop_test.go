@@ -87,7 +87,7 @@ func TestWithoutCredentialsOnlyTheWorkflowRepeatsAClaimedCall(t *testing.T) {
 func TestAWordAgainstTheSendThatARetryOvertookStillStopsTheNext(t *testing.T) {
 	for action, form := range map[rules.Action]url.Values{
 		rules.ActionExclude: {"category": {string(rules.SettledAnotherWay)}},
-		rules.ActionRepair:  {"payload": {`{"charge": "ch_anna", "amount": 2500}`}},
+		rules.ActionRevise:  {"payload": {`{"charge": "ch_anna", "amount": 2500}`}},
 		rules.ActionFinding: {"present": {"yes"}, "provider_id": {"re_seen"}},
 	} {
 		t.Run(string(action), func(t *testing.T) {

@@ -173,7 +173,7 @@ func TestARequestThatDoesNotSuitItsPaymentWaitsForARepair(t *testing.T) {
 		assert.Equal(t, rules.NeedsRepair, s.send(support).Obstacle)
 		assert.Equal(t, rules.NeedsRepair, s.verdict().Claim.Obstacle)
 		assert.Equal(t, rules.AwaitingRepair, s.verdict().State)
-		assert.Equal(t, rules.ActionRepair, s.verdict().Suggested)
+		assert.Equal(t, rules.ActionRevise, s.verdict().Suggested)
 	})
 	stories{
 		"the same currency":       refund(currency("EUR")),
@@ -256,8 +256,8 @@ func TestARepairWaitsUntilAReportedSuccessIsRuledOut(t *testing.T) {
 	t.Parallel()
 	s := refund().reported(success(applied("re_1"))).settled()
 
-	assert.Equal(t, rules.HasEffect, s.as(support).Actions[rules.ActionRepair].Obstacle)
-	assert.Equal(t, rules.Proposes, s.foundAbsent().as(support).Actions[rules.ActionRepair].Mode)
+	assert.Equal(t, rules.HasEffect, s.as(support).Actions[rules.ActionRevise].Obstacle)
+	assert.Equal(t, rules.Proposes, s.foundAbsent().as(support).Actions[rules.ActionRevise].Mode)
 }
 
 func TestNothingIsClaimedUnderAFormerName(t *testing.T) {

@@ -16,8 +16,7 @@ const (
 	ActionRetry      Action = "retry"
 	ActionFinding    Action = "finding"
 	ActionFreshKey   Action = "fresh-key"
-	ActionRepair     Action = "repair"
-	ActionDescribe   Action = "describe"
+	ActionRevise     Action = "revise"
 	ActionLink       Action = "link"
 	ActionUnrelated  Action = "unrelated"
 	ActionComplete   Action = "complete"
@@ -33,7 +32,7 @@ const (
 func Actions() []Action {
 	return []Action{
 		ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
-		ActionFreshKey, ActionRepair, ActionDescribe, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
+		ActionFreshKey, ActionRevise, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
 		ActionResolve, ActionExclude, ActionReopen,
 	}
 }
@@ -75,10 +74,8 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 		answer = a.mayRecordFinding()
 	case ActionFreshKey:
 		answer = a.mayAskFreshKey()
-	case ActionRepair:
-		answer = a.mayRepair()
-	case ActionDescribe:
-		answer = a.mayDescribe()
+	case ActionRevise:
+		answer = a.mayRevise()
 	case ActionLink:
 		answer = onlyIf(len(a.lookalikes)+len(a.holds) > 0 && !a.hasResult(),
 			allowed(LinkSendsNothing), NothingToLink)

@@ -18,13 +18,24 @@ type AskedRevision struct {
 	Currency string `json:"currency,omitempty"`
 	// Payments holds every id that its payment is known by.
 	Payments []string `json:"payments,omitempty"`
+	// Describes is as in Verdict.
+	Describes bool `json:"describes,omitempty"`
 }
+
+// Repairs reports whether it asks for other bytes to be sent.
+func (ask Ask) Repairs() bool { return ask.Revision != nil && !ask.Revision.Describes }
+
+// Describes reports whether it asks to agree on what was sent.
+func (ask Ask) Describes() bool { return ask.Revision != nil && ask.Revision.Describes }
 
 // isCompensation matters because its approvers signed its very bytes, which one approver must not replace.
 func (h *History) isCompensation() bool { return strings.HasPrefix(h.Key, CompensationPrefix) }
 
-// mayRepair follows the rule that a new revision needs no attempt open and no live effect.
-func (a *assessment) mayRepair() Permission {
+// mayRevise follows the rule that other bytes to send need no attempt open and no live effect.
+func (a *assessment) mayRevise() Permission {
+	if a.vague() {
+		return proposes(DescriptionHelps)
+	}
 	if !a.contract.Configured || a.contract.Manual || a.isCompensation() || len(a.standing) > 0 || a.compensated() {
 		return blocked(Irrelevant, NothingToRepair)
 	}
@@ -37,20 +48,16 @@ func (a *assessment) mayRepair() Permission {
 	return proposes(RepairIsSigned)
 }
 
-// mayDescribe is for work of which the inbox knows too little to look for it.
-func (a *assessment) mayDescribe() Permission {
+// vague reports whether the inbox knows too little of the work to look for it.
+func (a *assessment) vague() bool {
 	_, described := a.lastDecision(DecidedDescribed)
 	vague := !a.contract.Configured || len(a.open) > 0 && (a.revision.Problem != "" || described)
-	if !vague || a.isCompensation() || len(a.effects)+len(a.ownAttempts()) > 0 {
-		return blocked(Irrelevant, NothingToDescribe)
-	}
-	return proposes(DescriptionHelps)
+	return vague && !a.isCompensation() && len(a.effects)+len(a.ownAttempts()) == 0
 }
 
 // needsDescription reports whether no check can work until a person says what to look for.
 func (a *assessment) needsDescription() bool {
-	return a.contract.Configured && a.revision.Problem != "" && a.mayDescribe().Possible() &&
-		!slices.ContainsFunc(a.Checks, Check.Succeeded)
+	return a.contract.Configured && a.revision.Problem != "" && a.vague() && !slices.ContainsFunc(a.Checks, Check.Succeeded)
 }
 
 // describedSince returns the description by which the check searched, if it came after the attempt.

@@ -26,7 +26,7 @@ func (a *assessment) suggest(state State) Action {
 	case a.Erased:
 		candidates = []Action{ActionComplete}
 	case a.needsDescription():
-		return ActionDescribe
+		return ActionRevise
 	case a.outcome == Pending:
 		candidates = []Action{ActionCheck, ActionFinding}
 	case a.lookalikeHolds(), a.waitsOnHold(state):
@@ -37,8 +37,8 @@ func (a *assessment) suggest(state State) Action {
 		return ActionCheck
 	case a.outcome == Unknown:
 		candidates = []Action{ActionRetry, ActionFinding, ActionCheck}
-	case a.refusedAsInvalid(), a.revision.Problem != "", a.suitsPayment().Obstacle != "":
-		candidates = []Action{ActionRepair, ActionRetry, ActionFreshKey}
+	case a.contract.Configured && (a.refusedAsInvalid() || a.revision.Problem != "" || a.suitsPayment().Obstacle != ""):
+		candidates = []Action{ActionRevise, ActionRetry, ActionFreshKey}
 	default:
 		candidates = []Action{ActionComplete, ActionRetry, ActionFreshKey}
 	}

@@ -2,9 +2,7 @@ package rules
 
 var erased = blocked(IsClosed, PayloadErased)
 
-var needPayload = []Action{
-	ActionCheck, ActionReveal, ActionRetry, ActionFreshKey, ActionRepair,
-	ActionDescribe, ActionCompensate}
+var needPayload = []Action{ActionCheck, ActionReveal, ActionRetry, ActionFreshKey, ActionRevise, ActionCompensate}
 
 // withoutPayload is the contract of an erased operation, which has nothing to search by or to repeat under its key.
 func (c Contract) withoutPayload() Contract {

@@ -129,7 +129,6 @@ const (
 	KeyStillGood      Code = "key_still_good"
 	NothingToRepair   Code = "nothing_to_repair"
 	RepairWouldRepeat Code = "repair_would_repeat"
-	NothingToDescribe Code = "nothing_to_describe"
 	NothingToLink     Code = "nothing_to_link"
 	NothingHolds      Code = "nothing_holds"
 	NoOpenTask        Code = "no_open_task"

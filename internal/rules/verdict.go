@@ -82,6 +82,8 @@ type Verdict struct {
 	Waivers Waivers
 	// KeySpent is set when the next send needs a new revision.
 	KeySpent bool
+	// Describes is set when a revision would only say what a workflow probably sent, so that a check can look for it.
+	Describes bool
 	// NeedsProviderWord is set when a finding of absence must quote the provider.
 	NeedsProviderWord bool
 
@@ -142,6 +144,7 @@ func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		ClaimHeld:         a.claimHeld(),
 		Waivers:           a.waivers(),
 		KeySpent:          a.keySpent(),
+		Describes:         a.vague(),
 		NeedsProviderWord: a.mayFinishLater(),
 		Next:              next,
 		StoppedAtLimit:    a.stoppedAtLimit(state),

@@ -131,7 +131,7 @@ func TestTheSuggestionIsTheSafestStepForward(t *testing.T) {
 		rules.ActionCompensate: refund().checked(applied("re_1"), applied("re_2")),
 		rules.ActionResolve:    refund().sent(success(applied("re_1"))).reopened(),
 		rules.ActionComplete:   refund(manualTask),
-		rules.ActionRepair:     refund(malformed),
+		rules.ActionRevise:     refund(malformed),
 	} {
 		assert.Equal(t, want, s.verdict().Suggested)
 	}

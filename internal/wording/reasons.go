@@ -30,9 +30,9 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.PausedBy:
 		return sentences{because: r.Person + " paused the " + r.Scope + " " + r.Name + ": “" + r.Words + "”."}
 	case rules.Malformed:
-		return sentences{"The saved request cannot be sent: " + r.Problem + ".", "Repair the payload, for an approver to sign."}
+		return sentences{"The saved request cannot be sent: " + r.Problem + ".", "Fix the details, for an approver to sign."}
 	case rules.WrongCurrency:
-		return sentences{"The request says " + r.Asked + ", but the payment is in " + r.Payment + ".", "Repair the request, for an approver to sign."}
+		return sentences{"The request says " + r.Asked + ", but the payment is in " + r.Payment + ".", "Fix the details, for an approver to sign."}
 	case rules.CheckFailed:
 		return sentences{"The check at " + w.provider + " failed: " + r.Failure + ".", "Try again once it can be checked, or record what you see there for an approver to sign."}
 	case rules.OtherFailed:

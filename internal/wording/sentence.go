@@ -185,9 +185,9 @@ func AskCode(ask rules.Ask) rules.Code {
 		return "ask:reopen"
 	case kind == rules.ActionFreshKey:
 		return ifSend("ask:fresh_key_send", "ask:fresh_key")
-	case kind == rules.ActionDescribe:
+	case ask.Describes():
 		return "ask:describe"
-	case kind == rules.ActionRepair:
+	case ask.Repairs():
 		return ifSend("ask:repair_send", "ask:repair")
 	case ask.Question:
 		return "ask:question"

@@ -18,8 +18,7 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 	rules.ActionRetry:      {"Retry", "Ask to send"},
 	rules.ActionFinding:    {"Record a finding", "Record a finding"},
 	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
-	rules.ActionRepair:     {"Repair the payload", "Repair the payload"},
-	rules.ActionDescribe:   {"Describe what was sent", "Describe what was sent"},
+	rules.ActionRevise:     {"Fix the details", "Fix the details"},
 	rules.ActionLink:       {does: "Same or separate?"},
 	rules.ActionUnrelated:  {"Call it separate", "Ask to call it separate"},
 	rules.ActionComplete:   {does: "Mark the task done"},
@@ -32,8 +31,8 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 // shortcutKeys only ever open a confirmation page.
 var shortcutKeys = map[rules.Action]string{rules.ActionRetry: "r", rules.ActionExclude: "e", rules.ActionHandOver: "h"}
 
-// asideActions are nearly always possible, so they get small buttons unless one is the suggestion, or the result is wrong.
-var asideActions = []rules.Action{rules.ActionLink, rules.ActionRepair, rules.ActionCompensate, rules.ActionExclude, rules.ActionReopen}
+// asideActions are nearly always possible, so they get small buttons unless the situation calls for one.
+var asideActions = []rules.Action{rules.ActionLink, rules.ActionRevise, rules.ActionCompensate, rules.ActionExclude, rules.ActionReopen}
 
 // actionLabel names an action as its link and its confirmation page do.
 func actionLabel(subject *inbox.Case, action rules.Action) string {
@@ -73,7 +72,9 @@ type menu struct {
 func menuOf(subject *inbox.Case) menu {
 	var m menu
 	verdict := subject.Verdict
-	wrong := verdict.Wrong && !verdict.State.Closed()
+	prominent := func(action rules.Action) bool {
+		return !slices.Contains(asideActions, action) || verdict.Wrong && !verdict.State.Closed() || action == rules.ActionRevise && verdict.Describes
+	}
 	for _, action := range rules.Actions() {
 		permission := verdict.Actions[action]
 		offered := offeredAction{subject.Answer(permission), action, actionLabel(subject, action)}
@@ -90,7 +91,7 @@ func menuOf(subject *inbox.Case) menu {
 			m.blocked = append(m.blocked, offered)
 		case permission.Possible() && action == verdict.Suggested:
 			m.suggested = &offered
-		case permission.Possible() && slices.Contains(asideActions, action) && !wrong:
+		case permission.Possible() && !prominent(action):
 			m.asides = append(m.asides, offered)
 		case permission.Possible():
 			m.others = append(m.others, offered)

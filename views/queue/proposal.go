@@ -38,8 +38,8 @@ func consequences(page *inbox.ProposalDossier) []string {
 	add(ask.Kind == rules.ActionReopen, "The declined request counts as eligible, so its owner can send it.")
 	add(ask.DuplicateOf.ID != "", "It counts as the same "+noun+" as "+ask.DuplicateOf.Key+", and reopens if that one fails or closes unpaid.")
 	add(len(ask.Unrelated) > 0, "The "+noun+" "+strings.Join(ask.Unrelated, ", ")+" counts as made for something else.")
-	add(ask.Kind == rules.ActionRepair, "The changed payload replaces the saved one, under a new key. The old one is not sent again.")
-	if ask.Kind == rules.ActionDescribe {
+	add(ask.Repairs(), "The changed payload replaces the saved one, under a new key. The old one is not sent again.")
+	if ask.Describes() {
 		add(true, "This counts as what the workflow probably sent to "+page.Difference.Provider+", and the inbox looks for it there if it can.")
 		add(true, "It settles no earlier call, and does not make a send safe.")
 	}

@@ -137,7 +137,7 @@ func rowStep(ctx context.Context, row models.Row) string {
 	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == "trouble:access"):
 		return "Fix the access"
 	case row.State == rules.AwaitingRepair:
-		return "Fix the input"
+		return actionWords[rules.ActionRevise].does
 	case row.State.NeedsPerson() && row.Suggested != "" && row.Suggested != rules.ActionExclude:
 		return actionWords[row.Suggested].does
 	}

@@ -20,7 +20,7 @@ func (c Confirmation) candidate() (decide.Candidate, bool) {
 
 func (c Confirmation) choosesCandidate() bool {
 	_, chosen := c.candidate()
-	return c.Action == rules.ActionDescribe && !chosen
+	return c.Action == rules.ActionRevise && c.Verdict.Describes && !chosen
 }
 
 // asksForPayment is false where the short form would throw away a payload that did arrive.

@@ -115,5 +115,5 @@ func (c *Change) NoteApprovedSend(proposal *models.Proposal, sent *Case, refused
 func (c *Case) WantsLastLook(proposal models.Proposal) bool {
 	onceOpen := slices.ContainsFunc(c.History().Attempts, func(a rules.Attempt) bool { return a.Reply == nil || a.Reply.Result == rules.ResultOpen })
 	return c.Contract.Lookup.Available && c.Verdict.Proposals[proposal.ID.String()].Decide.Possible() &&
-		(proposal.Ask.Kind == rules.ActionRepair && onceOpen || proposal.Ask.Compensation.TakesBack() && !c.Erased())
+		(proposal.Ask.Repairs() && onceOpen || proposal.Ask.Compensation.TakesBack() && !c.Erased())
 }

@@ -11,16 +11,8 @@ import (
 	"recovery-inbox/models"
 )
 
-// Description is a person's account of what a workflow probably sent.
-type Description struct {
-	Destination string
-	// Edited is the Draft, as edited. It is used where no Payment form is.
-	Edited  string
-	Payment *PaymentForm
-}
-
 // PaymentForm stands for a whole payload at a Candidate that TakesPayment. The amount is in major units: "30.00".
-type PaymentForm struct{ ID, Amount, Currency string }
+type PaymentForm struct{ ID, Amount string }
 
 // Candidate is a destination that an operation can be described for.
 type Candidate struct {
@@ -44,9 +36,6 @@ func (f PaymentForm) payload(target destination.Destination, currency string) ([
 	writer, ok := target.(destination.PayloadWriter)
 	if !ok {
 		return nil, invalid("destination", "needs a whole payload")
-	}
-	if !money.Known(currency) {
-		return nil, invalid("currency", "must be a three-letter currency code, such as EUR")
 	}
 	minor, err := money.Parse(f.Amount, target.Amounts().Decimals(currency))
 	if err != nil {
@@ -86,23 +75,4 @@ func (c *Case) ProviderWhenAsked(proposal *models.Proposal) string {
 		}
 	}
 	return c.Contract.Provider
-}
-
-// TryDescription tries the destination and payload that a check needs. A description settles no call, and no key protects a send on the strength of it.
-func (c *Change) TryDescription(description Description) (_ Trial, err error) {
-	if !slices.ContainsFunc(c.catalog.Candidates(c.Case), func(listed Candidate) bool { return listed.Name == description.Destination }) {
-		return Trial{}, invalid("destination", "must be one of those listed")
-	}
-	var payload []byte
-	var currency string
-	if form := description.Payment; form != nil {
-		currency = strings.ToUpper(strings.TrimSpace(form.Currency))
-		payload, err = form.payload(c.catalog.DestinationNamed(description.Destination), currency)
-	} else {
-		payload, err = c.restoreDraft(description.Edited)
-	}
-	if err != nil {
-		return Trial{}, err
-	}
-	return c.try(rules.Ask{Kind: rules.ActionDescribe}, description.Destination, payload, currency)
 }

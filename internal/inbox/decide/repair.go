@@ -61,45 +61,67 @@ func (c *Case) replacePayload(payload []byte, currency string) error {
 	return c.revise(proposedRevision{payload: payload, digest: digest, currency: currency, reported: reported, signed: true})
 }
 
+// Edit is the revision that a person wants.
+type Edit struct {
+	// Payload is the Draft, as edited.
+	Payload string
+	// Currency is the one that the request should name beside its payload, or empty to leave that as it is.
+	Currency string
+	// Send asks that the approval of a repair send it.
+	Send bool
+	// Destination names a description's Candidate, and its Payment may stand for the Payload.
+	Destination string
+	Payment     *PaymentForm
+}
+
 // Trial is a copy of an operation with a revision that somebody wants. Once it is surveyed, it shows what an approver must be asked for.
 type Trial struct {
 	*Case
-	ask      rules.Ask
+	send     bool
 	currency string
 }
 
-// TryRepair tries the Draft of the payload, as edited. With send, the approval will send it.
-// The currency is the one that the request should name beside its payload, or empty to leave that as it is.
-func (c *Change) TryRepair(edited, currency string, send bool) (Trial, error) {
-	payload, err := c.restoreDraft(edited)
+// TryRevision tries an edit. One that only describes settles no call, and no key protects a send on the strength of it.
+func (c *Change) TryRevision(edit Edit) (_ Trial, err error) {
+	if !c.Verdict.Describes {
+		edit.Destination, edit.Payment = c.Destination, nil
+	} else if !slices.ContainsFunc(c.catalog.Candidates(c.Case), func(listed Candidate) bool { return listed.Name == edit.Destination }) {
+		return Trial{}, invalid("destination", "must be one of those listed")
+	}
+	currency := strings.ToUpper(strings.TrimSpace(edit.Currency))
+	if edit.Payment == nil && currency == c.Revision().Currency {
+		currency = ""
+	}
+	if (currency != "" || edit.Payment != nil) && !money.Known(currency) {
+		return Trial{}, invalid("currency", "must be a three-letter currency code, such as EUR")
+	}
+	var payload []byte
+	if edit.Payment != nil {
+		payload, err = edit.Payment.payload(c.catalog.DestinationNamed(edit.Destination), currency)
+	} else {
+		payload, err = c.restoreDraft(edit.Payload)
+	}
 	if err != nil {
 		return Trial{}, err
 	}
-	if currency = strings.ToUpper(strings.TrimSpace(currency)); currency == c.Revision().Currency {
-		currency = ""
-	} else if currency != "" && !money.Known(currency) {
-		return Trial{}, invalid("currency", "must be a three-letter currency code, such as EUR")
-	}
-	return c.try(rules.Ask{Kind: rules.ActionRepair, Send: send && !c.Verdict.WorkflowCalls}, c.Destination, payload, currency)
-}
-
-func (c *Change) try(ask rules.Ask, target string, payload []byte, currency string) (Trial, error) {
 	record := *c.Record
-	record.Destination, record.Revisions = target, slices.Clone(record.Revisions)
-	trial := Trial{c.catalog.Open(&record), ask, currency}
+	record.Destination, record.Revisions = edit.Destination, slices.Clone(record.Revisions)
+	trial := Trial{c.catalog.Open(&record), edit.Send && !c.Verdict.Describes && !c.Verdict.WorkflowCalls, currency}
 	return trial, trial.replacePayload(payload, currency)
 }
 
 // ProposeRevision asks an approver for the revision of a trial.
 func (c *Change) ProposeRevision(trial Trial, reason string) error {
-	ask, present, next := trial.ask, c.Revision(), trial.Revision()
+	ask, present, next := rules.Ask{Kind: rules.ActionRevise, Send: trial.send}, c.Revision(), trial.Revision()
+	ask.Revision = &rules.AskedRevision{
+		Replaces: present.Number, Destination: trial.Destination, Currency: trial.currency, Payments: trial.PaymentIDs(), Describes: c.Verdict.Describes,
+	}
 	if next.Digest == present.Digest && trial.Destination == c.Destination && present.Problem == "" && trial.currency == "" {
 		return invalid("payload", "is the same as the saved one")
 	}
 	if err := trial.refuseTakenReference(ask, present); err != nil {
 		return err
 	}
-	ask.Revision = &rules.AskedRevision{Replaces: present.Number, Destination: trial.Destination, Currency: trial.currency, Payments: trial.PaymentIDs()}
 	if next.Amount != nil {
 		ask.Revision.Amount = &rules.Amount{Minor: *next.Amount, Currency: cmp.Or(next.Currency, trial.Payment().Currency)}
 	}
@@ -124,7 +146,7 @@ func (c *Change) ProposeRevision(trial Trial, reason string) error {
 // refuseTakenReference keeps a repair from giving two operations one reference, by which no lookup
 // could tell their effects apart, and a cleanup would cancel both. A description only says what was sent.
 func (c *Case) refuseTakenReference(ask rules.Ask, replaced models.Revision) error {
-	if reference := c.Revision().Reference; ask.Kind == rules.ActionRepair && reference != replaced.Reference {
+	if reference := c.Revision().Reference; ask.Repairs() && reference != replaced.Reference {
 		for _, other := range c.sharing(reference) {
 			if other.ClosedAt == nil || !other.Outcome.WithoutEffect() {
 				return invalid("payload", "has the reference of the operation “"+other.Key+"”, so no check could tell the two apart")

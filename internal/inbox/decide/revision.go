@@ -98,7 +98,7 @@ func (c *Change) applyRevision(proposal *models.Proposal) error {
 	// A call that is still open stays on the payment that its own payload named.
 	stays := c.outcomeOnRecord == rules.Unknown && len(c.Revisions) == 1
 	code := rules.Code("revision:repaired")
-	if proposal.Ask.Kind == rules.ActionDescribe {
+	if proposal.Ask.Describes() {
 		code = "revision:described"
 	}
 	c.record(c.event(code, strconv.Itoa(len(c.Revisions)+1)))
@@ -124,7 +124,7 @@ func (c *Change) applyRevision(proposal *models.Proposal) error {
 		c.LeavePayments(former)
 	}
 	c.AddIdentifiers(models.ByPayment, c.PaymentIDs()...)
-	if proposal.Ask.Kind == rules.ActionDescribe {
+	if proposal.Ask.Describes() {
 		c.noteDescription(arrivedFor)
 	}
 	c.Outgrown = true

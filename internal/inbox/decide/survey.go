@@ -127,7 +127,7 @@ func (c *Case) References(news News) (references []string) {
 		references = append(references, event.Reference)
 	}
 	for _, proposal := range c.Proposals {
-		if proposal.Status == models.ProposalPending && proposal.Ask.Kind == rules.ActionRepair && !c.Erased() {
+		if proposal.Status == models.ProposalPending && proposal.Ask.Repairs() && !c.Erased() {
 			// A payload that can no longer be described is refused for that.
 			described, _ := c.Target.Describe(destination.Request{OperationKey: c.Key, Payload: c.Contents[*proposal.PayloadID], Account: c.Account})
 			references = append(references, described.Reference)

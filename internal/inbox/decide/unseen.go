@@ -60,11 +60,11 @@ func (c *Case) qualify(verdict rules.Verdict, history rules.History, actor rules
 // putOffRepairs keeps the payload by which a check would find such a call.
 func (c *Case) putOffRepairs(verdict rules.Verdict) {
 	refusal := rules.Permission{Obstacle: rules.IsPaused, Reason: rules.Reasons{verdict.Evidence.Withheld, rules.PayloadStays}}
-	if verdict.Actions[rules.ActionRepair].Possible() {
-		verdict.Actions[rules.ActionRepair] = refusal
+	if verdict.Actions[rules.ActionRevise].Possible() && !verdict.Describes {
+		verdict.Actions[rules.ActionRevise] = refusal
 	}
 	for _, proposal := range c.Proposals {
-		if standing := verdict.Proposals[proposal.ID.String()]; proposal.Ask.Kind == rules.ActionRepair && standing.Decide.Possible() {
+		if standing := verdict.Proposals[proposal.ID.String()]; proposal.Ask.Repairs() && standing.Decide.Possible() {
 			standing.Decide = refusal
 			verdict.Proposals[proposal.ID.String()] = standing
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -240,7 +241,7 @@ func TestRepairsLinksCompensationsAndWrongResultsHaveTheirOwnEndings(t *testing.
 	whole := string(broken.Payload)
 	broken.Payload = []byte(`{"reference": "broken"}`)
 	repaired := app.Send(broken)
-	must(app.Inbox.Repair(t.Context(), repaired.By(app.Support), whole, "", "The site was missing.", true))
+	must(app.Inbox.Revise(t.Context(), repaired.By(app.Support), decide.Edit{Payload: whole, Send: true}, "The site was missing."))
 	approve(repaired)
 
 	undone := app.Send(apptest.Job("undone"))

@@ -68,22 +68,22 @@ func (a auditor) queuePages() {
 // actionPages audits each confirmation. One with fields is audited with its errors, which only add to it.
 func (a auditor) actionPages() {
 	a.page("retry", a.operation("request-1039:refund")+"/retry")
-	a.page("describe-provider", a.operation("request-1071:refund")+"/describe")
+	a.page("describe-provider", a.operation("request-1071:refund")+"/revise")
 	for _, form := range []struct{ action, key, query string }{
 		{"hand-over", "request-1039:refund", ""},
 		{"wait", "request-1039:refund", ""},
 		{"exclude", "request-1039:refund", ""},
 		{"finding", "request-1031:refund", ""},
 		{"fresh-key", "request-1047:refund", ""},
-		{"repair", "request-2207:create-job", ""},
-		{"describe", "request-1071:refund", "?destination=stripe"},
+		{"revise", "request-2207:create-job", ""},
+		{"revise", "request-1071:refund", "?destination=stripe"},
 		{"unrelated", "request-1049:refund", ""},
 		{"compensate", "request-1072:refund", ""},
 		{"resolve", "request-1072:refund", ""},
 		{"reopen", "request-1003:refund", ""},
 	} {
 		a.Open(a.operation(form.key) + "/" + form.action + form.query)
-		a.formError(form.action, "main .button-primary")
+		a.formError(form.action+"-"+strings.TrimPrefix(strings.Split(form.key, ":")[0], "request-"), "main .button-primary")
 	}
 	a.Open(a.operation("request-1049:refund") + "/link")
 	browsertest.Evaluate[bool](a.Browser, `document.querySelector("[name=provider_id]").checked = false`)

@@ -46,7 +46,7 @@ func TestADumpHoldsNoPayloadTextByAnyWayIn(t *testing.T) {
 	page := support.Open(refused)
 	require.Contains(t, page.Body, "note [hidden] is too rude")
 	require.Contains(t, page.Text("details"), "note "+planted+"refused is too rude", "the raw reply is whole")
-	support.Do(refused, rules.ActionRepair, url.Values{"payload": {strings.Replace(plantedJob("refused"), planted+"refused", planted+"repaired", 1)}, "reason": {"Rude."}})
+	support.Do(refused, rules.ActionRevise, url.Values{"payload": {strings.Replace(plantedJob("refused"), planted+"refused", planted+"repaired", 1)}, "reason": {"Rude."}})
 	approver.Approve(refused.Proposal())
 
 	answers(t, http.StatusCreated, app.Token.Post(report, jobMessage("reported", `, "workflow": {"name": "flow", "execution_id": "71"},

@@ -46,7 +46,7 @@ func TestErasureLeavesTheKeyTheOutcomeAndTheHistory(t *testing.T) {
 	support.Do(visit, rules.ActionNote, url.Values{"note": {"Marked for Mark, " + planted + "mark@example.com."}})
 	require.Contains(t, erase(app, visit).Text("main"), "The operation is open. Nothing was changed.")
 
-	support.Do(visit, rules.ActionRepair, url.Values{
+	support.Do(visit, rules.ActionRevise, url.Values{
 		"payload": {strings.Replace(plantedJob("visit"), "site-1", "site-2", 1)}, "reason": {"Mark moved."}, "send": {"on"},
 	})
 	approver.Approve(visit.Proposal())
@@ -124,7 +124,7 @@ func TestErasureReachesTheArgumentsOfEventsAndTheTextOfOlderOnes(t *testing.T) {
 	operation := app.Send(refund)
 	// The user's name becomes an argument of the event.
 	require.NoError(t, app.DB.Exec("UPDATE users SET name = ? WHERE id = ?", refund.Customer.Name, app.Support.ID).Error)
-	app.As(app.Approver).Do(operation, rules.ActionTake, nil)
+	app.As(app.Approver).Do(operation, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Approver.ID)}})
 	app.As(app.Approver).Do(operation, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Support.ID)}})
 	require.NoError(t, app.DB.Exec("UPDATE users SET name = 'Sam' WHERE id = ?", app.Support.ID).Error)
 	app.As(app.Support).Do(operation, rules.ActionExclude, withdrawn)
@@ -262,7 +262,7 @@ func TestAnErasedOperationThatReopensIsNeverSent(t *testing.T) {
 	for _, operation := range operations {
 		for _, action := range []rules.Action{
 			rules.ActionReopen, rules.ActionCheck, rules.ActionFinding, rules.ActionRetry, rules.ActionFreshKey,
-			rules.ActionRepair, rules.ActionDescribe, rules.ActionCompensate, rules.ActionReveal,
+			rules.ActionRevise, rules.ActionCompensate, rules.ActionReveal,
 		} {
 			require.Less(t, app.As(app.Support).Do(operation, action, values).Status, http.StatusInternalServerError, action)
 			for _, proposal := range operation.SeenBy(app.Support).Proposals {

@@ -165,7 +165,7 @@ func (w *world) judgePress(op *operation, before page, p press, stale bool) {
 		fail("forbidden: %s went through from a stale page", p.action)
 	case p.by.ID == admin.ID, p.by.ID == manager.ID && !trivial(p.action):
 		fail("forbidden: %s went through for the %s", p.action, p.by.Name)
-	case p.action == rules.ActionRepair && before.verdict.Outcome == rules.Unknown:
+	case p.action == rules.ActionRevise && !before.verdict.Describes && before.verdict.Outcome == rules.Unknown:
 		fail("forbidden: a repair was asked for with an attempt open")
 	case p.compensation == cleanup.Name && len(rules.StandingIDs(before.verdict.Effects)) > 1:
 		fail("forbidden: a cleanup was asked for, which would take the right effect with the duplicate")

@@ -51,7 +51,7 @@ func (w *world) drawHabits() {
 	}
 	w.usualFault, w.usualChange, w.lookupTrouble = pick(w, callFaults...), pick(w, changes...), pick(w, 0, 10, 30, 100)
 	w.usualAction = pick(w, rules.ActionRetry, rules.ActionRetry, rules.ActionRetry, rules.ActionFinding, rules.ActionCompensate,
-		rules.ActionCompensate, rules.ActionRepair, rules.ActionDescribe, rules.ActionCheck, rules.ActionExclude)
+		rules.ActionCompensate, rules.ActionRevise, rules.ActionRevise, rules.ActionCheck, rules.ActionExclude)
 }
 
 // step makes one move. One that finds nothing to do gives way to another.

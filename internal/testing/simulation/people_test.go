@@ -152,8 +152,8 @@ func (w *world) fillIn(op *operation, seen page, p *press) bool {
 		if seen.verdict.Wrong && w.chance(50) {
 			p.category = rules.Accepted
 		}
-	case rules.ActionRepair, rules.ActionDescribe:
-		if p.payload = w.edit(op, p.action); p.action == rules.ActionRepair && seen.verdict.OtherCurrency {
+	case rules.ActionRevise:
+		if p.payload = w.edit(op, seen.verdict.Describes); seen.verdict.OtherCurrency {
 			p.currency = op.currency
 		}
 	case rules.ActionCompensate:
@@ -186,7 +186,7 @@ func (w *world) look(op *operation, p *press) bool {
 }
 
 // edit may name another payment or reference, and a description may be a wrong guess.
-func (w *world) edit(op *operation, action rules.Action) order {
+func (w *world) edit(op *operation, describes bool) order {
 	edited, number := op.payloads[len(op.payloads)-1], strconv.Itoa(len(op.payloads))
 	edited.Broken, edited.Edit = false, len(op.payloads)
 	if !op.intent.fixed {
@@ -195,7 +195,7 @@ func (w *world) edit(op *operation, action rules.Action) order {
 	if !op.intent.fixed && w.chance(30) {
 		edited.Payment, op.intent.goesUnchecked = "other_"+number+"_"+op.key, true
 	}
-	if !w.wasRestored && (!w.addsReference && w.chance(30) || action == rules.ActionDescribe && w.chance(50)) {
+	if !w.wasRestored && (!w.addsReference && w.chance(30) || describes && w.chance(50)) {
 		edited.Reference = op.key + ":" + number
 	}
 	op.payloads = append(op.payloads, edited)

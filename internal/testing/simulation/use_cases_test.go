@@ -79,10 +79,9 @@ func (d *useCases) press(op *operation, p press) bool {
 		return wentThrough(i.RecordFinding(ctx, command, p.finding, reason, p.send))
 	case rules.ActionFreshKey:
 		return wentThrough(i.AskFreshKey(ctx, command, reason))
-	case rules.ActionRepair:
-		return wentThrough(i.Repair(ctx, command, string(encode(p.payload)), p.currency, reason, p.send))
-	case rules.ActionDescribe:
-		return wentThrough(i.Describe(ctx, command, decide.Description{Destination: d.destination(op.destination), Edited: string(encode(p.payload))}, reason))
+	case rules.ActionRevise:
+		edit := decide.Edit{Payload: string(encode(p.payload)), Currency: p.currency, Send: p.send, Destination: d.destination(op.destination)}
+		return wentThrough(i.Revise(ctx, command, edit, reason))
 	case rules.ActionLink:
 		return wentThrough(i.Link(ctx, command, p.effectID))
 	case rules.ActionUnrelated:

@@ -189,7 +189,7 @@ func (w *world) callAndReport(op *operation) {
 		op.payloads = []order{op.order, sent}
 		w.note(reportVague, op.order)
 		if w.chance(50) {
-			w.usualAction, w.usualChange, w.usualFault = rules.ActionDescribe, changedRoute, replyLost
+			w.usualAction, w.usualChange, w.usualFault = rules.ActionRevise, changedRoute, replyLost
 		}
 	}
 	r := report{complete: w.chance(60)}

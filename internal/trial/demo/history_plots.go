@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/trial/sandbox"
 )
@@ -72,7 +73,7 @@ func pastRepaired(p *past) {
 	job := p.sends(p.anyJob(""))
 	p.within(2*day, func() {
 		repaired := fmt.Sprintf(`{"reference": %q, "site_id": "site-310", "summary": %q}`, job.Key, job.Title)
-		job.keep(p.app.Inbox.Repair(p.ctx, job.by(p.owner).command(), repaired, "", "The customer has named the site.", true))
+		job.keep(p.app.Inbox.Revise(p.ctx, job.by(p.owner).command(), decide.Edit{Payload: repaired, Send: true}, "The customer has named the site."))
 	})
 	p.within(8*time.Hour, func() { job.by(approver).approve() })
 }

@@ -3,6 +3,8 @@ package demo
 import (
 	"fmt"
 	"time"
+
+	"recovery-inbox/internal/inbox/decide"
 )
 
 // repairs are requests that were wrong, and a result that was.
@@ -13,7 +15,7 @@ func repairs(s *stage) {
 	s.ago(11*time.Hour, func() { toRepair.send() })
 	s.ago(4*time.Hour, func() {
 		repaired := fmt.Sprintf(payload, toRepair.Key, "site-412", toRepair.Title)
-		toRepair.keep(s.app.Inbox.Repair(s.ctx, toRepair.by(support).command(), repaired, "", "The customer has named the site.", true))
+		toRepair.keep(s.app.Inbox.Revise(s.ctx, toRepair.by(support).command(), decide.Edit{Payload: repaired, Send: true}, "The customer has named the site."))
 	})
 
 	noDestination := s.operation("support-refunds", 1071, "refund", "Refund that failed in the workflow", "Bikes Ltd")

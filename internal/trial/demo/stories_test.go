@@ -47,7 +47,7 @@ func hasEveryExample(t *testing.T, demo *Demo) {
 		{"requires action", "request-1056:refund", rules.Checking, rules.Pending, rules.ActionCheck},
 		{"failed refund", "request-1047:refund", rules.InReview, rules.NotApplied, rules.ActionFreshKey},
 		{"mismatch", "request-1035:refund", rules.InReview, rules.Mismatch, rules.ActionCompensate},
-		{"missing field", "request-2207:create-job", rules.AwaitingRepair, rules.NotSent, rules.ActionRepair},
+		{"missing field", "request-2207:create-job", rules.AwaitingRepair, rules.NotSent, rules.ActionRevise},
 		{"access refused", "request-1061:refund", rules.AwaitingRepair, rules.NotApplied, rules.ActionRetry},
 		{"above the limit", "request-1059:refund", rules.AwaitingApproval, rules.NotSent, ""},
 		{"not configured", "request-3004:add-points", rules.InReview, rules.Unknown, rules.ActionFinding},

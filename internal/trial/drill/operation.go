@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/models"
@@ -140,7 +141,7 @@ func (o *operation) retryFrom(form inbox.Command) {
 // repair has the whole payload approved and sent, in the currency if one is given.
 func (o *operation) repair(currency string) {
 	s := o.scene
-	if _, err := s.app.Inbox.Repair(s.ctx, o.form(), string(o.request.Payload), currency, "Drill", true); s.must(err) {
+	if _, err := s.app.Inbox.Revise(s.ctx, o.form(), decide.Edit{Payload: string(o.request.Payload), Currency: currency, Send: true}, "Drill"); s.must(err) {
 		o.approve()
 	}
 }
