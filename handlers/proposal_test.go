@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -65,7 +66,7 @@ func TestATaskForAPersonIsNeverSentOnceItsNameIsThatOfACall(t *testing.T) {
 
 	require.Contains(t, app.As(app.Approver).Get(waiting.Proposal().Path()).Text("main"), "Whether a person or the inbox carries it out changed")
 	task := app.Operation(approved.Proposal().Followup.Key)
-	_, err = app.Inbox.Retry(t.Context(), task.By(app.Support), "")
+	_, err = app.Inbox.Retry(t.Context(), task.By(app.Support), decide.RetryForm{})
 	require.NoError(t, err)
 	require.Contains(t, app.As(app.Support).Get(task.Path()).Text("main"), "nothing was sent: payload was approved as a task for a person")
 	require.Len(t, app.Provider.Writes(), 2)

@@ -105,7 +105,7 @@ func TestThePageKeepsRareActionsAsideAndDoesNotDressAWrongResultAsASuccess(t *te
 	app := apptest.New(t)
 	refund, support := refusedRefund(app), app.As(app.Support)
 	require.Contains(t, support.Open(refund).Text("#other-actions"), "Exclude")
-	require.Equal(t, "Repair the payload…", support.Open(refund).Text("#next-step .button-primary"))
+	require.Equal(t, "Fix the details…", support.Open(refund).Text("#next-step .button-primary"))
 	editPayload(support, refund, "yes", "3000", "2000")
 	app.As(app.Approver).Approve(refund.Proposal())
 

@@ -81,11 +81,12 @@ type Progress struct {
 	// CallbackID names the secret content that holds its own callback address, if it has one.
 	CallbackID *uuid.UUID
 	// Seq is that of the newest event.
-	Seq       rules.Seq
-	State     rules.State
-	Outcome   rules.Outcome
-	Suggested rules.Action
-	Cause     rules.Cause
+	Seq        rules.Seq
+	State      rules.State
+	Outcome    rules.Outcome
+	Suggested  rules.Action
+	AsksToSend bool
+	Cause      rules.Cause
 	// Trouble is what went wrong last: a code of wording.Trouble, or text such as the provider's.
 	Trouble    string
 	ProviderID string

@@ -99,7 +99,7 @@ func (c Cursor) String() string {
 
 // listedColumns is less than half of a row, whose reading is most of what a page costs.
 const listedColumns = `id, key, destination, parent_id, title, customer_name, customer_email, received_at, due_at, owner_id,
-	state, outcome, suggested, cause, trouble, amount, currency, decimals, paid, paid_currency, paid_decimals,
+	state, outcome, suggested, asks_to_send, cause, trouble, amount, currency, decimals, paid, paid_currency, paid_decimals,
 	attempt_count, last_attempt_at, protected_until, escalated_at, waiting_until, closed_at`
 
 // Row is an operation as a list shows it: only its listedColumns are read.

@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	views "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
@@ -39,7 +40,7 @@ func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(action, web.Actor(c), result))
+		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(c, action, result))
 	}
 }
 
@@ -53,21 +54,17 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 	case rules.ActionCheck:
 		return h.Inbox.Check(ctx, command)
 	case rules.ActionRetry:
-		return h.Inbox.Retry(ctx, command, reason)
+		return h.Inbox.Retry(ctx, command, decide.RetryForm{Reason: reason, Separate: separates(c), Send: send})
 	case rules.ActionFinding:
 		finding, err := postedFinding(c)
 		if err != nil {
 			return nil, err
 		}
 		return h.Inbox.RecordFinding(ctx, command, finding, reason, send)
-	case rules.ActionFreshKey:
-		return h.Inbox.AskFreshKey(ctx, command, reason)
 	case rules.ActionRevise:
 		return h.Inbox.Revise(ctx, command, postedEdit(c), reason)
 	case rules.ActionLink:
 		return h.Inbox.Link(ctx, command, c.FormValue("provider_id"))
-	case rules.ActionUnrelated:
-		return h.Inbox.CallUnrelated(ctx, command, reason, send)
 	case rules.ActionComplete:
 		return h.Inbox.Complete(ctx, command, reason)
 	case rules.ActionCompensate:
@@ -83,6 +80,8 @@ func (h *Operations) perform(c echo.Context, action rules.Action, command inbox.
 		return nil, echo.ErrNotFound
 	}
 }
+
+func separates(c echo.Context) bool { return c.FormValue("separate") != "" }
 
 // postedFinding has no default: a finding that nothing is there allows a send.
 func postedFinding(c echo.Context) (rules.Finding, error) {

@@ -3,6 +3,9 @@ package queue
 import (
 	"slices"
 
+	"github.com/labstack/echo/v4"
+
+	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -10,7 +13,7 @@ import (
 )
 
 // whatHappened words an action's result from the evidence, never from what was hoped for.
-func whatHappened(action rules.Action, by rules.Actor, result *inbox.Case) string {
+func whatHappened(c echo.Context, action rules.Action, result *inbox.Case) string {
 	headline := result.Explanation().Headline
 	if slices.ContainsFunc(result.Proposals, func(p *models.Proposal) bool {
 		asked := p.Ask.Kind == action || action == rules.ActionLink && p.Ask.Kind == rules.ActionExclude
@@ -20,7 +23,7 @@ func whatHappened(action rules.Action, by rules.Actor, result *inbox.Case) strin
 	}
 	switch action {
 	case rules.ActionHandOver:
-		if *result.OwnerID == by.ID {
+		if *result.OwnerID == web.Actor(c).ID {
 			return "It is yours now."
 		}
 		return "It is " + result.OwnerName + "'s now."
@@ -30,11 +33,14 @@ func whatHappened(action rules.Action, by rules.Actor, result *inbox.Case) strin
 		check, _ := result.LastCheck()
 		return check.Text()
 	case rules.ActionRetry:
+		if separates(c) {
+			break
+		}
 		if result.Verdict.WorkflowCalls {
 			return "Released. The inbox sent nothing: rerun the workflow."
 		}
 		return "One call was tried. " + headline
 	default:
-		return "Its state is now “" + ui.StateLabel(result.Verdict.State) + "”. " + headline
 	}
+	return "Its state is now “" + ui.StateLabel(result.Verdict.State) + "”. " + headline
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -79,7 +80,7 @@ func TestARefundThatFailsDaysLaterWaitsForAnApprovedReplacement(t *testing.T) {
 
 			refund.Is(rules.InReview, rules.NotApplied)
 			require.Equal(t, s.Support.ID, *refund.Row().OwnerID)
-			_, err := s.Inbox.AskFreshKey(t.Context(), refund.By(s.Support), "The customer has a new card")
+			_, err := s.Inbox.Retry(t.Context(), refund.By(s.Support), decide.RetryForm{Reason: "The customer has a new card"})
 			require.NoError(t, err)
 			s.Work()
 			require.Len(t, s.Provider.Writes(), 1)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -60,7 +61,7 @@ func TestARowImportedAfterARestoreMayHaveBeenSentSince(t *testing.T) {
 
 	require.Len(t, forgotten.SeenBy(app.Support).Attempts, len(afterTheEnd.SeenBy(app.Support).Attempts)+1)
 	forgotten.Is(rules.InReview, rules.Unknown)
-	_, err := app.Inbox.Retry(t.Context(), forgotten.By(app.Support), "")
+	_, err := app.Inbox.Retry(t.Context(), forgotten.By(app.Support), decide.RetryForm{})
 	require.ErrorContains(t, err, "restored from a backup")
 	require.Len(t, app.Provider.Writes(), 1)
 }

@@ -11,6 +11,7 @@ import (
 
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -118,7 +119,7 @@ func TestARestoredInboxRepeatsNothingAtAProviderWithoutKeys(t *testing.T) {
 	for _, key := range []string{"queued-tag", "forgotten-tag", "claimed-tag", "reported-tag"} {
 		operation := app.Operation(key)
 		operation.Is(rules.InReview, rules.Unknown)
-		_, err := app.Inbox.Retry(t.Context(), operation.By(app.Support), "")
+		_, err := app.Inbox.Retry(t.Context(), operation.By(app.Support), decide.RetryForm{})
 		require.ErrorContains(t, err, "restored from a backup")
 	}
 
@@ -164,7 +165,7 @@ func TestDecisionsFromBeforeARestoreSendNothingAfterIt(t *testing.T) {
 	resume(t, app, "tags")
 	approve(proposed)
 	must(app.Inbox.Reopen(ctx, excluded.By(app.Support), "Wanted after all"))
-	must(app.Inbox.Retry(ctx, excluded.By(app.Support), ""))
+	must(app.Inbox.Retry(ctx, excluded.By(app.Support), decide.RetryForm{}))
 	must(app.Inbox.Compensate(ctx, refund.By(app.Support), "remove-tag", "", "Tagged by mistake"))
 	approve(refund)
 	app.Advance(settled)
@@ -214,7 +215,7 @@ func TestARestoreThatDiedAfterLoadingIsFinishedByTheInbox(t *testing.T) {
 
 	app.LoadBackup(path)
 	require.NoError(t, app.DB.Exec("UPDATE restores SET declared_at = ?", app.Now()).Error, "it was on PostgreSQL's clock")
-	_, err = app.Inbox.Retry(t.Context(), app.Operation("queued").By(app.Support), "")
+	_, err = app.Inbox.Retry(t.Context(), app.Operation("queued").By(app.Support), decide.RetryForm{})
 	require.ErrorContains(t, err, "restored from a backup")
 	require.ErrorIs(t, app.Inbox.EndRestore(t.Context(), app.Admin.Actor(), 1, "Too soon"), flow.ErrRestoreUnfinished)
 	require.Contains(t, signedIn.Get("/").Path, "/login")

@@ -93,11 +93,6 @@ func (i *Inbox) RecordFinding(ctx context.Context, command Command, finding rule
 	return caseOf(made, i.orStop(ctx, command, reason, err))
 }
 
-// AskFreshKey asks an approver for a send under a new key.
-func (i *Inbox) AskFreshKey(ctx context.Context, command Command, reason string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionFreshKey, func(c *change) error { return c.AskFreshKey(reason) })
-}
-
 // Revise asks an approver for a new revision: a repair, or a description of what a workflow sent.
 func (i *Inbox) Revise(ctx context.Context, command Command, edit decide.Edit, reason string) (*Case, error) {
 	result, err := i.act(ctx, command, rules.ActionRevise, func(c *change) error {
@@ -119,15 +114,6 @@ func (i *Inbox) Link(ctx context.Context, command Command, name string) (*Case, 
 		return nil, err
 	}
 	return caseOf(i.actOn(ctx, command, rules.ActionLink, name, (*change).Link))
-}
-
-// CallUnrelated answers that all that holds the operation is separate from it, and if send is set, sends it.
-func (i *Inbox) CallUnrelated(ctx context.Context, command Command, reason string, send bool) (*Case, error) {
-	made, err := i.actOn(ctx, command, rules.ActionUnrelated, "", func(c *change) error { return c.CallUnrelated(reason, send) })
-	if err != nil {
-		return nil, err
-	}
-	return i.followApproval(ctx, made, command.Actor)
 }
 
 // Compensate asks an approver for one of the compensations that are offered.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -93,7 +94,7 @@ func TestARefundThatFailsLaterIsReplacedOnlyUnderAnApprovedKey(t *testing.T) {
 	refund.Is(rules.InReview, rules.NotApplied)
 	require.Equal(t, rules.SpentKey, d.refusal(d.retry(refund)).Obstacle)
 
-	d.must(d.Inbox.AskFreshKey(t.Context(), refund.By(d.Support), "The customer has a new card"))
+	d.must(d.Inbox.Retry(t.Context(), refund.By(d.Support), decide.RetryForm{Reason: "The customer has a new card"}))
 	d.must(d.approve(refund))
 
 	refund.Is(rules.Resolved, rules.Applied)
@@ -121,7 +122,7 @@ func TestALookalikeThatIsAgreedToBeUnrelatedLetsTheSendGo(t *testing.T) {
 	d.refundByHand(500)
 	d.check(refund)
 
-	d.must(d.Inbox.CallUnrelated(t.Context(), refund.By(d.Support), "That was for shipping", true))
+	d.must(d.Inbox.Retry(t.Context(), refund.By(d.Support), decide.RetryForm{Reason: "That was for shipping", Separate: true, Send: true}))
 	d.paid(500)
 	d.must(d.approve(refund))
 

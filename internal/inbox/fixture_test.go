@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -65,7 +66,7 @@ func (d desk) check(operation apptest.Operation) *inbox.Case {
 }
 
 func (d desk) retry(operation apptest.Operation) (*inbox.Case, error) {
-	return d.Inbox.Retry(d.t.Context(), operation.By(d.Support), "")
+	return d.Inbox.Retry(d.t.Context(), operation.By(d.Support), decide.RetryForm{})
 }
 
 func (d desk) approve(operation apptest.Operation) (*inbox.Case, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -63,7 +64,7 @@ func TestAJobThatWasDeletedAtTheProviderIsSentAgainOnlyWithAnApprover(t *testing
 	require.Equal(t, rules.SpentKey, d.refusal(d.retry(job)).Obstacle)
 	require.Len(t, d.Provider.Jobs(), 1)
 
-	d.must(d.Inbox.AskFreshKey(t.Context(), job.By(d.Support), reason))
+	d.must(d.Inbox.Retry(t.Context(), job.By(d.Support), decide.RetryForm{Reason: reason}))
 	d.must(d.approve(job))
 	job.Is(rules.Resolved, rules.Applied)
 	require.Len(t, d.Provider.Jobs(), 2)

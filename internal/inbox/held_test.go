@@ -22,9 +22,10 @@ func TestSupportCanCallItTheSameAndMustAskForSeparate(t *testing.T) {
 	page := support.Open(same)
 	require.Contains(t, page.Headline(), "Held: the payment already has a refund")
 	require.Regexp(t, made+".*€30.00.*Not through this inbox.*the same amount", page.Text("#hold .is-holding"))
-	require.Regexp(t, "The same refund.*A separate one: ask an approver", page.Text("#hold .hold-answers"))
+	require.Regexp(t, "The same refund.*A separate one: ask to send", page.Text("#hold .hold-answers"))
 	require.Contains(t, support.Get("/").Text("main"), "held: may be a duplicate")
 	require.Equal(t, http.StatusForbidden, support.Approve(same.Proposal()).Status)
+	require.Equal(t, http.StatusConflict, approver.Do(same, rules.ActionRetry, url.Values{"send": {"yes"}}).Status, "a plain retry answers no hold")
 	require.Equal(t, http.StatusForbidden, s.callSame(s.As(s.Manager), same, made).Status)
 	require.Equal(t, made, support.Get(same.Path()+"/link").Find("input[name=provider_id][checked]").AttrOr("value", ""))
 
@@ -62,7 +63,7 @@ func TestOneApproverAnswersForAllCausesAtOnce(t *testing.T) {
 	require.Regexp(t, "The same refund.*Separate: send", question.Text("main"))
 	require.NotContains(t, s.As(s.Support).Get(byTheQuestion.Proposal().Path()).Text("main"), "Separate: send")
 
-	approver.Do(onItsPage, rules.ActionUnrelated, url.Values{"send": {"yes"}})
+	approver.Do(onItsPage, rules.ActionRetry, url.Values{"separate": {"yes"}, "send": {"yes"}})
 	approver.Approve(byTheQuestion.Proposal())
 
 	s.paidOn("page", 1000, 700, 1000)
@@ -119,7 +120,7 @@ func TestSeparateCoversOnlyWhatWasShown(t *testing.T) {
 	shown, question := approver.Open(stale).Version(), stale.Proposal()
 	s.excludeAs(rules.SettledAnotherWay, s.sends("held_by_twin", "stale:3", sameRequest))
 
-	require.Equal(t, http.StatusConflict, approver.Do(stale, rules.ActionUnrelated, url.Values{"version": {shown}, "send": {"yes"}}).Status)
+	require.Equal(t, http.StatusConflict, approver.Do(stale, rules.ActionRetry, url.Values{"separate": {"yes"}, "version": {shown}, "send": {"yes"}}).Status)
 	require.Equal(t, http.StatusConflict, approver.Approve(question).Status)
 	s.Advance(time.Hour)
 	require.Len(t, s.Provider.Writes(), 1)

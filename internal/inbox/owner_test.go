@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -32,7 +33,7 @@ func TestOnlyTheOwnerRetriesAndChangesOfOwnerAreLogged(t *testing.T) {
 	d.must(d.Inbox.HandOver(t.Context(), refund.By(d.Support2), d.Support2.ID, ""))
 	require.Equal(t, rules.NotOwner, d.refusal(d.retry(refund)).Obstacle)
 	d.must(d.Inbox.HandOver(t.Context(), refund.By(d.Manager), d.Manager.ID, ""))
-	require.Equal(t, rules.WrongRole, d.refusal(d.Inbox.Retry(t.Context(), refund.By(d.Manager), "")).Obstacle)
+	require.Equal(t, rules.WrongRole, d.refusal(d.Inbox.Retry(t.Context(), refund.By(d.Manager), decide.RetryForm{})).Obstacle)
 	require.Equal(t, "owner", d.badField(d.Inbox.HandOver(t.Context(), refund.By(d.Manager), d.Admin.ID, "")))
 	d.paid()
 

@@ -10,19 +10,24 @@ import (
 )
 
 // Retry checks the provider and, if the rules then allow it, sends the saved request again.
-// Where the send needs an approver, it asks for one instead, with the reason if one is given.
-func (i *Inbox) Retry(ctx context.Context, command Command, reason string) (*Case, error) {
-	made, err := i.actOn(ctx, command, rules.ActionRetry, "", func(c *change) error { return c.Retry(reason) })
+// Where the send needs an approver, it asks for one instead.
+func (i *Inbox) Retry(ctx context.Context, command Command, form decide.RetryForm) (*Case, error) {
+	made, err := i.actOn(ctx, command, rules.ActionRetry, "", func(c *change) error { return c.Retry(form) })
 	// Nothing can be sent, but what the person wants to know is one read away.
 	if refused, ok := errors.AsType[*RefusedError](err); ok && refused.Permission.Obstacle == rules.Unsettled && refused.Case.Contract.Lookup.Available {
 		checked, err := i.check(ctx, refused.Case, person(command.Actor))
 		if err != nil {
 			return nil, err
 		}
-		if now := checked.Verdict.Actions[rules.ActionRetry]; !now.Possible() {
+		if now := checked.Verdict.Actions[rules.ActionRetry]; len(checked.Verdict.Holds) > 0 || checked.Verdict.KeySpent {
+			refused.Permission = checked.Verdict.Send
+		} else if !now.Possible() {
 			refused.Permission = now
 		}
 		return nil, &RefusedError{Case: checked, Permission: refused.Permission, Checked: true}
+	}
+	if err == nil && made.Approved != nil {
+		return i.followApproval(ctx, made, command.Actor)
 	}
 	if err != nil || made.Permission.Mode == rules.Proposes || made.Verdict.WorkflowCalls {
 		return caseOf(made, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -93,7 +94,7 @@ func TestTwentyRetriesAtOnceMakeOneCall(t *testing.T) {
 	refund := d.refund(sandbox.DropRequest())
 	command := refund.By(d.Support)
 
-	sent := d.race(20, func(int) (*inbox.Case, error) { return d.Inbox.Retry(t.Context(), command, "") })
+	sent := d.race(20, func(int) (*inbox.Case, error) { return d.Inbox.Retry(t.Context(), command, decide.RetryForm{}) })
 
 	require.Equal(t, 1, sent)
 	require.Len(t, d.Provider.Writes(), 2)
@@ -106,7 +107,7 @@ func TestAStaleFormSaysWhatHappenedMeanwhile(t *testing.T) {
 	oldTab := refund.By(d.Support)
 	d.must(d.retry(refund))
 
-	_, err := d.Inbox.Retry(t.Context(), oldTab, "")
+	_, err := d.Inbox.Retry(t.Context(), oldTab, decide.RetryForm{})
 
 	stale, ok := errors.AsType[*inbox.StaleError](err)
 	require.True(t, ok, err)
@@ -119,7 +120,9 @@ func TestAStaleFormSaysWhatHappenedMeanwhile(t *testing.T) {
 func TestWhatChangesDuringARetrysCheckStopsItsSend(t *testing.T) {
 	t.Parallel()
 	for obstacle, change := range map[rules.Obstacle]func(desk, apptest.Operation){
-		rules.NotOwner: func(d desk, refund apptest.Operation) { d.must(d.Inbox.HandOver(d.t.Context(), refund.By(d.Support2), d.Support2.ID, "")) },
+		rules.NotOwner: func(d desk, refund apptest.Operation) {
+			d.must(d.Inbox.HandOver(d.t.Context(), refund.By(d.Support2), d.Support2.ID, ""))
+		},
 		rules.IsClosed: func(d desk, refund apptest.Operation) { d.must(d.exclude(refund)) },
 	} {
 		t.Run(string(obstacle), func(t *testing.T) {

@@ -116,7 +116,7 @@ func (s shop) callSame(by *apptest.Browser, operation apptest.Operation, other s
 
 func (s shop) callSeparate(by *apptest.Browser, operation apptest.Operation) apptest.Page {
 	s.t.Helper()
-	return by.Do(operation, rules.ActionUnrelated, url.Values{"reason": {sayWhy}, "send": {"yes"}})
+	return by.Do(operation, rules.ActionRetry, url.Values{"separate": {"yes"}, "reason": {sayWhy}, "send": {"yes"}})
 }
 
 func (s shop) excludeAs(category rules.Category, operation apptest.Operation) {

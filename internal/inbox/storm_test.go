@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -47,7 +48,7 @@ func TestAStormPaysNobodyTwiceAndLeavesNothingStuck(t *testing.T) {
 				_, err = d.Queue.RunNext(t.Context())
 				return nil, err
 			case index%4 == 1:
-				return d.Inbox.Retry(t.Context(), inbox.Command{Operation: sent.ID, Actor: d.Support.Actor(), Seen: sent.Version()}, "")
+				return d.Inbox.Retry(t.Context(), inbox.Command{Operation: sent.ID, Actor: d.Support.Actor(), Seen: sent.Version()}, decide.RetryForm{})
 			}
 			return d.followSuggestion(sent)
 		})
@@ -90,9 +91,7 @@ func (d desk) followSuggestion(seen *inbox.Case) (*inbox.Case, error) {
 	case rules.ActionCheck:
 		return d.Inbox.Check(ctx, command)
 	case rules.ActionRetry:
-		return d.Inbox.Retry(ctx, command, "")
-	case rules.ActionFreshKey:
-		return d.Inbox.AskFreshKey(ctx, command, reason)
+		return d.Inbox.Retry(ctx, command, decide.RetryForm{Reason: reason})
 	case rules.ActionFinding:
 		finding := rules.Finding{ProviderWord: "The request is over"}
 		for _, refund := range d.Provider.Refunds() {

@@ -87,7 +87,8 @@ func TestAFailureStoredUnderTheKeyNeedsANewRevision(t *testing.T) {
 	}.each(t, func(t *testing.T, s *story) {
 		assert.Equal(t, rules.SpentKey, s.checked().send(support).Obstacle)
 		assert.True(t, s.verdict().KeySpent)
-		assert.Equal(t, rules.Proposes, s.as(support).Actions[rules.ActionFreshKey].Mode)
+		assert.Equal(t, rules.Proposes, s.as(support).Actions[rules.ActionRetry].Mode)
+		assert.Equal(t, rules.FreshKeyIsNew, s.as(support).Actions[rules.ActionRetry].Reason)
 		assert.Equal(t, rules.Allowed, s.freshKey().checked().send(support).Mode)
 	})
 }
@@ -102,7 +103,7 @@ func TestANewRevisionNeedsNoOpenAttemptAndNoLiveEffect(t *testing.T) {
 		"a lookalike":        refund().sent(success(failed("re_1"))).metLookalike(applied("re_9")),
 		"a good key":         refund().sent(busy),
 	}.each(t, func(t *testing.T, s *story) {
-		assert.False(t, s.as(support).Actions[rules.ActionFreshKey].Possible())
+		assert.NotEqual(t, rules.FreshKeyIsNew, s.as(support).Actions[rules.ActionRetry].Reason)
 	})
 }
 

@@ -15,10 +15,8 @@ const (
 	ActionReveal     Action = "reveal"
 	ActionRetry      Action = "retry"
 	ActionFinding    Action = "finding"
-	ActionFreshKey   Action = "fresh-key"
 	ActionRevise     Action = "revise"
 	ActionLink       Action = "link"
-	ActionUnrelated  Action = "unrelated"
 	ActionComplete   Action = "complete"
 	ActionCompensate Action = "compensate"
 	ActionResolve    Action = "resolve"
@@ -32,13 +30,16 @@ const (
 func Actions() []Action {
 	return []Action{
 		ActionHandOver, ActionNote, ActionCheck, ActionReveal, ActionRetry, ActionFinding,
-		ActionFreshKey, ActionRevise, ActionLink, ActionUnrelated, ActionComplete, ActionCompensate,
-		ActionResolve, ActionExclude, ActionReopen,
+		ActionRevise, ActionLink, ActionComplete, ActionCompensate, ActionResolve, ActionExclude, ActionReopen,
 	}
 }
 
 // onItsMerits answers for an action whoever asks.
 func (a *assessment) onItsMerits(action Action, state State) Permission {
+	if action == ActionRetry && len(a.openHolds(state)) > 0 {
+		// To want it sent is to call it separate, which can be settled whatever else is in the way.
+		return proposes(SameWouldRepeat)
+	}
 	answer := a.givenPayload(action, state)
 	if a.Erased && slices.Contains(needPayload, action) && answer.Obstacle != Irrelevant {
 		return erased
@@ -72,15 +73,11 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 	switch action {
 	case ActionFinding:
 		answer = a.mayRecordFinding()
-	case ActionFreshKey:
-		answer = a.mayAskFreshKey()
 	case ActionRevise:
 		answer = a.mayRevise()
 	case ActionLink:
 		answer = onlyIf(len(a.lookalikes)+len(a.holds) > 0 && !a.hasResult(),
 			allowed(LinkSendsNothing), NothingToLink)
-	case ActionUnrelated:
-		answer = onlyIf(len(a.holds) > 0 && !a.hasResult(), proposes(SameWouldRepeat), NothingHolds)
 	case ActionComplete:
 		answer = onlyIf(a.contract.Manual && a.outcome != Applied, allowed(TaskIsOpen), NoOpenTask)
 	case ActionResolve:
@@ -112,6 +109,9 @@ func (a *assessment) mayCheck() Permission {
 }
 
 func (a *assessment) mayRetry() Permission {
+	if a.mayRenewKey() {
+		return proposes(FreshKeyIsNew)
+	}
 	if a.workflowCalls() {
 		return a.mayRelease()
 	}
@@ -148,15 +148,10 @@ func (a *assessment) mayRecordFinding() Permission {
 	return proposes(FindingIsSigned)
 }
 
-// mayAskFreshKey follows the rule that a new revision needs no attempt open and no live effect.
-func (a *assessment) mayAskFreshKey() Permission {
-	if !a.keySpent() || len(a.standing) > 0 || a.compensated() {
-		return blocked(Irrelevant, KeyStillGood)
-	}
-	if grave, ok := a.obstacle(IsClosed, Ineligible, NoDestination, HasEffect, HasOtherUndo, Moved, HasLookalike, Unsettled, NeedsRepair); ok {
-		return grave
-	}
-	return proposes(FreshKeyIsNew)
+// mayRenewKey follows the rule that a new revision needs no attempt open and no live effect.
+func (a *assessment) mayRenewKey() bool {
+	_, grave := a.obstacle(IsClosed, Ineligible, NoDestination, AttemptOut, HasEffect, HasOtherUndo, Moved, HasLookalike, Unsettled, NeedsRepair)
+	return !grave && !a.compensated() && a.keySpent()
 }
 
 func (a *assessment) mayExclude() Permission {

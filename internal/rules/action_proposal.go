@@ -33,7 +33,9 @@ func (p Proposal) ExpiresAt() time.Time {
 type Ask struct {
 	Kind Action `json:"kind"`
 	// Question marks the inbox's own question about a hold. That is nobody's wish to stop, and lasts for as long as the hold does.
-	Question  bool     `json:"question,omitempty"`
+	Question bool `json:"question,omitempty"`
+	// Separates marks the answer "separate" to a hold.
+	Separates bool     `json:"separates,omitempty"`
 	Finding   *Finding `json:"finding,omitempty"`
 	Unrelated []string `json:"unrelated,omitempty"`
 	FreshKey  bool     `json:"fresh_key,omitempty"`

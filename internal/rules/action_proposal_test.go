@@ -37,7 +37,7 @@ func TestAProposalOutlastsWhatChangesNothing(t *testing.T) {
 		"a check that finds nothing": awaitingFinding().checked(),
 		"a check that fails":         awaitingFinding().checkFailed(),
 		"almost seven days":          awaitingFinding().wait(7*day - time.Nanosecond),
-		"lookalikes in a new order":  refund().metLookalike(applied("a"), applied("b")).proposed(rules.ActionUnrelated).metLookalike(applied("b"), applied("a")),
+		"lookalikes in a new order":  refund().metLookalike(applied("a"), applied("b")).proposed(rules.ActionRetry).metLookalike(applied("b"), applied("a")),
 	}.each(t, func(t *testing.T, s *story) {
 		assert.Equal(t, rules.Allowed, s.as(approver).Proposals["proposal"].Decide.Mode)
 	})

@@ -38,12 +38,12 @@ func (a *assessment) suggest(state State) Action {
 	case a.outcome == Unknown:
 		candidates = []Action{ActionRetry, ActionFinding, ActionCheck}
 	case a.contract.Configured && (a.refusedAsInvalid() || a.revision.Problem != "" || a.suitsPayment().Obstacle != ""):
-		candidates = []Action{ActionRevise, ActionRetry, ActionFreshKey}
+		candidates = []Action{ActionRevise, ActionRetry}
 	default:
-		candidates = []Action{ActionComplete, ActionRetry, ActionFreshKey}
+		candidates = []Action{ActionComplete, ActionRetry}
 	}
 	for _, action := range candidates {
-		if answer := a.onItsMerits(action, state); answer.Possible() || answer.Obstacle == IsPaused {
+		if answer := a.givenPayload(action, state); answer.Possible() || answer.Obstacle == IsPaused {
 			return action
 		}
 	}

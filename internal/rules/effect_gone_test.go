@@ -22,7 +22,7 @@ func TestAnEffectThatTheProviderNoLongerHasIsGone(t *testing.T) {
 		assert.Equal(t, rules.InReview, verdict.State)
 		assert.True(t, verdict.Effects[0].Gone)
 		assert.Equal(t, rules.SpentKey, s.checked().send(support).Obstacle)
-		assert.Equal(t, rules.Proposes, verdict.Actions[rules.ActionFreshKey].Mode)
+		assert.Equal(t, rules.Proposes, verdict.Actions[rules.ActionRetry].Mode)
 	})
 }
 

@@ -2,7 +2,7 @@ package rules
 
 var erased = blocked(IsClosed, PayloadErased)
 
-var needPayload = []Action{ActionCheck, ActionReveal, ActionRetry, ActionFreshKey, ActionRevise, ActionCompensate}
+var needPayload = []Action{ActionCheck, ActionReveal, ActionRetry, ActionRevise, ActionCompensate}
 
 // withoutPayload is the contract of an erased operation, which has nothing to search by or to repeat under its key.
 func (c Contract) withoutPayload() Contract {

@@ -72,7 +72,7 @@ func (a *assessment) permissions(state State, actor Actor) map[Action]Permission
 			answer = blocked(Proposed, AlreadyProposed)
 		}
 		// A hold is the inbox's question, so any approver may answer it alone.
-		if (action == ActionLink || action == ActionUnrelated) && answer.Possible() && len(a.holds) > 0 && actor.HasAny(Approver) {
+		if (action == ActionLink || action == ActionRetry) && answer.Possible() && len(a.openHolds(state)) > 0 && actor.HasAny(Approver) {
 			answer.Mode = Allowed
 			permissions[action] = answer
 			continue

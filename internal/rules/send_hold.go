@@ -227,7 +227,7 @@ func (a *assessment) asksAboutHold(state State) bool {
 
 // separation is the answer "separate" to all that holds it now. It lifts nothing else.
 func (a *assessment) separation() Ask {
-	ask := Ask{Kind: ActionUnrelated, Send: !a.Claimed && a.contract.Configured}
+	ask := Ask{Kind: ActionRetry, Separates: true, Send: !a.Claimed && a.contract.Configured}
 	for _, hold := range a.holds {
 		if hold.Lookalike != nil {
 			ask.Unrelated = append(ask.Unrelated, hold.Name())

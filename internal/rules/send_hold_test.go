@@ -174,7 +174,7 @@ func TestTheQuestionLastsAsLongAsWhatItShowed(t *testing.T) {
 	lapsed := func(s *story) string { return said(s.verdict().Proposals["proposal"].Lapsed) }
 
 	assert.Equal(t, rules.Ask{
-		Kind: rules.ActionUnrelated, Send: true, Unrelated: []string{"re_9"}, Waivers: rules.Waivers{Separate: []rules.Neighbour{{ID: "op_2", Key: "other"}}},
+		Kind: rules.ActionRetry, Separates: true, Send: true, Unrelated: []string{"re_9"}, Waivers: rules.Waivers{Separate: []rules.Neighbour{{ID: "op_2", Key: "other"}}},
 	}, asked().verdict().Separation, "it does not approve the amount")
 	assert.Equal(t, rules.InReview, asked().verdict().State)
 	assert.Empty(t, lapsed(asked().wait(30*day)))

@@ -79,7 +79,7 @@ func (a *assessment) releasesUnseen(ask Ask) bool {
 }
 
 // Releases reports whether its approval ends the operation's doubts.
-func (ask Ask) Releases() bool { return ask.Send || ask.Kind == ActionUnrelated }
+func (ask Ask) Releases() bool { return ask.Send || ask.Separates }
 
 // overtakenStop is where a person's word against the send came too late, unless they have released or closed it since.
 func (a *assessment) overtakenStop() Seq {

@@ -51,8 +51,10 @@ type Verdict struct {
 	Evidence Evidence
 	// Suggested is the one action to recommend, whoever is looking. It is empty when there is none.
 	Suggested Action
-	Actions   map[Action]Permission
-	Offers    []Offer
+	// AsksToSend is set when that is Retry, and needs an approver.
+	AsksToSend bool
+	Actions    map[Action]Permission
+	Offers     []Offer
 	// Wait says whether the actor may put the operation off until a date, or end such a wait.
 	Wait Permission
 	// Proposals holds the standing of each proposal that was pending, by id.
@@ -150,6 +152,7 @@ func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		StoppedAtLimit:    a.stoppedAtLimit(state),
 		WakeAt:            a.wakeAt(state, next),
 	}
+	a.verdict.AsksToSend = a.verdict.Suggested == ActionRetry && a.mayRetry().Mode == Proposes
 	return a.verdict
 }
 

@@ -126,7 +126,6 @@ func TestTheSuggestionIsTheSafestStepForward(t *testing.T) {
 		rules.ActionCheck:      refund().sent(noAnswer),
 		rules.ActionRetry:      refund().sent(busy),
 		rules.ActionFinding:    refund().sent(stored500).settled().checked(),
-		rules.ActionFreshKey:   refund().sent(success(failed("re_1"))),
 		rules.ActionLink:       refund().metLookalike(applied("re_9")),
 		rules.ActionCompensate: refund().checked(applied("re_1"), applied("re_2")),
 		rules.ActionResolve:    refund().sent(success(applied("re_1"))).reopened(),
@@ -134,5 +133,10 @@ func TestTheSuggestionIsTheSafestStepForward(t *testing.T) {
 		rules.ActionRevise:     refund(malformed),
 	} {
 		assert.Equal(t, want, s.verdict().Suggested)
+		assert.False(t, s.verdict().AsksToSend)
+	}
+	for _, s := range []*story{refund().sent(success(failed("re_1"))), refund(limit(1))} {
+		assert.Equal(t, rules.ActionRetry, s.verdict().Suggested)
+		assert.True(t, s.verdict().AsksToSend)
 	}
 }

@@ -183,7 +183,7 @@ func AskCode(ask rules.Ask) rules.Code {
 		return "ask:exclude"
 	case kind == rules.ActionReopen:
 		return "ask:reopen"
-	case kind == rules.ActionFreshKey:
+	case kind == rules.ActionRetry && ask.FreshKey && !ask.Separates:
 		return ifSend("ask:fresh_key_send", "ask:fresh_key")
 	case ask.Describes():
 		return "ask:describe"
@@ -191,7 +191,7 @@ func AskCode(ask rules.Ask) rules.Code {
 		return ifSend("ask:repair_send", "ask:repair")
 	case ask.Question:
 		return "ask:question"
-	case kind == rules.ActionUnrelated:
+	case ask.Separates:
 		return ifSend("ask:separate_send", "ask:separate")
 	case kind == rules.ActionFinding && ask.Finding.Present:
 		return "ask:present"

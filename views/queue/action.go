@@ -17,10 +17,8 @@ var actionWords = map[rules.Action]struct{ does, asks string }{
 	rules.ActionCheck:      {does: "Check provider"},
 	rules.ActionRetry:      {"Retry", "Ask to send"},
 	rules.ActionFinding:    {"Record a finding", "Record a finding"},
-	rules.ActionFreshKey:   {"Ask for a fresh key", "Ask for a fresh key"},
 	rules.ActionRevise:     {"Fix the details", "Fix the details"},
 	rules.ActionLink:       {does: "Same or separate?"},
-	rules.ActionUnrelated:  {"Call it separate", "Ask to call it separate"},
 	rules.ActionComplete:   {does: "Mark the task done"},
 	rules.ActionCompensate: {"Compensate", "Ask to compensate"},
 	rules.ActionResolve:    {does: "Close as right"},
@@ -39,6 +37,8 @@ func actionLabel(subject *inbox.Case, action rules.Action) string {
 	switch permission := subject.Verdict.Actions[action]; {
 	case action == rules.ActionLink:
 		return "Call it the same " + subject.Noun()
+	case action == rules.ActionRetry && len(subject.Verdict.Holds) > 0 && permission.Mode == rules.Allowed:
+		return "Call it separate"
 	case action == rules.ActionRetry && subject.Verdict.WorkflowCalls && permission.Possible():
 		return "Release for the workflow"
 	case permission.Mode == rules.Proposes:
@@ -83,7 +83,7 @@ func menuOf(subject *inbox.Case) menu {
 			// These have places of their own on the page.
 		case permission.Obstacle == rules.WrongRole:
 			m.roleForbids = true
-		case len(verdict.Holds) > 0 && (action == rules.ActionLink || action == rules.ActionUnrelated || action == rules.ActionRetry && permission.Mode == rules.Proposes):
+		case len(verdict.Holds) > 0 && (action == rules.ActionLink || action == rules.ActionRetry):
 			// The hold's own card asks for these.
 			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
 		case permission.Obstacle == rules.NotOwner:

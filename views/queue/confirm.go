@@ -50,7 +50,7 @@ func (c Confirmation) button() string {
 	switch {
 	case c.proposes():
 		return "Ask an approver"
-	case c.Action == rules.ActionRetry && !c.Verdict.WorkflowCalls:
+	case c.Action == rules.ActionRetry && !c.Verdict.WorkflowCalls && len(c.Verdict.Holds) == 0:
 		return sendLabel(c.Case)
 	case c.Action == rules.ActionLink:
 		return "It is the same: send nothing"

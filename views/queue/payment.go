@@ -210,7 +210,7 @@ func separateHint(subject *inbox.Case) string {
 	if subject.Contract.Former {
 		return hint + " Nothing is sent, since its destination is no longer configured."
 	}
-	if subject.Verdict.Actions[rules.ActionUnrelated].Mode == rules.Proposes {
+	if subject.Verdict.Actions[rules.ActionRetry].Mode == rules.Proposes {
 		return hint + " An approver must agree first."
 	}
 	if subject.Verdict.Separation.Send && needsApproval(subject) && !asksByItself(subject) {

@@ -66,7 +66,7 @@ func consequences(page *inbox.ProposalDossier) []string {
 		add(!ask.Compensation.Undoes && !apology, "The operation itself stays as it is.")
 	}
 	add(!ask.Send && ask.Kind != rules.ActionCompensate, "Nothing is sent.")
-	add(!ask.Send && page.Origin == models.OriginClaim && !page.Contract.Former && (ask.Kind == rules.ActionUnrelated || ask.Kind == rules.ActionRetry),
+	add(!ask.Send && page.Origin == models.OriginClaim && !page.Contract.Former && ask.Kind == rules.ActionRetry,
 		"The workflow's next claim is granted, if that is safe.")
 	return list
 }

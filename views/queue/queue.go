@@ -138,6 +138,8 @@ func rowStep(ctx context.Context, row models.Row) string {
 		return "Fix the access"
 	case row.State == rules.AwaitingRepair:
 		return actionWords[rules.ActionRevise].does
+	case row.AsksToSend:
+		return actionWords[rules.ActionRetry].asks
 	case row.State.NeedsPerson() && row.Suggested != "" && row.Suggested != rules.ActionExclude:
 		return actionWords[row.Suggested].does
 	}

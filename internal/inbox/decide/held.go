@@ -86,9 +86,8 @@ func (c *Change) confirmedForAnother(id string) (whose string) {
 	return confirmed.Whose()
 }
 
-// CallUnrelated answers that all that holds the operation is separate from it, and with send, that it is to be sent.
-// An approver's answer counts at once. Anybody else's goes to an approver.
-func (c *Change) CallUnrelated(reason string, send bool) error {
+// separate answers a hold. An approver's answer counts at once, and lifts nothing else. Anybody else's goes to an approver.
+func (c *Change) separate(reason string, send bool) error {
 	ask := c.Verdict.Separation
 	ask.Send = ask.Send && send
 	if c.Permission.Mode == rules.Proposes {

@@ -11,7 +11,7 @@ import (
 // copyVerdict brings the operation's row, which lists read, up to date with its history.
 func (c *Change) copyVerdict() {
 	verdict, revision := c.Verdict, c.Revision()
-	c.State, c.Outcome, c.Suggested = verdict.State, c.outcomeOnRecord, verdict.Suggested
+	c.State, c.Outcome, c.Suggested, c.AsksToSend = verdict.State, c.outcomeOnRecord, verdict.Suggested, verdict.AsksToSend
 	c.ProtectedUntil, c.UnknownFrom = models.Nullable(verdict.ProtectedUntil), models.Nullable(verdict.UnknownFrom)
 	c.followDeadlines()
 	c.LonePaymentID = c.KindOfLoneID()

@@ -111,8 +111,3 @@ func (c *Change) RecordFinding(finding rules.Finding, reason string, send bool) 
 	}
 	return c.propose(ask, reason, nil)
 }
-
-// AskFreshKey asks an approver for a send under a new key, after a failure that the old one would repeat.
-func (c *Change) AskFreshKey(reason string) error {
-	return c.propose(c.withSend(rules.Ask{Kind: rules.ActionFreshKey}), reason, nil)
-}

@@ -19,10 +19,27 @@ func (c *Change) released() models.Event {
 	return c.decision(rules.Decision{Kind: rules.DecidedRelease}, "decision:released")
 }
 
-// Retry releases the operation for a send or, where that needs an approver, asks for one, with the reason if one is given.
-func (c *Change) Retry(reason string) error {
-	if c.Permission.Mode == rules.Proposes {
-		return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), cmp.Or(strings.TrimSpace(reason), c.Because(c.Permission.Reason)), nil)
+// RetryForm is what a person says with a retry.
+type RetryForm struct {
+	// Reason is for the approver, if one is asked. A hold or a spent key needs one; otherwise the rules' own stands in.
+	Reason string
+	// Separate answers that all that holds the operation is separate from it, and Send that it is then to be sent.
+	Separate, Send bool
+}
+
+// Retry releases the operation for a send or, where that needs an approver, asks one for all that it needs.
+func (c *Change) Retry(form RetryForm) error {
+	switch held := len(c.Verdict.Holds) > 0; {
+	case held && !form.Separate:
+		// An approver's answer counts at once, so it is never read into a plain retry.
+		return &RefusedError{Case: c.Case, Permission: c.Verdict.Send}
+	case held:
+		return c.separate(form.Reason, form.Send)
+	case c.Permission.Mode == rules.Proposes:
+		if !c.Verdict.KeySpent {
+			form.Reason = cmp.Or(strings.TrimSpace(form.Reason), c.Because(c.Permission.Reason))
+		}
+		return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), form.Reason, nil)
 	}
 	c.noteOutlived()
 	if c.lapseProposals(); c.Stopped || c.Verdict.Stopped {

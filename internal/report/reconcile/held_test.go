@@ -20,7 +20,7 @@ func TestADuplicateStandsAsItsOriginalAndASeparateRefundIsNoDuplicate(t *testing
 	held, separate := d.refundOf("held"), d.refundOf("separate")
 	byHand := []string{d.behindOurBack("held", "", 3000), d.behindOurBack("separate", "", 3000)}
 	d.Send(held)
-	d.browser.Do(d.Send(separate), rules.ActionUnrelated, url.Values{"send": {"yes"}})
+	d.browser.Do(d.Send(separate), rules.ActionRetry, url.Values{"separate": {"yes"}, "send": {"yes"}})
 	d.Skip(time.Hour)
 
 	byRequest := d.reconcile("request id,amount\npaid,30.00\nheld,30.00\nseparate,30.00\n", nil)
@@ -65,7 +65,7 @@ func TestAnItemThatAReconciliationAddedNeedsTwoPeopleAndYieldsToItsTwin(t *testi
 	}
 	d.browser.Do(d.Operation("gap"), rules.ActionRetry, nil)
 	require.Contains(t, d.browser.Open(d.Operation("ticket-40")).Text("#hold .is-holding"), "paid:refund")
-	d.browser.Do(d.Operation("ticket-40"), rules.ActionUnrelated, url.Values{"send": {"yes"}})
+	d.browser.Do(d.Operation("ticket-40"), rules.ActionRetry, url.Values{"separate": {"yes"}, "send": {"yes"}})
 	d.Work()
 	require.Len(t, d.Provider.Writes(), 1, "the answer to a hold is no second person")
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -121,13 +122,15 @@ func (s *story) find() {
 }
 
 func (s *story) retry() {
-	s.must(s.Inbox.Retry(s.t.Context(), s.op.By(s.Support), ""))
+	s.must(s.Inbox.Retry(s.t.Context(), s.op.By(s.Support), decide.RetryForm{}))
 	// A check that only confirms the retry has spared none.
 	s.must(s.Inbox.Check(s.t.Context(), s.op.By(s.Support)))
 	s.closed(rules.Resolved, rules.Applied, "recovered", "retried", "person", "")
 }
 
-func (s *story) take() { s.must(s.Inbox.Take(s.t.Context(), s.op.By(s.Approver))) }
+func (s *story) take() {
+	s.must(s.Inbox.HandOver(s.t.Context(), s.op.By(s.Approver), s.Approver.ID, ""))
+}
 
 func (s *story) exclude() {
 	s.must(s.Inbox.Exclude(s.t.Context(), s.op.By(s.Approver), rules.Withdrawn, "No longer wanted."))

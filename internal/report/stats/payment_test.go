@@ -84,7 +84,7 @@ func TestTheReportCountsWhatWasSentBesideATwinWithNobodyAsked(t *testing.T) {
 	}
 	send("first", "request-1")
 	app.SendRefund("smaller", 500)
-	app.As(app.Approver).Do(send("asked", "request-1"), rules.ActionUnrelated, url.Values{"send": {"yes"}})
+	app.As(app.Approver).Do(send("asked", "request-1"), rules.ActionRetry, url.Values{"separate": {"yes"}, "send": {"yes"}})
 	app.Provider.FailNext(sandbox.RateLimited(0))
 	app.As(app.Support).Do(send("retried", "request-2"), rules.ActionRetry, nil)
 	send("beside", "request-3")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -28,7 +29,7 @@ func TestWorkGoesFromIntakeToApproval(t *testing.T) {
 
 	job := app.Report(apptest.Job("job"), inbox.ReportedAttempt{Error: "timeout"})
 	app.Advance(5 * time.Minute)
-	_, err = app.Inbox.Retry(ctx, job.By(app.Support), "")
+	_, err = app.Inbox.Retry(ctx, job.By(app.Support), decide.RetryForm{})
 	require.NoError(t, err)
 	job.Is(rules.Resolved, rules.Applied)
 

@@ -163,7 +163,7 @@ func TestErasureTakesWhatAHoldHasKept(t *testing.T) {
 		return app.Send(refund)
 	}
 	separate := held("separate")
-	approver.Do(separate, rules.ActionUnrelated, url.Values{"reason": {"Asked " + email + "."}, "send": {"yes"}})
+	approver.Do(separate, rules.ActionRetry, url.Values{"separate": {"yes"}, "reason": {"Asked " + email + "."}, "send": {"yes"}})
 	duplicate := held("duplicate")
 	approver.Do(duplicate, rules.ActionLink, url.Values{"provider_id": {separate.ID.String()}})
 	linked := held("linked")
@@ -261,8 +261,7 @@ func TestAnErasedOperationThatReopensIsNeverSent(t *testing.T) {
 	}
 	for _, operation := range operations {
 		for _, action := range []rules.Action{
-			rules.ActionReopen, rules.ActionCheck, rules.ActionFinding, rules.ActionRetry, rules.ActionFreshKey,
-			rules.ActionRevise, rules.ActionCompensate, rules.ActionReveal,
+			rules.ActionReopen, rules.ActionCheck, rules.ActionFinding, rules.ActionRetry, rules.ActionRevise, rules.ActionCompensate, rules.ActionReveal,
 		} {
 			require.Less(t, app.As(app.Support).Do(operation, action, values).Status, http.StatusInternalServerError, action)
 			for _, proposal := range operation.SeenBy(app.Support).Proposals {

@@ -99,6 +99,7 @@ type press struct {
 	seen   string
 	send   bool
 
+	separate     bool
 	owner        rules.UserID
 	finding      rules.Finding
 	payload      order

@@ -101,8 +101,7 @@ var (
 	// Revealing a field is the one action that is left out: it changes nothing that the rules read.
 	actions = []rules.Action{
 		rules.ActionHandOver, rules.ActionNote, rules.ActionCheck, rules.ActionRetry, rules.ActionFinding,
-		rules.ActionFreshKey, rules.ActionRevise, rules.ActionLink, rules.ActionUnrelated,
-		rules.ActionComplete, rules.ActionCompensate, rules.ActionResolve,
+		rules.ActionRevise, rules.ActionLink, rules.ActionComplete, rules.ActionCompensate, rules.ActionResolve,
 		rules.ActionExclude, rules.ActionReopen,
 	}
 	pressed        = namedEach("a person presses ", actions)

@@ -237,6 +237,6 @@ func (w *world) answerHold(op *operation, seen page, p *press) bool {
 			return true
 		}
 	}
-	p.action = rules.ActionUnrelated
-	return w.isTruthful(op, seen.verdict.Separation)
+	p.action, p.separate = rules.ActionRetry, true
+	return len(seen.verdict.Holds) > 0 && w.isTruthful(op, seen.verdict.Separation)
 }

@@ -159,7 +159,7 @@ func provedAbsent(seen, now page) bool {
 // judgePress is for a form that went through.
 func (w *world) judgePress(op *operation, before page, p press, stale bool) {
 	anybodys := trivial(p.action) || p.action == rules.ActionCheck || p.action == rules.ActionReopen
-	answers := (p.action == rules.ActionLink || p.action == rules.ActionUnrelated) && p.by.HasAny(rules.Approver)
+	answers := (p.action == rules.ActionLink || p.separate) && p.by.HasAny(rules.Approver)
 	switch owner := before.history.Owner; {
 	case stale:
 		fail("forbidden: %s went through from a stale page", p.action)

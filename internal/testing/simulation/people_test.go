@@ -102,7 +102,7 @@ func (w *world) prepare(op *operation, seen page, action rules.Action, by rules.
 	}
 	return func() {
 		before, done := op.page, false
-		if p.action == rules.ActionRetry || p.action == rules.ActionUnrelated {
+		if p.action == rules.ActionRetry {
 			op.stopped = false
 		}
 		w.story = append(w.story, line{w.now().Sub(start), w.depth, pressed[p.action], []any{op.key, by.Name, p.compensation, p.effectID, p.finding}})
@@ -139,7 +139,10 @@ func (w *world) fillIn(op *operation, seen page, p *press) bool {
 		p.owner = pick(w, p.by, colleague).ID
 	case rules.ActionFinding:
 		return w.look(op, p)
-	case rules.ActionLink, rules.ActionUnrelated:
+	case rules.ActionLink, rules.ActionRetry:
+		if p.action == rules.ActionRetry && (len(seen.verdict.Holds) == 0 || w.chance(30)) {
+			break
+		}
 		if w.chance(40) && p.by.ID == w.ownerOf(op).ID {
 			p.by = approver
 		}

@@ -74,18 +74,14 @@ func (d *useCases) press(op *operation, p press) bool {
 	case rules.ActionCheck:
 		return wentThrough(i.Check(ctx, command))
 	case rules.ActionRetry:
-		return wentThrough(i.Retry(ctx, command, ""))
+		return wentThrough(i.Retry(ctx, command, decide.RetryForm{Reason: reason, Separate: p.separate, Send: p.send}))
 	case rules.ActionFinding:
 		return wentThrough(i.RecordFinding(ctx, command, p.finding, reason, p.send))
-	case rules.ActionFreshKey:
-		return wentThrough(i.AskFreshKey(ctx, command, reason))
 	case rules.ActionRevise:
 		edit := decide.Edit{Payload: string(encode(p.payload)), Currency: p.currency, Send: p.send, Destination: d.destination(op.destination)}
 		return wentThrough(i.Revise(ctx, command, edit, reason))
 	case rules.ActionLink:
 		return wentThrough(i.Link(ctx, command, p.effectID))
-	case rules.ActionUnrelated:
-		return wentThrough(i.CallUnrelated(ctx, command, reason, p.send))
 	case rules.ActionComplete:
 		return wentThrough(i.Complete(ctx, command, reason))
 	case rules.ActionCompensate:

@@ -74,11 +74,14 @@ func (t *turn) skips(seen *inbox.Case, permission rules.Permission) bool {
 		t.conclude(models.ItemSkipped, whyClosed, "It is "+string(seen.Verdict.State)+".")
 	case t.batch.Action == models.BatchAssign && sameUser(seen.OwnerID, t.batch.AssigneeID):
 		t.conclude(models.ItemSkipped, "It is theirs already", "")
+	case t.batch.Action == models.BatchRetry && (len(seen.Verdict.Holds) > 0 || seen.Verdict.KeySpent):
+		// "Separate" covers only what a person was shown, and each failure needs its own reason to try again.
+		t.refused(seen.Answer(seen.Verdict.Send))
+		if seen.Verdict.Send.Obstacle == rules.HasRelative {
+			t.item.Detail = seen.Because(seen.Verdict.Send.Reason) + " Say on its page whether it is the same or separate."
+		}
 	case !permission.Possible():
 		t.refused(seen.Answer(permission))
-	case t.batch.Action == models.BatchRetry && len(seen.Verdict.Holds) > 0:
-		// "Separate" covers only what a person was shown.
-		t.conclude(models.ItemSkipped, obstacleWords[rules.HasRelative], seen.Because(permission.Reason)+" Say on its page whether it is the same or separate.")
 	case t.batch.Action == models.BatchRetry && (seen.Verdict.Doubt != nil || seen.Verdict.Stopped && permission.Mode == rules.Allowed):
 		t.conclude(models.ItemSkipped, obstacleWords[rules.IsStopped], "Only a person releases it, on its page.")
 	default:

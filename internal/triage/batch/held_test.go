@@ -39,6 +39,23 @@ func TestABatchSkipsWhatIsHeldProposedOrStopped(t *testing.T) {
 	requireOneRefundEach(t, app, stuck[2:])
 }
 
+func TestAnApproversBatchAnswersNoHoldAndAsksForNoFreshKey(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	failed, held := strand(app, "failed", 1, sandbox.FailedEffect("expired_or_canceled_card"))[0], strand(app, "held", 1, sandbox.DropRequest())[0]
+	_, err := app.Provider.RefundByHand("ch_held0", 3000)
+	require.NoError(t, err)
+	app.As(app.Approver).Do(held, rules.ActionCheck, nil)
+	before := len(app.Provider.Writes())
+
+	groups := preview(t, app, app.Approver, "action=retry").page().Text("#batch-groups")
+
+	require.Contains(t, groups, "The payment has a lookalike")
+	require.Contains(t, groups, "It needs a fresh key")
+	require.Empty(t, failed.SeenBy(app.Approver).Proposals)
+	require.Len(t, app.Provider.Writes(), before)
+}
+
 func TestABatchPaysOneOfTwoRerunsThatBothFailed(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)

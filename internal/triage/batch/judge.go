@@ -61,9 +61,6 @@ func askWords(seen *inbox.Case, ask rules.Ask) string {
 	} else if ask.Waivers.Amount != "" {
 		despite = append(despite, "its amount counts as above the limit")
 	}
-	if len(ask.Waivers.Separate) > 0 {
-		despite = append(despite, "another operation on its payment is unknown")
-	}
 	if ask.Waivers.Policy != "" {
 		despite = append(despite, "the present policy would decline it")
 	}

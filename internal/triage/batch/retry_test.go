@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -133,7 +134,7 @@ func TestAPersonABatchAndTheWorkerSendOnce(t *testing.T) {
 		command := job.By(app.Support)
 
 		var racing sync.WaitGroup
-		racing.Go(func() { _, _ = app.Inbox.Retry(t.Context(), command, "") })
+		racing.Go(func() { _, _ = app.Inbox.Retry(t.Context(), command, decide.RetryForm{}) })
 		racing.Go(app.Work)
 		racing.Go(func() { _, _ = app.Queue.RunNext(t.Context()) })
 		racing.Wait()

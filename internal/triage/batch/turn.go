@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
@@ -96,7 +97,7 @@ func (t *turn) act(ctx context.Context) error {
 func (t *turn) press(ctx context.Context, command inbox.Command) (*inbox.Case, error) {
 	switch t.batch.Action {
 	case models.BatchRetry:
-		return t.inbox.Retry(ctx, command, t.batch.Reason)
+		return t.inbox.Retry(ctx, command, decide.RetryForm{Reason: t.batch.Reason})
 	case models.BatchExclude:
 		return t.inbox.Exclude(ctx, command, t.batch.Category, t.batch.Reason)
 	case models.BatchAssign:

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/triage/outage"
@@ -99,7 +100,7 @@ func TestAnOperationCountsOnceHoweverOftenItFails(t *testing.T) {
 	job := failJobs(app, 1, sandbox.DropRequest())[0]
 	failAgain := func(fault sandbox.Fault) {
 		app.Provider.FailNext(fault)
-		_, err := app.Inbox.Retry(t.Context(), job.By(app.Support), "")
+		_, err := app.Inbox.Retry(t.Context(), job.By(app.Support), decide.RetryForm{})
 		require.NoError(t, err)
 	}
 	failAgain(sandbox.DropRequest())

@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
@@ -58,12 +59,12 @@ func (h hands) handOver(to person, note string) {
 
 func (h hands) retry(fault ...sandbox.Fault) {
 	h.Provider.FailNext(fault...)
-	h.operation.keep(h.app.Inbox.Retry(h.ctx, h.command(), ""))
+	h.operation.keep(h.app.Inbox.Retry(h.ctx, h.command(), decide.RetryForm{}))
 }
 
 // retryInVain is a retry whose check finds the effect, so that nothing is sent.
 func (h hands) retryInVain() {
-	_, err := h.app.Inbox.Retry(h.ctx, h.command(), "")
+	_, err := h.app.Inbox.Retry(h.ctx, h.command(), decide.RetryForm{})
 	if refused, ok := errors.AsType[*inbox.RefusedError](err); !ok || refused.Permission.Obstacle != rules.HasEffect {
 		h.must(h.operation.Key, errors.Join(errors.New("the check did not find it"), err))
 	}

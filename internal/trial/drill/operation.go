@@ -133,7 +133,7 @@ func (o *operation) retry() { o.retryFrom(o.form()) }
 // retryFrom presses Retry. That the rules refuse it is no failure.
 func (o *operation) retryFrom(form inbox.Command) {
 	if s := o.scene; s.must(nil) {
-		_, err := s.app.Inbox.Retry(s.ctx, form, "Drill")
+		_, err := s.app.Inbox.Retry(s.ctx, form, decide.RetryForm{Reason: "Drill"})
 		s.must(unlessRefused(err))
 	}
 }

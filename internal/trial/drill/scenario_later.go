@@ -3,6 +3,7 @@ package drill
 import (
 	"time"
 
+	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -25,7 +26,7 @@ func failsLater(s *scene) {
 		s.find(Lost, "The effect failed, and the operation was still closed after %s.", s.contract.Watch.Every)
 		return
 	}
-	if _, err := s.app.Inbox.AskFreshKey(s.ctx, o.form(), "Drill"); s.must(err) {
+	if _, err := s.app.Inbox.Retry(s.ctx, o.form(), decide.RetryForm{Reason: "Drill"}); s.must(err) {
 		o.approve()
 	}
 	s.leaveAlone()
