@@ -38,6 +38,7 @@ type daemon struct {
 
 func newDaemon(t *testing.T) *daemon {
 	t.Helper()
+	pgtest.SkipIfShort(t)
 	// Not t.TempDir, which is too long for a socket, and which PostgreSQL's user could not enter.
 	dir, err := os.MkdirTemp("", "inbox")
 	require.NoError(t, err)

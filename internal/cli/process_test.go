@@ -44,6 +44,7 @@ type shell struct {
 }
 
 func newShell(t *testing.T, env ...string) shell {
+	pgtest.SkipIfShort(t)
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "DATABASE_URL=") && !strings.HasPrefix(variable, "RECOVERY_INBOX_") {
 			env = append([]string{variable}, env...)

@@ -15,6 +15,7 @@ import (
 
 func TestOpenWithoutAURLRunsAMigratedDatabaseThatOthersCanReach(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipIfShort(t)
 	database, err := postgres.Open(t.Context(), postgres.Options{DataDir: t.TempDir()})
 	require.NoError(t, err)
 	require.NoError(t, database.Gorm.Exec("SELECT similarity(kind, 'refund') FROM river_job").Error)
@@ -31,6 +32,7 @@ func TestOpenWithoutAURLRunsAMigratedDatabaseThatOthersCanReach(t *testing.T) {
 
 func TestEachTemporaryDatabaseStartsEmpty(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipIfShort(t)
 	for range 2 {
 		database, err := postgres.OpenTemporary(t.Context())
 		require.NoError(t, err)

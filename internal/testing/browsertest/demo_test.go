@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/testing/browsertest"
 	"recovery-inbox/internal/trial/demo"
 )
@@ -24,6 +25,7 @@ type visit struct {
 // operations of its own and can run alone. Those that change many go last.
 func TestInABrowser(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipIfShort(t)
 	browsertest.Require(t)
 	site, err := demo.Open(t.Context(), "127.0.0.1:0")
 	require.NoError(t, err)

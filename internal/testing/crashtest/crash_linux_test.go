@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/platform/keyring"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/trial/sandbox"
 )
 
@@ -62,6 +63,7 @@ type cluster struct {
 
 // startCluster has three replicas migrate an empty database at once.
 func startCluster(t *testing.T) *cluster {
+	pgtest.SkipIfShort(t)
 	c := &cluster{t: t, started: time.Now(), database: startDatabase(t), provider: startProvider(t)}
 	env := []string{
 		"DATABASE_URL=" + c.database.url, "RECOVERY_INBOX_CONFIG=config.yaml",

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/cli"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 const program = "recovery-inbox"
@@ -76,6 +77,7 @@ func (c command) reasonNotRun() string {
 // Each page's commands run in order, as a reader would type them.
 func TestEveryShellExampleRuns(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipIfShort(t)
 	for _, page := range manual(t) {
 		t.Run(page.name, func(t *testing.T) {
 			t.Parallel()

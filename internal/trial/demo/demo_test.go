@@ -16,6 +16,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/platform/postgres/pgtest"
 	"recovery-inbox/internal/testing/apptest"
 	reportview "recovery-inbox/views/report"
 )
@@ -74,6 +75,7 @@ func (v visitor) signIn(p person) *goquery.Document {
 // Filling a demo takes seconds, so the tests share one.
 func TestTheDemo(t *testing.T) {
 	t.Parallel()
+	pgtest.SkipIfShort(t)
 	demo, err := Open(t.Context(), "localhost:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, demo.Close()) })

@@ -3,6 +3,7 @@ package embedded
 import (
 	"bufio"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -22,7 +23,11 @@ const otherDataDir = "OTHER_PROCESS_DATA_DIR"
 func TestMain(m *testing.M) {
 	dataDir, isOther := os.LookupEnv(otherDataDir)
 	if !isOther {
-		os.Exit(m.Run())
+		// Nearly every test here starts a server of its own, which is too slow for -short.
+		if flag.Parse(); !testing.Short() {
+			m.Run()
+		}
+		return
 	}
 	server, err := Start(context.Background(), dataDir)
 	if err == nil {
