@@ -39,7 +39,7 @@ func (r *Reader) Token(ctx context.Context, id int64) (models.Token, error) {
 // Alerts returns the workflows that should not fall silent, and the alerts that were raised last.
 func (r *Reader) Alerts(ctx context.Context) (watches []alert.Watch, recent []alert.Alert, err error) {
 	if watches, err = alert.Watches(r.db.WithContext(ctx)); err == nil {
-		recent, err = alert.Recent(r.db.WithContext(ctx), PageSize)
+		err = r.db.WithContext(ctx).Order("created_at DESC, id DESC").Limit(PageSize).Find(&recent).Error
 	}
 	return watches, recent, err
 }

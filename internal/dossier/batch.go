@@ -1,24 +1,15 @@
 package dossier
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
-
-// listBatches returns the batches that were confirmed and the viewer's own previews, newest first.
-// A page begins after the batch named, unless that is the zero id.
-func listBatches(db *gorm.DB, viewer rules.UserID, after uuid.UUID, limit int) ([]models.Batch, error) {
-	query := db.Where("started_at IS NOT NULL OR author_id = ? AND status IN ('preparing', 'preview')", viewer)
-	if after != uuid.Nil {
-		query = query.Where("id < ?", after)
-	}
-	var batches []models.Batch
-	err := query.Order("id DESC").Limit(limit).Find(&batches).Error
-	return batches, err
-}
 
 // decisionsOn returns the batches that decide the source's proposals, newest first.
 func decisionsOn(db *gorm.DB, source uuid.UUID) ([]models.Batch, error) {
@@ -58,4 +49,44 @@ func proposingBatches(db *gorm.DB, limit int) ([]ProposingBatch, error) {
 		}
 	}
 	return proposing, err
+}
+
+// Batch is a batch with its counts and one page of its items.
+type Batch struct {
+	models.Batch
+	Tally models.ItemTally
+	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some.
+	Proposals models.ItemTally
+	Decisions []models.Batch
+	Filter    models.ItemFilter
+	Items     Page[models.BatchItem]
+}
+
+// Batches lists those that were confirmed and the viewer's own previews, newest first. The first page is after the zero id.
+func (r *Reader) Batches(ctx context.Context, viewer rules.UserID, after uuid.UUID) (Page[models.Batch], error) {
+	return findPage[models.Batch](r.db.WithContext(ctx).Where("started_at IS NOT NULL OR author_id = ? AND status IN ('preparing', 'preview')", viewer).
+		Where("id < ?", cmp.Or(after, uuid.Max)).Order("id DESC"))
+}
+
+// Batch lists the items that the filter selects, or only those of them whose proposals wait.
+func (r *Reader) Batch(ctx context.Context, id uuid.UUID, filter models.ItemFilter, proposed bool) (batch Batch, err error) {
+	db, items := r.db.WithContext(ctx), models.BatchItems
+	if batch.Batch, err = models.BatchByID(db, id); err != nil {
+		return batch, err
+	}
+	if batch.Tally, err = models.TallyBatch(db, id); err != nil {
+		return batch, err
+	}
+	if batch.Proposals, err = tallyProposals(db, id); err != nil {
+		return batch, err
+	}
+	if proposed {
+		items = proposedItems
+		if batch.Decisions, err = decisionsOn(db, id); err != nil {
+			return batch, err
+		}
+	}
+	batch.Filter = filter
+	batch.Items, err = pageOf(items(db, id, filter, PageSize+1))
+	return batch, err
 }

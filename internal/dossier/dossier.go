@@ -88,3 +88,9 @@ func pageOf[Row any](rows []Row, err error) (Page[Row], error) {
 	}
 	return Page[Row]{Rows: rows[:PageSize], More: true, Last: rows[PageSize-1]}, err
 }
+
+func findPage[Row any](query *gorm.DB) (Page[Row], error) {
+	var rows []Row
+	err := query.Limit(PageSize + 1).Find(&rows).Error
+	return pageOf(rows, err)
+}

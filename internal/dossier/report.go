@@ -7,28 +7,33 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
+// Reconciliations lists those that have started, and the viewer's own that have not, newest first.
 func (r *Reader) Reconciliations(ctx context.Context, viewer rules.UserID, skip int) (Page[reconcile.Reconciliation], error) {
-	return pageOf(reconcile.List(r.db.WithContext(ctx), viewer, skip, PageSize+1))
+	return findPage[reconcile.Reconciliation](r.db.WithContext(ctx).
+		Where("stage <> ? OR author_id = ?", reconcile.StageUploaded, viewer).Order("created_at DESC, id DESC").Offset(skip))
 }
 
 func (r *Reader) Reconciliation(ctx context.Context, id uuid.UUID) (reconcile.Reconciliation, error) {
 	return reconcile.ByID(r.db.WithContext(ctx), id)
 }
 
+// Decisions lists those with the text in a name or a payment, newest first. The first page is before zero.
 func (r *Reader) Decisions(ctx context.Context, about string, before int64) (Page[models.ReconciliationDecision], error) {
-	return pageOf(decisionsBefore(r.db.WithContext(ctx), about, before, PageSize+1))
+	return findPage[models.ReconciliationDecision](r.db.WithContext(ctx).
+		Where("strpos(lower(concat_ws(' ', key, request_id, payment, target_name)), lower(?)) > 0", about).
+		Where("id < ?", cmp.Or(before, math.MaxInt64)).Order("id DESC"))
 }
 
 // EndedPauses are offered as periods to reconcile.
-func (r *Reader) EndedPauses(ctx context.Context) ([]models.Pause, error) {
-	return endedPauses(r.db.WithContext(ctx), PageSize)
+func (r *Reader) EndedPauses(ctx context.Context) (pauses []models.Pause, err error) {
+	err = r.db.WithContext(ctx).Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(PageSize).Find(&pauses).Error
+	return pauses, err
 }
 
 // Reconciled is a result, with the page of its rows that follows the row After.
@@ -74,17 +79,4 @@ func (p Reconciled) Tabs() (filters []reconcile.RowFilter) {
 		}
 	}
 	return slices.DeleteFunc(filters, func(filter reconcile.RowFilter) bool { return p.Tally.Count(filter) == 0 })
-}
-
-// endedPauses returns the pauses that ended last.
-func endedPauses(db *gorm.DB, limit int) (pauses []models.Pause, err error) {
-	err = db.Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(limit).Find(&pauses).Error
-	return pauses, err
-}
-
-// decisionsBefore returns a page of decisions, newest first, with the text in a name or a payment. Zero is the first page.
-func decisionsBefore(db *gorm.DB, text string, before int64, limit int) (found []models.ReconciliationDecision, err error) {
-	err = db.Where("strpos(lower(concat_ws(' ', key, request_id, payment, target_name)), lower(?)) > 0", text).
-		Where("id < ?", cmp.Or(before, math.MaxInt64)).Order("id DESC").Limit(limit).Find(&found).Error
-	return found, err
 }

@@ -38,7 +38,7 @@ func (r *round) enrol(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var rows []WatchedEffect
+	var rows []watchedEffect
 	for _, operation := range operations {
 		rows = append(rows, r.rowsOf(operation, finished[operation.ID])...)
 		mark.ClosedAt, mark.Operation = *operation.ClosedAt, operation.ID
@@ -46,8 +46,8 @@ func (r *round) enrol(ctx context.Context) error {
 	return r.save(ctx, func(tx *gorm.DB) error { return watchEffects(tx, rows) })
 }
 
-func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) (rows []WatchedEffect) {
-	blank := WatchedEffect{OperationID: operation.ID, Seq: operation.Seq, Destination: operation.Destination, Account: operation.Account}
+func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) (rows []watchedEffect) {
+	blank := watchedEffect{OperationID: operation.ID, Seq: operation.Seq, Destination: operation.Destination, Account: operation.Account}
 	for _, effect := range effects {
 		// A list knows an effect by its id, and a lookup needs the payload.
 		if r.lister != nil && effect.ID == "" || r.lister == nil && operation.Erased() {
@@ -58,7 +58,7 @@ func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) 
 		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
-		return []WatchedEffect{blank}
+		return []watchedEffect{blank}
 	}
 	return rows
 }
@@ -105,7 +105,7 @@ func (r *round) listPage(ctx context.Context) error {
 }
 
 // look has one operation checked. While a list goes on saying what its check does not bear out, the wait for the next doubles.
-func (r *round) look(ctx context.Context, effect WatchedEffect) error {
+func (r *round) look(ctx context.Context, effect watchedEffect) error {
 	look, err := r.read(ctx, func() (inbox.Look, error) { return r.inbox.LookAgain(ctx, effect.OperationID) })
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"recovery-inbox/models"
 )
 
-// WatchedEffect is a finished effect of a recently closed operation.
-type WatchedEffect struct {
+// watchedEffect is a finished effect of a recently closed operation.
+type watchedEffect struct {
 	OperationID uuid.UUID `gorm:"primaryKey"`
 	ProviderID  string    `gorm:"primaryKey"`
 	// Seq is that of the operation's newest event when this was derived.
@@ -29,7 +29,7 @@ type WatchedEffect struct {
 }
 
 func watchedAt(db *gorm.DB, destination string) *gorm.DB {
-	return db.Model(&WatchedEffect{}).Where("destination = ? AND made_at IS NOT NULL", destination)
+	return db.Model(&watchedEffect{}).Where("destination = ? AND made_at IS NOT NULL", destination)
 }
 
 // dropOutdatedEffects forgets those whose operation has changed, or closed too long ago.
@@ -48,7 +48,7 @@ func unwatchedOperations(db *gorm.DB, destination string, after models.WatchBook
 }
 
 // watchEffects adds them.
-func watchEffects(tx *gorm.DB, effects []WatchedEffect) error {
+func watchEffects(tx *gorm.DB, effects []watchedEffect) error {
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).CreateInBatches(effects, operationsPerStep).Error
 }
 
@@ -97,15 +97,15 @@ func (r *round) noteMissing(tx *gorm.DB, period models.WatchedPeriod) error {
 
 // nextInDoubt returns an effect that is due a look in this round, or ErrNotFound. Where there are
 // lists, one that no list has spoken of waits for that.
-func (r *round) nextInDoubt(db *gorm.DB, hasLists bool) (WatchedEffect, error) {
-	return models.One[WatchedEffect](watchedAt(db, r.row.Destination).
+func (r *round) nextInDoubt(db *gorm.DB, hasLists bool) (watchedEffect, error) {
+	return models.One[watchedEffect](watchedAt(db, r.row.Destination).
 		Where("listed_as <> 'applied' AND (listed_as <> '') = ? AND look_after < ?", hasLists, r.row.StartedAt).Order("look_after"))
 }
 
 // NoteLook saves LookAfter and Looks for all the operation's effects, since a look covers them all.
 // What it saw corrects their times, which may have been estimates.
-func (e WatchedEffect) NoteLook(tx *gorm.DB, seen []rules.Effect) error {
-	own := tx.Model(&WatchedEffect{}).Where("operation_id = ?", e.OperationID).Session(&gorm.Session{})
+func (e watchedEffect) NoteLook(tx *gorm.DB, seen []rules.Effect) error {
+	own := tx.Model(&watchedEffect{}).Where("operation_id = ?", e.OperationID).Session(&gorm.Session{})
 	for _, effect := range seen {
 		if effect.CreatedAt.IsZero() {
 			continue

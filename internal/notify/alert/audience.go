@@ -43,7 +43,7 @@ func (a audience) enabled(emails []string) []string {
 	})
 }
 
-func (a audience) of(notice DueNotice) []string {
+func (a audience) of(notice dueNotice) []string {
 	var emails []string
 	switch {
 	case len(notice.Emails) > 0:

@@ -36,7 +36,7 @@ type topic struct {
 // bundle is the notices of one topic, oldest first.
 type bundle struct {
 	topic
-	notices []DueNotice
+	notices []dueNotice
 	emails  []string
 }
 
@@ -92,7 +92,7 @@ func (s *Service) raiseAlerts(tx *gorm.DB, now time.Time) error {
 	return sumUpOutages(tx, people, now)
 }
 
-func bundlesOf(notices []DueNotice, people audience) []*bundle {
+func bundlesOf(notices []dueNotice, people audience) []*bundle {
 	var bundles []*bundle
 	byTopic := map[topic]*bundle{}
 	for _, notice := range notices {
@@ -127,7 +127,7 @@ func union(emails, more []string) []string {
 func (b *bundle) age(now time.Time) time.Duration { return now.Sub(b.notices[0].At) }
 
 func (b *bundle) ripe(now time.Time) bool {
-	if slices.ContainsFunc(b.notices, func(notice DueNotice) bool { return notice.InBatch }) {
+	if slices.ContainsFunc(b.notices, func(notice dueNotice) bool { return notice.InBatch }) {
 		return b.age(now) >= longestBatchWait
 	}
 	return now.Sub(b.notices[len(b.notices)-1].At) >= lull || b.age(now) >= longestWait

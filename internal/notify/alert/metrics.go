@@ -113,8 +113,8 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-// BacklogGauges are the figures for monitoring that the open counts do not give.
-type BacklogGauges struct {
+// backlogGauges are the figures for monitoring that the open counts do not give.
+type backlogGauges struct {
 	OldestAt *time.Time
 	// Unknown leaves out a first call that is merely in flight.
 	Unknown          int64
@@ -123,7 +123,7 @@ type BacklogGauges struct {
 }
 
 // readBacklogGauges uses partial indexes only, so closed operations cost it nothing.
-func readBacklogGauges(db *gorm.DB) (gauges BacklogGauges, err error) {
+func readBacklogGauges(db *gorm.DB) (gauges backlogGauges, err error) {
 	err = db.Raw(`SELECT
 		(SELECT min(received_at) FROM operations WHERE closed_at IS NULL) AS oldest_at,
 		(SELECT count(*) FROM operations WHERE closed_at IS NULL AND outcome = 'unknown'

@@ -65,12 +65,6 @@ func anyDeliveryDue(db *gorm.DB, now time.Time) (due bool, err error) {
 	return due, err
 }
 
-// Recent returns the newest first.
-func Recent(db *gorm.DB, limit int) (alerts []Alert, err error) {
-	err = db.Order("created_at DESC, id DESC").Limit(limit).Find(&alerts).Error
-	return alerts, err
-}
-
 // countWaitingAlerts counts those that no route has taken yet.
 func countWaitingAlerts(db *gorm.DB) (count int64, err error) {
 	err = db.Model(&Alert{}).Where("status = 'waiting'").Count(&count).Error

@@ -47,8 +47,8 @@ const aboutItAlone = `CASE
 		AND i.operation_id = notices.operation_id)
 	ELSE EXISTS (SELECT FROM proposals WHERE id = notices.proposal_id AND NOT ` + models.MadeByBatch + `) END`
 
-// DueNotice is a notice with what decides who hears of it, and in which alert.
-type DueNotice struct {
+// dueNotice is a notice with what decides who hears of it, and in which alert.
+type dueNotice struct {
 	models.Notice `gorm:"embedded"`
 	// Owner is the email of the operation's present owner, if it has one.
 	Owner string
@@ -66,14 +66,14 @@ func discardNotices(db *gorm.DB, now time.Time) error {
 
 // dueNotices discards those that are no longer true, and returns the rest, oldest first.
 // An outage that has cleared keeps its notice while it could still go on, which is if it last failed after quietSince.
-func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
+func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]dueNotice, error) {
 	at := sql.Named("now", now)
 	err := tx.Exec(`UPDATE notices SET gathered = true WHERE NOT gathered AND at <= @now AND NOT `+stillTrue+`
 		AND NOT EXISTS (SELECT FROM outages o WHERE o.id = notices.outage_id AND last_at > @quiet)`, at, sql.Named("quiet", quietSince)).Error
 	if err != nil {
 		return nil, err
 	}
-	var notices []DueNotice
+	var notices []dueNotice
 	err = tx.Raw(`
 		WITH ongoing AS MATERIALIZED (SELECT id, destination FROM outages WHERE cleared_at IS NULL
 			AND NOT EXISTS (SELECT FROM alerts WHERE outage_id = outages.id AND kind = 'outage_over'))
@@ -93,7 +93,7 @@ func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]DueNotice, error) {
 	return notices, loadProposals(tx, notices)
 }
 
-func loadProposals(tx *gorm.DB, notices []DueNotice) error {
+func loadProposals(tx *gorm.DB, notices []dueNotice) error {
 	for part := range slices.Chunk(notices, noticesPerStatement) {
 		var ids []uuid.UUID
 		for _, notice := range part {

@@ -6,8 +6,8 @@ import (
 	"recovery-inbox/models"
 )
 
-// OutageTally is how an outage's operations stand.
-type OutageTally struct {
+// outageTally is how an outage's operations stand.
+type outageTally struct {
 	models.Outage                                           `gorm:"embedded"`
 	Total, Open, NeedPerson, Unknown, Resolved, Compensated int
 	// Workflows and Owners are of all its operations, and of the open ones.
@@ -16,8 +16,8 @@ type OutageTally struct {
 }
 
 // tallyOutage reads all of an outage's operations once.
-func tallyOutage(db *gorm.DB, id int64) (OutageTally, error) {
-	return models.One[OutageTally](db.Raw(`SELECT outages.*, count(*) AS total, count(*) FILTER (WHERE closed_at IS NULL) AS open,
+func tallyOutage(db *gorm.DB, id int64) (outageTally, error) {
+	return models.One[outageTally](db.Raw(`SELECT outages.*, count(*) AS total, count(*) FILTER (WHERE closed_at IS NULL) AS open,
 			count(*) FILTER (WHERE state IN ('ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')) AS need_person,
 			count(*) FILTER (WHERE outcome = 'unknown') AS unknown,
 			count(*) FILTER (WHERE state = 'resolved') AS resolved, count(*) FILTER (WHERE state = 'compensated') AS compensated,

@@ -15,13 +15,11 @@ type Advance struct {
 	Wake time.Time `json:"wake,omitzero"`
 }
 
-// Kind names the job in River's table.
 func (Advance) Kind() string { return "advance" }
 
 // Sweep opens the attempts that are past their deadline, and replaces lost jobs.
 type Sweep struct{}
 
-// Kind names the job in River's table.
 func (Sweep) Kind() string { return "sweep" }
 
 // Wake has the rules asked again for one page of the open operations of a destination or a workflow.
@@ -31,7 +29,6 @@ type Wake struct {
 	After uuid.UUID `json:"after"`
 }
 
-// Kind names the job in River's table.
 func (Wake) Kind() string { return "wake" }
 
 // Probe tries a destination whose automatic sends are suspended.
@@ -41,7 +38,6 @@ type Probe struct {
 	At time.Time `json:"at"`
 }
 
-// Kind names the job in River's table.
 func (Probe) Kind() string { return "probe" }
 
 // RouteEvent takes a stored provider event to the operations that it concerns. Running it twice is harmless.
@@ -49,19 +45,16 @@ type RouteEvent struct {
 	Event uuid.UUID `json:"event"`
 }
 
-// Kind names the job in River's table.
 func (RouteEvent) Kind() string { return "route_event" }
 
 // WatchDeadlines escalates, warns and ends waits and absences whose time has come.
 type WatchDeadlines struct{}
 
-// Kind names the job in River's table.
 func (WatchDeadlines) Kind() string { return "watch_deadlines" }
 
 // ApplyPolicies brings the saved state of open operations up to date with their workflows' policies.
 type ApplyPolicies struct{}
 
-// Kind names the job in River's table.
 func (ApplyPolicies) Kind() string { return "apply_policies" }
 
 // MarkRestored writes a restore from backup into the history of one page of unfinished operations.
@@ -70,7 +63,6 @@ type MarkRestored struct {
 	After   uuid.UUID `json:"after"`
 }
 
-// Kind names the job in River's table.
 func (MarkRestored) Kind() string { return "mark_restored" }
 
 // TakeInReport hands in a report that a replica kept in the quarantine while it stood aside.
@@ -78,5 +70,14 @@ type TakeInReport struct {
 	Report uuid.UUID `json:"report"`
 }
 
-// Kind names the job in River's table.
 func (TakeInReport) Kind() string { return "take_in_report" }
+
+// Recheck checks an operation of whose effects another's check has shown something new. Running it twice is harmless.
+type Recheck struct {
+	Operation uuid.UUID `json:"operation"`
+	// Since is when that was seen. Any check that began later will do.
+	Since    time.Time `json:"since"`
+	Failures int       `json:"failures,omitempty"`
+}
+
+func (Recheck) Kind() string { return "recheck" }

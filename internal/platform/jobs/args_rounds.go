@@ -11,13 +11,11 @@ type BatchRound struct {
 	Round int       `json:"round"`
 }
 
-// Kind names the job in River's table.
 func (BatchRound) Kind() string { return "batch_round" }
 
 // ExpirePreviews ends the previews of batches that nobody confirmed.
 type ExpirePreviews struct{}
 
-// Kind names the job in River's table.
 func (ExpirePreviews) Kind() string { return "watch_batches" }
 
 // ImportRound goes on through an import's rows for a while, and adds the job for the round after.
@@ -25,13 +23,11 @@ type ImportRound struct {
 	Import uuid.UUID `json:"import"`
 }
 
-// Kind names the job in River's table.
 func (ImportRound) Kind() string { return "import_round" }
 
 // ExpireImports deletes the files that people have walked away from.
 type ExpireImports struct{}
 
-// Kind names the job in River's table.
 func (ExpireImports) Kind() string { return "expire_imports" }
 
 // ReconcileRound goes on with a reconciliation for a while, and adds the job for the round after.
@@ -39,11 +35,21 @@ type ReconcileRound struct {
 	Reconciliation uuid.UUID `json:"reconciliation"`
 }
 
-// Kind names the job in River's table.
 func (ReconcileRound) Kind() string { return "reconcile_round" }
 
 // ExpireLists deletes the lists that were uploaded and never reconciled.
 type ExpireLists struct{}
 
-// Kind names the job in River's table.
 func (ExpireLists) Kind() string { return "expire_lists" }
+
+// StartWatching adds a WatchRound for each destination whose finished effects are due another look.
+type StartWatching struct{}
+
+func (StartWatching) Kind() string { return "start_watching" }
+
+// WatchRound goes on with a destination's round, unless the round has since been given to another job.
+type WatchRound struct {
+	Job uuid.UUID `json:"job"`
+}
+
+func (WatchRound) Kind() string { return "watch_round" }

@@ -1,5 +1,6 @@
 // Package jobs runs background work on River. Its argument types are how a package
-// starts work in another without importing it.
+// starts work in another without importing it. The Kind of each names it in
+// River's table, where a job may wait through an upgrade, so a Kind never changes.
 package jobs
 
 import (

@@ -39,7 +39,7 @@ func (s *Service) RunAgain(ctx context.Context, r Reconciliation, by rules.Actor
 		if next, err = RunAfter(tx, r.ID); !errors.Is(err, models.ErrNotFound) {
 			return err
 		}
-		if r.Stage != StageFinished || r.Balance == nil {
+		if !r.isLive() {
 			return jobs.ErrChanged
 		}
 		next = Reconciliation{Name: r.Name, Size: r.Size, Scope: s.untilNow(r.Scope), ListID: r.ListID, PreviousID: &r.ID}

@@ -17,8 +17,8 @@ type books struct {
 	here       []string
 	format     func(rules.Amount) string
 	rows       []*ReconciliationRow
-	operations []*ReconciledOperation
-	effects    []*ListedEffect
+	operations []*reconciledOperation
+	effects    []*listedEffect
 	decisions  []models.ReconciliationDecision
 	// saved stands for the judgement that each row has in the database.
 	saved []digest

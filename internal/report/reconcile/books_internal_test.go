@@ -27,7 +27,7 @@ func messyBooks(dice *rand.Rand) *books {
 	amount := func() (*int64, string) {
 		return new(pick[int64](dice, 3000, 3000, 4200)), pick(dice, "EUR", "EUR", "EUR", "JPY")
 	}
-	addEffect := func(effect ListedEffect) {
+	addEffect := func(effect listedEffect) {
 		effect.ProviderID, effect.MadeAt = fmt.Sprint("re_", len(b.effects)), from
 		effect.Status = pick(dice, rules.EffectApplied, rules.EffectApplied, rules.EffectApplied, rules.EffectPending, rules.EffectFailed)
 		if effect.Amount == nil || dice.IntN(5) == 0 {
@@ -37,18 +37,18 @@ func messyBooks(dice *rand.Rand) *books {
 	}
 	for index := range dice.IntN(4) {
 		name := request()
-		o := ReconciledOperation{
+		o := reconciledOperation{
 			ID: uuid.UUID{byte(index + 1)}, Key: fmt.Sprint(name, ":", index), RequestID: pick(dice, name, ""), Destination: "stripe", Payment: payment(),
 			ReceivedAt: from, State: pick(dice, rules.Resolved, rules.Resolved, rules.Resolved, rules.InReview, rules.Excluded, rules.Declined),
 		}
 		o.Amount, o.Currency = amount()
 		for range pick(dice, 0, 1, 1, 1, 2) {
-			addEffect(ListedEffect{OperationID: &o.ID, Reference: o.Key, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency})
+			addEffect(listedEffect{OperationID: &o.ID, Reference: o.Key, Payment: o.Payment, Amount: o.Amount, Currency: o.Currency})
 		}
 		b.operations = append(b.operations, &o)
 	}
 	for range dice.IntN(3) {
-		addEffect(ListedEffect{Reference: pick(dice, "", "", request()+":0"), Payment: payment()})
+		addEffect(listedEffect{Reference: pick(dice, "", "", request()+":0"), Payment: payment()})
 	}
 	for index := range dice.IntN(5) {
 		row := &ReconciliationRow{Line: index + 2, RequestID: request(), Payment: pick(dice, payment(), payment(), "")}
@@ -99,7 +99,7 @@ func TestTheMoneyAddsUpAndEachEffectIsCountedOnce(t *testing.T) {
 // checkBalance holds a result against the list and the provider's ledger, not against how it was drawn.
 func checkBalance(t *testing.T, seed uint64, b *books, rows []*ReconciliationRow, balance Balance) {
 	t.Helper()
-	asked, paid, ledger, uses, closed := map[string]int64{}, map[string]int64{}, map[string]ListedEffect{}, map[string]int{}, true
+	asked, paid, ledger, uses, closed := map[string]int64{}, map[string]int64{}, map[string]listedEffect{}, map[string]int{}, true
 	for _, effect := range b.effects {
 		if effect.Status == rules.EffectApplied {
 			ledger[effect.ProviderID] = *effect

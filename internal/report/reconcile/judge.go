@@ -201,7 +201,7 @@ func (b *books) describe(p *payer) string {
 
 var statusWords = map[rules.EffectStatus]string{rules.EffectApplied: "went through", rules.EffectPending: "is pending", rules.EffectFailed: "failed"}
 
-func (b *books) describeEffect(effect *ListedEffect) string {
+func (b *books) describeEffect(effect *listedEffect) string {
 	var made, key string
 	if !effect.MadeAt.IsZero() {
 		made = effect.MadeAt.In(b.zone).Format(models.TimeLayout)

@@ -118,7 +118,7 @@ func (w *work) searchByReference(ctx context.Context, target destination.Configu
 	if failed.why != "" || err != nil {
 		return failed.asSearch(), err
 	}
-	effects := map[string]ListedEffect{}
+	effects := map[string]listedEffect{}
 	keep := func(effect rules.Effect, index int) string {
 		// Two rows that find one effect must call it the same.
 		effect.ID = cmp.Or(effect.ID, "unnamed-"+basisOf(cmp.Or(effect.Print, fmt.Sprint(asked.Reference, index))))

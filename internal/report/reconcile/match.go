@@ -190,7 +190,7 @@ func (b *books) isOfPeriod(p *payer) bool {
 	if b.wasAskedInPeriod(p) {
 		return true
 	}
-	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *ListedEffect) bool {
+	return b.Swept && !p.elsewhere && slices.ContainsFunc(slices.Concat(p.effects, p.later), func(e *listedEffect) bool {
 		return e.Status != rules.EffectFailed && b.includes(e.MadeAt)
 	})
 }
@@ -205,6 +205,6 @@ func (b *books) wasAskedInPeriod(p *payer) bool {
 	return o != nil && slices.Contains(b.here, o.Destination) && b.Scope.Includes(o.ReceivedAt) && b.isOfWorkflow(o)
 }
 
-func (b *books) isOfWorkflow(o *ReconciledOperation) bool {
+func (b *books) isOfWorkflow(o *reconciledOperation) bool {
 	return b.Scope.Workflow == "" || strings.EqualFold(o.Workflow, b.Scope.Workflow)
 }

@@ -39,7 +39,7 @@ func (s *Service) copyOperations(tx *gorm.DB, r Reconciliation, since time.Time)
 		Reference   string
 		OperationID *uuid.UUID
 	}
-	if err := tx.Model(&ListedEffect{}).Where("reconciliation_id = ?", r.ID).Find(&effects).Error; err != nil {
+	if err := tx.Model(&listedEffect{}).Where("reconciliation_id = ?", r.ID).Find(&effects).Error; err != nil {
 		return false, err
 	}
 	for _, effect := range effects {
@@ -83,7 +83,7 @@ func (c concerned) addOfRows(tx *gorm.DB, r Reconciliation, since time.Time, exa
 	for _, identifier := range identifiers {
 		c.add(identifier.OperationID, identifier.Value)
 	}
-	return eachOperationName(tx, since, func(o OperationName) {
+	return eachOperationName(tx, since, func(o operationName) {
 		if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
 			c.add(o.ID)
 		}

@@ -48,12 +48,12 @@ func (s sum) equals(other sum) bool { return slices.Equal(s.like(other), other.l
 // payer is what can account for one row: an operation with its effects, or an effect of no operation.
 type payer struct {
 	// operation is nil for an effect of none.
-	operation    *ReconciledOperation
+	operation    *reconciledOperation
 	key, request string
 	payments     []string
 	asked        sum
 	// effects are its own, and later those of its compensations.
-	effects, later []*ListedEffect
+	effects, later []*listedEffect
 	// elsewhere is set for another provider's operation, and unsettled for one with a compensation that has yet to pay.
 	elsewhere, unsettled bool
 	// repeatsKey is set for an effect of no operation whose key an earlier one has paid.
@@ -81,13 +81,13 @@ func (p *payer) name() string {
 func (p *payer) is(state rules.State) bool { return p.operation != nil && p.operation.State == state }
 
 // standing yields its effects with the status, but for those that a compensation has undone.
-func (p *payer) standing(status rules.EffectStatus) iter.Seq[*ListedEffect] {
-	return func(yield func(*ListedEffect) bool) {
+func (p *payer) standing(status rules.EffectStatus) iter.Seq[*listedEffect] {
+	return func(yield func(*listedEffect) bool) {
 		own := p.effects
 		if p.is(rules.Compensated) {
 			own = nil
 		}
-		for _, effects := range [][]*ListedEffect{own, p.later} {
+		for _, effects := range [][]*listedEffect{own, p.later} {
 			for _, effect := range effects {
 				if effect.Status == status && !yield(effect) {
 					return
@@ -151,7 +151,7 @@ func (p *payer) addPayments(ids ...string) {
 // gatherPayers gives each effect to the operation that has recorded it, or whose key it carries on its payment.
 func (b *books) gatherPayers() {
 	b.payers, b.byID = nil, map[string]*payer{}
-	operations, byKey := map[uuid.UUID]*ReconciledOperation{}, map[string]*payer{}
+	operations, byKey := map[uuid.UUID]*reconciledOperation{}, map[string]*payer{}
 	for _, o := range b.operations {
 		if operations[o.ID] = o; o.ParentID == nil {
 			p := &payer{operation: o, key: o.Key, request: o.RequestID, asked: sumOf(o.Amount, o.Currency)}
@@ -160,7 +160,7 @@ func (b *books) gatherPayers() {
 			b.payers, b.byID[p.id()], byKey[p.key] = append(b.payers, p), p, p
 		}
 	}
-	rootOf := func(o *ReconciledOperation) *payer {
+	rootOf := func(o *reconciledOperation) *payer {
 		for o != nil && o.ParentID != nil {
 			o = operations[*o.ParentID]
 		}
@@ -178,7 +178,7 @@ func (b *books) gatherPayers() {
 	}
 	paidOutside := map[string]bool{}
 	for _, effect := range b.effects {
-		var recorder *ReconciledOperation
+		var recorder *reconciledOperation
 		if effect.OperationID != nil {
 			recorder = operations[*effect.OperationID]
 		}
@@ -210,13 +210,13 @@ func (b *books) gatherPayers() {
 }
 
 // recordedEffects is the inbox's own evidence, for a provider that was not listed.
-func recordedEffects(o *ReconciledOperation) []*ListedEffect {
+func recordedEffects(o *reconciledOperation) []*listedEffect {
 	if o.Outcome != rules.Applied && o.Outcome != rules.Mismatch {
 		return nil
 	}
-	effect := &ListedEffect{ProviderID: o.ProviderID, Status: rules.EffectApplied, Amount: o.Amount, Currency: o.Currency}
+	effect := &listedEffect{ProviderID: o.ProviderID, Status: rules.EffectApplied, Amount: o.Amount, Currency: o.Currency}
 	if o.Paid != nil {
 		effect.Amount, effect.Currency = o.Paid, o.PaidCurrency
 	}
-	return []*ListedEffect{effect}
+	return []*listedEffect{effect}
 }

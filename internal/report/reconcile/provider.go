@@ -78,7 +78,7 @@ func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (cou
 	}); failed.why != "" || err != nil {
 		return 0, "", failed, err
 	}
-	var effects []ListedEffect
+	var effects []listedEffect
 	seen := map[string]bool{}
 	for _, effect := range listed {
 		if !seen[effect.ID] {
@@ -89,8 +89,8 @@ func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (cou
 	return len(effects), next, failed, keepListedEffects(w.db.WithContext(ctx), effects)
 }
 
-func (w *work) keptAs(effect destination.ListedEffect, account string) ListedEffect {
-	kept := ListedEffect{
+func (w *work) keptAs(effect destination.ListedEffect, account string) listedEffect {
+	kept := listedEffect{
 		ReconciliationID: w.r.ID, ProviderID: effect.ID, Account: account, Reference: effect.Reference,
 		Payment: effect.Payment, PaymentAlias: effect.PaymentAlias, Status: effect.Status, MadeAt: effect.CreatedAt,
 	}

@@ -150,19 +150,11 @@ func RunAfter(db *gorm.DB, id uuid.UUID) (Reconciliation, error) {
 	return models.One[Reconciliation](db.Where("previous_id = ? AND stage <> ?", id, StageUploaded).Order("created_at DESC"))
 }
 
-// List returns a page of those that have started, and the viewer's own that have not, newest first.
-func List(db *gorm.DB, viewer rules.UserID, skip, limit int) (found []Reconciliation, err error) {
-	err = db.Where("stage <> ? OR author_id = ?", StageUploaded, viewer).Order("created_at DESC, id DESC").Offset(skip).Limit(limit).Find(&found).Error
-	return found, err
-}
-
 // deleteReconciliations deletes, with their files, those that the condition selects and that have no result.
 func deleteReconciliations(db *gorm.DB, condition string, values ...any) error {
 	return db.Exec(`WITH gone AS (DELETE FROM reconciliations WHERE finished_at IS NULL AND `+condition+` RETURNING id)
 		DELETE FROM uploads WHERE id IN (SELECT id FROM gone)`, values...).Error
 }
 
-// endedPause returns a pause that is over, or ErrNotFound.
-func endedPause(db *gorm.DB, id int64) (models.Pause, error) {
-	return models.One[models.Pause](db.Where("id = ? AND resumed_at IS NOT NULL", id))
-}
+// isLive reports whether it has a result that decisions still change: one that is at rest, and no earlier release's.
+func (r Reconciliation) isLive() bool { return r.Stage == StageFinished && r.Balance != nil }

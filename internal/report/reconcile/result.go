@@ -120,7 +120,7 @@ func saveFindings(tx *gorm.DB, id uuid.UUID, findings []*ReconciliationRow) erro
 
 // Current returns the reconciliation under the decisions that stand now, wherever they were made or undone.
 func (s *Service) Current(ctx context.Context, r Reconciliation) (Reconciliation, error) {
-	if r.Stage != StageFinished || r.Balance == nil {
+	if !r.isLive() {
 		return r, nil
 	}
 	// A result that is up to date does not wait for another's drawing.
@@ -144,7 +144,7 @@ func (s *Service) Current(ctx context.Context, r Reconciliation) (Reconciliation
 
 // isStale reports whether a result was drawn before the latest decision.
 func isStale(db *gorm.DB, r Reconciliation) (bool, error) {
-	if r.Stage != StageFinished || r.Balance == nil {
+	if !r.isLive() {
 		return false, nil
 	}
 	version, err := decisionsVersion(db)
@@ -170,7 +170,7 @@ func (s *Service) amend(ctx context.Context, id uuid.UUID, change func(tx *gorm.
 		if err != nil {
 			return err
 		}
-		if _, err := RunAfter(tx, id); err == nil || r.Stage != StageFinished || r.Balance == nil {
+		if _, err := RunAfter(tx, id); err == nil || !r.isLive() {
 			return jobs.ErrChanged
 		} else if !errors.Is(err, models.ErrNotFound) {
 			return err

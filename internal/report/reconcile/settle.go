@@ -114,7 +114,7 @@ func (s *Service) decide(ctx context.Context, r Reconciliation, word Word, rows 
 
 // rowOfResult returns jobs.ErrChanged for a finding that a decision has since taken away.
 func rowOfResult(tx *gorm.DB, r Reconciliation, id int64) (ReconciliationRow, error) {
-	row, err := rowByID(tx, r.ID, id)
+	row, err := models.One[ReconciliationRow](RowsOf(tx, r.ID, RowFilter{}).Where("id = ?", id))
 	if errors.Is(err, models.ErrNotFound) {
 		return row, jobs.ErrChanged
 	}
@@ -124,12 +124,13 @@ func rowOfResult(tx *gorm.DB, r Reconciliation, id int64) (ReconciliationRow, er
 // Undo ends a decision in every run. Doing it twice changes nothing.
 func (s *Service) Undo(ctx context.Context, by rules.Actor, id int64) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		d, err := decisionByID(tx, id)
+		d, err := models.One[models.ReconciliationDecision](tx.Where("id = ?", id))
 		if err != nil {
 			return err
 		}
-		if undone, err := undoDecision(tx, id, by.Name, s.now()); err != nil || !undone {
-			return err
+		undone := tx.Exec("UPDATE reconciliation_decisions SET undone_by = ?, undone_at = ? WHERE id = ? AND undone_at IS NULL", by.Name, s.now(), id)
+		if undone.Error != nil || undone.RowsAffected == 0 {
+			return undone.Error
 		}
 		detail := "the " + string(d.Kind) + " of " + d.Item() + " by " + d.AuthorEmail
 		return s.audit(Reconciliation{ID: d.ReconciliationID}, by, AuditDecisionUndone, detail)(tx)

@@ -122,7 +122,7 @@ func (s *Service) scopeOf(ctx context.Context, choice Choice) (scope Scope, err 
 }
 
 func (s *Service) scopeOfPause(ctx context.Context, scope Scope, id int64) (Scope, error) {
-	pause, err := endedPause(s.db.WithContext(ctx), id)
+	pause, err := models.One[models.Pause](s.db.WithContext(ctx).Where("id = ? AND resumed_at IS NOT NULL", id))
 	switch {
 	case errors.Is(err, models.ErrNotFound):
 		return scope, invalid("pause", "must be one that has ended")

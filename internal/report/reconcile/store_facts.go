@@ -14,8 +14,8 @@ import (
 	"recovery-inbox/models"
 )
 
-// ListedEffect is an effect as the provider listed it during a reconciliation.
-type ListedEffect struct {
+// listedEffect is an effect as the provider listed it during a reconciliation.
+type listedEffect struct {
 	ReconciliationID                          uuid.UUID `gorm:"primaryKey"`
 	ProviderID                                string    `gorm:"primaryKey"`
 	Account, Reference, Payment, PaymentAlias string
@@ -28,7 +28,7 @@ type ListedEffect struct {
 }
 
 // keepListedEffects lets a newer reading replace an older one.
-func keepListedEffects(db *gorm.DB, effects []ListedEffect) error {
+func keepListedEffects(db *gorm.DB, effects []listedEffect) error {
 	if len(effects) == 0 {
 		return nil
 	}
@@ -43,8 +43,8 @@ func accountsInUse(db *gorm.DB, r Reconciliation) (accounts []string, err error)
 	return accounts, err
 }
 
-// ReconciledOperation is a copy of an operation, as it stood for a reconciliation.
-type ReconciledOperation struct {
+// reconciledOperation is a copy of an operation, as it stood for a reconciliation.
+type reconciledOperation struct {
 	ReconciliationID                                        uuid.UUID `gorm:"primaryKey"`
 	ID                                                      uuid.UUID `gorm:"primaryKey"`
 	Key, RequestID, Destination, Workflow, Account, Payment string
@@ -64,21 +64,21 @@ type ReconciledOperation struct {
 	Separate []string `gorm:"serializer:json"`
 }
 
-// OperationName is what an operation is called.
-type OperationName struct {
+// operationName is what an operation is called.
+type operationName struct {
 	ID             uuid.UUID
 	Key, RequestID string
 }
 
 // eachOperationName streams the names of the operations that have arrived since a time.
-func eachOperationName(db *gorm.DB, since time.Time, visit func(OperationName)) error {
+func eachOperationName(db *gorm.DB, since time.Time, visit func(operationName)) error {
 	rows, err := db.Raw("SELECT id, key, request_id FROM operations WHERE created_at >= ? AND parent_id IS NULL", since).Rows()
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var name OperationName
+		var name operationName
 		if err := rows.Scan(&name.ID, &name.Key, &name.RequestID); err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func copyOperations(tx *gorm.DB, reconciliation uuid.UUID, operations map[uuid.U
 // The siblings share the provider's payments.
 func noteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) error {
 	var ids []string
-	unowned := tx.Model(&ListedEffect{}).Where("reconciliation_id = ? AND operation_id IS NULL", reconciliation)
+	unowned := tx.Model(&listedEffect{}).Where("reconciliation_id = ? AND operation_id IS NULL", reconciliation)
 	if err := unowned.Order("provider_id").Pluck("provider_id", &ids).Error; err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func noteEffectOwners(tx *gorm.DB, reconciliation uuid.UUID, siblings []string) 
 
 // operationsOf starts a query for a reconciliation's copies of operations.
 func operationsOf(db *gorm.DB, id uuid.UUID) *gorm.DB {
-	return db.Model(&ReconciledOperation{}).Where("reconciliation_id = ?", id)
+	return db.Model(&reconciledOperation{}).Where("reconciliation_id = ?", id)
 }
 
 // setDue marks the operations that the provider has yet to be asked about, or no longer.

@@ -61,11 +61,6 @@ func eachRow(query *gorm.DB, visit func(*ReconciliationRow)) error {
 	return rows.Err()
 }
 
-// rowByID returns a row of a reconciliation, or ErrNotFound.
-func rowByID(db *gorm.DB, reconciliation uuid.UUID, id int64) (ReconciliationRow, error) {
-	return models.One[ReconciliationRow](RowsOf(db, reconciliation, RowFilter{}).Where("id = ?", id))
-}
-
 // saveSearch changes nothing else of the row, whose draft may have been erased since it was read.
 func saveSearch(tx *gorm.DB, row ReconciliationRow) error {
 	return tx.Model(&row).Select("search").Updates(&row).Error
@@ -137,4 +132,28 @@ func (t RowTally) PlainlyMissing() (total int) {
 		total += group.Missing
 	}
 	return total
+}
+
+// DecisionsOfRows returns the decisions that the rows mention, by id.
+func DecisionsOfRows(db *gorm.DB, rows []ReconciliationRow) (map[int64]models.ReconciliationDecision, error) {
+	var ids []int64
+	for _, row := range rows {
+		ids = append(append(ids, row.Proof.Decisions...), row.Proof.Lapsed...)
+		for _, lookalike := range row.Lookalikes {
+			ids = append(ids, lookalike.Decision)
+		}
+	}
+	var found []models.ReconciliationDecision
+	err := db.Where("id IN ?", ids).Find(&found).Error
+	byID := map[int64]models.ReconciliationDecision{}
+	for _, decision := range found {
+		byID[decision.ID] = decision
+	}
+	return byID, err
+}
+
+// decisionsVersion goes up whenever a decision is made or undone.
+func decisionsVersion(db *gorm.DB) (version int64, err error) {
+	err = db.Raw("SELECT count(*) + count(undone_at) FROM reconciliation_decisions").Scan(&version).Error
+	return version, err
 }

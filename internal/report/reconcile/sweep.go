@@ -97,8 +97,8 @@ func (b *books) operationsThat(are func(*payer) bool) (ids []uuid.UUID) {
 }
 
 // eachDue visits the next operations that are due, and reports false if there are none.
-func (w *work) eachDue(ctx context.Context, visit func(ReconciledOperation) (failure, error)) (bool, error) {
-	var due []ReconciledOperation
+func (w *work) eachDue(ctx context.Context, visit func(reconciledOperation) (failure, error)) (bool, error) {
+	var due []reconciledOperation
 	if err := operationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk).Find(&due).Error; err != nil {
 		return true, err
 	}
@@ -119,7 +119,7 @@ func (w *work) eachDue(ctx context.Context, visit func(ReconciledOperation) (fai
 
 // verify reads the payments that the sweep shows too little of. One that the provider does not know has nothing on it.
 func (w *work) verify(ctx context.Context) error {
-	more, err := w.eachDue(ctx, func(o ReconciledOperation) (failure, error) {
+	more, err := w.eachDue(ctx, func(o reconciledOperation) (failure, error) {
 		failed, err := w.listPayment(ctx, o.Account, o.Payment)
 		if failed.answered {
 			return failure{}, err
@@ -153,7 +153,7 @@ func (w *work) planLookups(ctx context.Context) error {
 
 // hasNews reports whether the provider has listed something that its closed operation does not know.
 func (p *payer) hasNews() bool {
-	return !p.elsewhere && p.operation.State.Closed() && slices.ContainsFunc(p.effects, func(e *ListedEffect) bool {
+	return !p.elsewhere && p.operation.State.Closed() && slices.ContainsFunc(p.effects, func(e *listedEffect) bool {
 		if e.Status == rules.EffectFailed {
 			return e.ProviderID == p.operation.ProviderID && p.is(rules.Resolved)
 		}
@@ -164,7 +164,7 @@ func (p *payer) hasNews() bool {
 // check has the inbox read the provider for those operations, since only its own evidence reopens one.
 // If that fails, the row still shows what the sweep saw.
 func (w *work) check(ctx context.Context) error {
-	more, err := w.eachDue(ctx, func(o ReconciledOperation) (failure, error) {
+	more, err := w.eachDue(ctx, func(o reconciledOperation) (failure, error) {
 		_, err := w.inbox.Recheck(ctx, o.ID)
 		return failure{}, err
 	})
@@ -179,7 +179,7 @@ func (w *work) finish(ctx context.Context) error {
 	w.enter(StageFinished)
 	w.r.FinishedAt = new(w.now())
 	return w.saveInTurn(ctx, func(tx *gorm.DB) error {
-		if err := operationsOf(tx, w.r.ID).Delete(&ReconciledOperation{}).Error; err != nil {
+		if err := operationsOf(tx, w.r.ID).Delete(&reconciledOperation{}).Error; err != nil {
 			return err
 		}
 		whole, err := w.copyOperations(tx, w.r, time.Time{})

@@ -6,8 +6,8 @@ import (
 	"recovery-inbox/models"
 )
 
-// OutageSample is a bounded look at an outage of any size.
-type OutageSample struct {
+// outageSample is a bounded look at an outage of any size.
+type outageSample struct {
 	// Operations holds the most urgent of the open ones, then those that closed last.
 	Operations []models.Operation
 	// Workflows are the names, the one with the most operations first.
@@ -17,8 +17,8 @@ type OutageSample struct {
 }
 
 // sampleOutage returns at most limit each of open operations, closed ones and workflows.
-func sampleOutage(db *gorm.DB, id int64, limit int) (OutageSample, error) {
-	var sample OutageSample
+func sampleOutage(db *gorm.DB, id int64, limit int) (outageSample, error) {
+	var sample outageSample
 	var closed []models.Operation
 	const member = " IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)"
 	err := db.Transaction(func(tx *gorm.DB) error {
