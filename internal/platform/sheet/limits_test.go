@@ -42,6 +42,9 @@ func allocated(do func()) uint64 {
 
 //nolint:paralleltest // It counts what the whole process allocates.
 func TestAWorkbookCostsLittleWhateverItUnpacksTo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it unpacks very large workbooks")
+	}
 	longText := inSheet("", `<row><c t="s"><v>0</v></c></row>`, "", 100_000)
 	longText["xl/sharedStrings.xml"] = sheettest.Part{Start: "<sst><si><t>", Middle: "x", End: "</t></si></sst>", Times: 900_000}
 	for name, c := range map[string]struct {
@@ -89,6 +92,9 @@ func TestAnArchiveOfCountlessPartsIsRefused(t *testing.T) {
 
 //nolint:paralleltest // It counts what the whole process allocates.
 func TestTheCostOfAWorkbookGrowsNoFasterThanItsRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it unpacks very large workbooks")
+	}
 	cost := func(rows int) uint64 {
 		file := withParts(t, inSheet("", `<row><c t="str"><v>request-1042:refund</v></c><c><v>19.99</v></c></row>`, "", rows-1))
 		return allocated(func() {

@@ -35,6 +35,7 @@ func TestTheDatabaseIsDroppedWhenItsTestEnds(t *testing.T) {
 }
 
 func TestAnEncryptedDatabaseIsHandedOnEmptyOrNotAtAll(t *testing.T) {
+	pgtest.SkipIfShort(t)
 	var left *gorm.DB
 	after := func(statement string) (name string) {
 		t.Run("", func(t *testing.T) {
