@@ -56,6 +56,9 @@ type size struct {
 
 func playMany(t *testing.T, run size, newPlayer func() player) {
 	least, most, players := run.few, 10*run.few, 1
+	if testing.Short() {
+		least, most, run.required = 200, 200, nil
+	}
 	if *histories > 0 {
 		least, most, players, run.required = *histories, *histories, min(runtime.GOMAXPROCS(0), *histories), nil
 	}
