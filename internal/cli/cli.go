@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/urfave/cli/v3"
+
+	"recovery-inbox/internal/platform/version"
 )
 
 const programName = "recovery-inbox"
@@ -55,4 +59,29 @@ func rootCommand() *cli.Command {
 // fromEnv names the variable of a flag: --base-url is RECOVERY_INBOX_BASE_URL.
 func fromEnv(flag string) cli.ValueSourceChain {
 	return cli.EnvVars("RECOVERY_INBOX_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")))
+}
+
+func versionCommand() *cli.Command {
+	return &cli.Command{
+		Name: "version", Usage: "print the version",
+		Action: func(_ context.Context, command *cli.Command) error {
+			return say(command, "%s %s, built with %s", programName, version.Name(), runtime.Version())
+		},
+	}
+}
+
+// say prints a line of the command's result.
+func say(command *cli.Command, format string, args ...any) error {
+	_, err := fmt.Fprintf(command.Root().Writer, format+"\n", args...)
+	return err
+}
+
+func printTable(command *cli.Command, rows [][]string) error {
+	table := tabwriter.NewWriter(command.Root().Writer, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
 }

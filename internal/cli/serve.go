@@ -5,13 +5,17 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
+	"golang.org/x/term"
 
 	"recovery-inbox/auth"
 	"recovery-inbox/handlers/web"
@@ -128,4 +132,29 @@ func baseURL(given string, listening *net.TCPAddr) (*url.URL, error) {
 		return nil, errors.New("--base-url must be http:// or https:// and a host, without a path, such as https://inbox.example.com")
 	}
 	return base, nil
+}
+
+func newLogger(format string) (*slog.Logger, error) {
+	switch {
+	case format == "text", format == "" && term.IsTerminal(int(os.Stderr.Fd())):
+		return slog.New(slog.NewTextHandler(os.Stderr, nil)), nil
+	case format == "json", format == "":
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil)), nil
+	}
+	return nil, errors.New("--log-format must be json or text")
+}
+
+func trustedProxies(list string) ([]netip.Prefix, error) {
+	var networks []netip.Prefix
+	for _, entry := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		network, err := netip.ParsePrefix(entry)
+		if err != nil {
+			return nil, fmt.Errorf("--trusted-proxies: %q is not a network such as 10.0.0.0/24 or 127.0.0.1/32", entry)
+		}
+		if network.Bits() == 0 {
+			return nil, fmt.Errorf("--trusted-proxies: %s would let every client choose its own address", entry)
+		}
+		networks = append(networks, network.Masked())
+	}
+	return networks, nil
 }

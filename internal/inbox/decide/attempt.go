@@ -104,3 +104,21 @@ func (c *Case) WantsCheckNow(now time.Time) bool {
 	next, unconfirmed := c.Verdict.Next, slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return e.Unconfirmed })
 	return unconfirmed && next.Task == "" || next.Task == rules.TaskCheck && !next.At.After(now)
 }
+
+// recordExchange keeps what came back from an attempt, with the contract's reading of it.
+func (c *Change) recordExchange(attempt rules.Seq, request destination.Request, exchange destination.Exchange) {
+	reply := c.Target.Read(request, exchange, c.now)
+	reply.Message = c.Quote(reply.Message, request.Payload)
+	if effect := reply.Effect; effect != nil && !c.tie(effect.ID) {
+		// No lookup can untangle two operations that lay claim to one effect.
+		reply = rules.Reply{
+			Result: rules.ResultOpen, Cause: rules.CauseUnclear, Status: reply.Status, MayFinishLater: true, KeySpent: true,
+			Message: "it names " + effect.ID + ", which belongs to another operation",
+		}
+	}
+	event := c.event("reply:came")
+	if event.ContentID = c.AddContent(exchange.Body); exchange.Truncated {
+		event.Sentence.And("reply:truncated")
+	}
+	c.observe(event.Showing(models.Fact{Reply: &reply, Attempt: attempt, Headers: exchange.Evidence(c.Target.KeptHeaders())}))
+}

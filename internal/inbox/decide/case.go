@@ -1,11 +1,13 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"recovery-inbox/internal/config/policy"
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
@@ -111,4 +113,15 @@ func (c *Case) Request() destination.Request {
 		request.Payload = []byte(NoPayload)
 	}
 	return request
+}
+
+// Noun is what one of the operation's effects is called.
+func (c *Case) Noun() string { return cmp.Or(c.Contract.Noun, wording.DefaultNoun) }
+
+// Quote is what the history, which is not encrypted, may repeat of a provider's or a workflow's words.
+func (c *Case) Quote(text string, payload []byte) string {
+	if c.Erased() && text != "" {
+		return models.ErasedText
+	}
+	return mask.Quotation(text, payload, c.Target.Sensitive(), c.Key, c.RequestID, c.Revision().Payment, c.Revision().Reference)
 }

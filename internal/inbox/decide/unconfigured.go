@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 var errUnconfigured = errors.New("the destination is not configured")
@@ -69,3 +72,91 @@ func (unconfigured) Sensitive() []string { return nil }
 func (unconfigured) KeptHeaders() []string { return destination.UsualHeaders() }
 
 func (unconfigured) Amounts() destination.Amounts { return destination.ISOAmounts{} }
+
+// identifying lists the settings that tell two resources at one address apart.
+var identifying = []string{"kind", "method", "lookup.url"}
+
+// formerName is a destination that has been published and that this replica's settings lack.
+// Nothing is sent or claimed under it, but its operations still count on their payments.
+type formerName struct {
+	route rules.Route
+	// sibling is a configured destination that shares its payments, and successor one that it is read through. Either may be empty.
+	sibling, successor string
+}
+
+// LearnFormerNames also takes those that other replicas still serve, so that they are known by the time that they are removed.
+func (k *Catalog) LearnFormerNames(published models.Settings) {
+	former := map[string]formerName{}
+	for name, last := range published {
+		if _, configured := k.config.Destinations[name]; !configured {
+			former[name] = k.placeOf(last)
+		}
+	}
+	k.former.Store(&former)
+}
+
+func (k *Catalog) formerNames() map[string]formerName { return *k.former.Load() }
+
+// placeOf takes for the successor the destination whose settings differ least, of those at the same address and account.
+func (k *Catalog) placeOf(last models.ServedContract) formerName {
+	former, fewest := formerName{route: last.Route}, 0
+	for _, name := range slices.Sorted(maps.Keys(k.config.Destinations)) {
+		if destination.Fingerprint(k.ProviderOf(name)) != last.Provider {
+			continue
+		}
+		former.sibling = name
+		route, terms := k.config.Destinations[name].Route(""), k.config.Destinations[name].Terms()
+		otherResource := slices.ContainsFunc(identifying, func(path string) bool { return namedApart(terms[path], last.Terms[path]) })
+		if route.Address != last.Route.Address || namedApart(route.Account, last.Route.Account) || otherResource {
+			continue
+		}
+		changes := len(terms.ChangesFrom(last.Terms))
+		// Another credential may open another account, which outweighs every other setting.
+		if route != last.Route {
+			changes += 1 << 16
+		}
+		if former.successor == "" || changes < fewest {
+			former.successor, fewest = name, changes
+		}
+	}
+	return former
+}
+
+// namedApart is false if either is not named, since that may be any.
+func namedApart(a, b string) bool { return a != "" && b != "" && a != b }
+
+// Readable returns, by name, the configured destinations and the former ones that are read through them.
+func (k *Catalog) Readable() map[string]destination.Configured {
+	readable := map[string]destination.Configured{}
+	maps.Copy(readable, k.config.Destinations)
+	for name, former := range k.formerNames() {
+		if former.successor != "" {
+			readable[name] = k.config.Destinations[former.successor]
+		}
+	}
+	return readable
+}
+
+// contractAt is what the target promises to work that goes by this name.
+func (k *Catalog) contractAt(name string, target destination.Destination) rules.Contract {
+	former, isFormer := k.formerNames()[name]
+	if !isFormer {
+		return target.Contract()
+	}
+	contract := target.Contract().ForFormerName()
+	// Under another credential, finding nothing may mean no more than another account.
+	contract.Lookup.Reliable = contract.Lookup.Reliable && former.route == k.DestinationNamed(name).Route("")
+	return contract
+}
+
+func (k *Catalog) ContractNamed(name string) rules.Contract {
+	return k.contractAt(name, k.DestinationNamed(name))
+}
+
+// routeNamed is where calls under the name go, or last went.
+func (k *Catalog) routeNamed(name string) rules.Route {
+	if former, ok := k.formerNames()[name]; ok {
+		return former.route
+	}
+	return k.DestinationNamed(name).Route("")
+}

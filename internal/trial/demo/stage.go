@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"recovery-inbox/internal/rules"
@@ -102,3 +103,17 @@ func (s *stage) runJobsUntil(moment time.Time) error {
 		}
 	}
 }
+
+// clock tells the real time unless it is held at a moment.
+type clock struct{ held atomic.Pointer[time.Time] }
+
+func (c *clock) now() time.Time {
+	if held := c.held.Load(); held != nil {
+		return *held
+	}
+	return time.Now()
+}
+
+func (c *clock) hold(at time.Time) { c.held.Store(&at) }
+
+func (c *clock) release() { c.held.Store(nil) }
