@@ -171,3 +171,21 @@ func TestARequestOfAHundredStepsTakesNoMoreQueriesThanOneOfTwo(t *testing.T) {
 	require.Positive(t, few[0])
 	require.Equal(t, few, queries("long", 100))
 }
+
+func TestAReopenedStepWaitsUntilItsNewDeadline(t *testing.T) {
+	t.Parallel()
+	lead := newLeadIntake(t)
+	lead.task()
+	task := lead.Operation("task")
+	lead.Advance(25 * time.Hour)
+	_, err := lead.Inbox.Exclude(t.Context(), task.By(lead.Support), rules.Withdrawn, "Not wanted")
+	require.NoError(t, err)
+
+	reopened, err := lead.Inbox.Reopen(t.Context(), task.By(lead.Support), "Wanted after all")
+	require.NoError(t, err)
+	require.Equal(t, rules.Queued, reopened.State, "the queue shows what the page will")
+	task.Is(rules.Queued, rules.NotSent)
+
+	lead.Advance(24 * time.Hour)
+	task.Is(rules.InReview, rules.NotSent)
+}

@@ -106,6 +106,7 @@ func (c *Change) Settle() Writes {
 	c.closeByApology()
 	c.lapseProposals()
 	c.noteOutlived()
+	c.renewDeadlineIfReopened()
 	c.askAboutHold()
 	c.askAboutAmount()
 	if c.Verdict.HandsOver && !c.PersonOnly {

@@ -70,10 +70,6 @@ func (c *Change) standIns() []string {
 
 // followDeadlines works out, after any change, the operation's place in the queue and its next reminder.
 func (c *Change) followDeadlines() {
-	if c.Saved.State.Closed() && !c.State.Closed() {
-		c.DueAt = c.now.Add(c.catalog.Workflow(c.Workflow).ResolveWithin)
-		c.Reminders = models.Reminders{WarnedOf: c.WarnedOf}
-	}
 	c.interruptWait()
 	switch {
 	case c.WaitingUntil != nil:
@@ -109,5 +105,14 @@ func (c *Change) Remind(senior models.User) {
 	}
 	if reached(due.overdue) {
 		c.noticeOverdue()
+	}
+}
+
+// renewDeadlineIfReopened comes before the verdict is saved, since the rules read the deadline.
+func (c *Change) renewDeadlineIfReopened() {
+	if c.Saved.State.Closed() && !c.Verdict.State.Closed() {
+		c.DueAt = c.now.Add(c.catalog.Workflow(c.Workflow).ResolveWithin)
+		c.Reminders = models.Reminders{WarnedOf: c.WarnedOf}
+		c.reconsider()
 	}
 }
