@@ -9,8 +9,9 @@ import (
 	"recovery-inbox/models"
 )
 
-// failureRun is a series of failures that are in no outage yet, and share a destination and a cause.
-type failureRun struct {
+// FailureRun is a series of failures that are in no outage yet, and share a destination and a cause.
+// It is exported because GORM takes no named arguments from an embedded type that is not.
+type FailureRun struct {
 	Destination     string
 	Cause           rules.Cause
 	FirstAt, LastAt time.Time
@@ -23,8 +24,8 @@ type failureRun struct {
 const inRun = "destination = @Destination AND cause = @Cause AND at BETWEEN @FirstAt AND @LastAt"
 
 // failureRuns parts the ungrouped failures wherever none came for as long as the gap. The oldest run is first.
-func failureRuns(tx *gorm.DB, gap time.Duration) ([]failureRun, error) {
-	var runs []failureRun
+func failureRuns(tx *gorm.DB, gap time.Duration) ([]FailureRun, error) {
+	var runs []FailureRun
 	err := tx.Raw(`
 		WITH marked AS (
 			SELECT *, at - lag(at) OVER (PARTITION BY destination, cause ORDER BY at) >= make_interval(secs => ?) AS starts_run
@@ -39,25 +40,25 @@ func failureRuns(tx *gorm.DB, gap time.Duration) ([]failureRun, error) {
 }
 
 // OutageWithin returns the outage of the same cause that is less than the gap away, or ErrNotFound.
-func (r failureRun) OutageWithin(tx *gorm.DB, gap time.Duration) (models.Outage, error) {
+func (r FailureRun) OutageWithin(tx *gorm.DB, gap time.Duration) (models.Outage, error) {
 	return models.One[models.Outage](tx.Where("destination = ? AND cause = ? AND last_at > ? AND first_at < ?",
 		r.Destination, r.Cause, r.FirstAt.Add(-gap), r.LastAt.Add(gap)).Order("last_at DESC"))
 }
 
 // Join moves the run's operations into the outage, which is open until clearOutages finds otherwise.
-func (r failureRun) Join(tx *gorm.DB, outage models.Outage) error {
+func (r FailureRun) Join(tx *gorm.DB, outage models.Outage) error {
 	return tx.Exec(`
 		WITH taken AS (DELETE FROM ungrouped_failures WHERE `+inRun+` RETURNING operation_id),
 		joined AS (INSERT INTO outage_members SELECT DISTINCT CAST(@ID AS bigint), operation_id FROM taken ON CONFLICT DO NOTHING)
 		UPDATE outages SET first_at = least(first_at, @FirstAt), last_at = greatest(last_at, @LastAt), cleared_at = NULL
 		WHERE id = @ID`, struct {
-		failureRun
+		FailureRun
 		ID int64
 	}{r, outage.ID}).Error
 }
 
 // Forget drops a run that came to no outage. Its operations' histories keep the failures.
-func (r failureRun) Forget(tx *gorm.DB) error {
+func (r FailureRun) Forget(tx *gorm.DB) error {
 	return tx.Exec("DELETE FROM ungrouped_failures WHERE "+inRun, r).Error
 }
 

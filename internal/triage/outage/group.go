@@ -42,7 +42,7 @@ func Fold(tx *gorm.DB, now time.Time) error {
 }
 
 // place leaves a run that is too small where it is, for as long as it could still grow.
-func place(tx *gorm.DB, run failureRun, now time.Time) error {
+func place(tx *gorm.DB, run FailureRun, now time.Time) error {
 	outage, err := run.OutageWithin(tx, Gap)
 	switch {
 	case err == nil:
@@ -60,7 +60,7 @@ func place(tx *gorm.DB, run failureRun, now time.Time) error {
 
 // begin is the one place where an outage begins. Its transaction commits once for
 // each outage, however many replicas run.
-func begin(tx *gorm.DB, run failureRun) error {
+func begin(tx *gorm.DB, run FailureRun) error {
 	outage := models.Outage{Destination: run.Destination, Cause: run.Cause, FirstAt: run.FirstAt, LastAt: run.LastAt}
 	if err := tx.Create(&outage).Error; err != nil {
 		return err
