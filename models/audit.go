@@ -13,16 +13,22 @@ type AuditAction string
 
 // The audited actions on sessions, users and tokens.
 const (
-	AuditSignedIn     AuditAction = "signed_in"
-	AuditSignInFailed AuditAction = "sign_in_failed"
-	AuditSignedOut    AuditAction = "signed_out"
-	AuditUserAdded    AuditAction = "user_added"
-	AuditRolesChanged AuditAction = "roles_changed"
-	AuditUserDisabled AuditAction = "user_disabled"
-	AuditUserEnabled  AuditAction = "user_enabled"
-	AuditPasswordSet  AuditAction = "password_set"
-	AuditTokenAdded   AuditAction = "token_added"
-	AuditTokenRevoked AuditAction = "token_revoked"
+	AuditSignedIn        AuditAction = "signed_in"
+	AuditSignInFailed    AuditAction = "sign_in_failed"
+	AuditSignedOut       AuditAction = "signed_out"
+	AuditUserAdded       AuditAction = "user_added"
+	AuditRolesChanged    AuditAction = "roles_changed"
+	AuditUserDisabled    AuditAction = "user_disabled"
+	AuditUserEnabled     AuditAction = "user_enabled"
+	AuditPasswordSet     AuditAction = "password_set"
+	AuditSSOLinked       AuditAction = "sso_linked"
+	AuditSSOUnlinked     AuditAction = "sso_unlinked"
+	AuditEmailChanged    AuditAction = "email_changed"
+	AuditUserInvited     AuditAction = "user_invited"
+	AuditResetLinkMade   AuditAction = "reset_link_made"
+	AuditPasswordChanged AuditAction = "password_changed"
+	AuditTokenAdded      AuditAction = "token_added"
+	AuditTokenRevoked    AuditAction = "token_revoked"
 )
 
 // The audited actions on callbacks. Their subject is the operation's key.
@@ -61,6 +67,9 @@ const (
 	AuditAlertRouteTested       AuditAction = "alert_route_tested"
 )
 
+// AuditRecordDownloaded has the address of the record's subject as its subject, and the format as its detail.
+const AuditRecordDownloaded AuditAction = "record_downloaded"
+
 // Actors that the audit log names, although they are no persons and have no roles.
 var (
 	CommandLine = rules.Actor{Name: "the command line"}
@@ -91,16 +100,3 @@ func Audit(tx *gorm.DB, by rules.Actor, event AuditEvent) error {
 	}
 	return tx.Create(&event).Error
 }
-
-// The audited actions on single sign-on and on password links. Their subject is the user's email address.
-const (
-	AuditSSOLinked       AuditAction = "sso_linked"
-	AuditSSOUnlinked     AuditAction = "sso_unlinked"
-	AuditEmailChanged    AuditAction = "email_changed"
-	AuditUserInvited     AuditAction = "user_invited"
-	AuditResetLinkMade   AuditAction = "reset_link_made"
-	AuditPasswordChanged AuditAction = "password_changed"
-)
-
-// AuditRecordDownloaded has the address of the record's subject as its subject, and the format as its detail.
-const AuditRecordDownloaded AuditAction = "record_downloaded"

@@ -71,10 +71,8 @@ func ItemsOf(db *gorm.DB, batch uuid.UUID) *gorm.DB {
 
 // BatchItems returns items in their order, by keyset.
 func BatchItems(db *gorm.DB, batch uuid.UUID, filter ItemFilter, limit int) ([]BatchItem, error) {
-	var items []BatchItem
-	err := ItemsOf(db, batch).Where(&BatchItem{Result: filter.Result, Why: filter.Why}).Where("position > ?", filter.After).
-		Preload("Operation").Order("position").Limit(limit).Find(&items).Error
-	return items, err
+	return All[BatchItem](ItemsOf(db, batch).Where(&BatchItem{Result: filter.Result, Why: filter.Why}).Where("position > ?", filter.After).
+		Preload("Operation").Order("position").Limit(limit))
 }
 
 // Selection names operations in one of three ways: by their ids, as those of an earlier batch, or else by the filter.

@@ -2,6 +2,7 @@ package models
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -29,16 +30,11 @@ func (c Content) open(db *gorm.DB) ([]byte, error) {
 	return contentBytes.open(db, c.place(), c.Bytes)
 }
 
-// sealed is the content as it is saved. Whatever writes a row of contents goes through it.
-func (c Content) sealed(db *gorm.DB) Content {
-	c.Bytes = contentBytes.seal(db, c.place(), c.Bytes)
-	return c
-}
-
+// sealContents returns them as they are saved. Whatever writes a row of contents goes through it.
 func sealContents(tx *gorm.DB, contents []Content) []Content {
-	sealed := make([]Content, len(contents))
+	sealed := slices.Clone(contents)
 	for i, content := range contents {
-		sealed[i] = content.sealed(tx)
+		sealed[i].Bytes = contentBytes.seal(tx, content.place(), content.Bytes)
 	}
 	return sealed
 }

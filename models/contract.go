@@ -108,14 +108,12 @@ type ConnectionTest struct {
 }
 
 // ConnectionTests returns the latest of each destination that has had one.
-func ConnectionTests(db *gorm.DB) (tests []ConnectionTest, err error) {
-	err = db.Find(&tests).Error
-	return tests, err
+func ConnectionTests(db *gorm.DB) ([]ConnectionTest, error) {
+	return All[ConnectionTest](db)
 }
 
 // LatestOpenOutages returns, of each destination and cause, the outage that failed last and still has open work.
-func LatestOpenOutages(db *gorm.DB) (outages []Outage, err error) {
-	err = db.Select("DISTINCT ON (destination, cause) *").Where("cleared_at IS NULL").
-		Order("destination, cause, last_at DESC").Find(&outages).Error
-	return outages, err
+func LatestOpenOutages(db *gorm.DB) ([]Outage, error) {
+	return All[Outage](db.Select("DISTINCT ON (destination, cause) *").Where("cleared_at IS NULL").
+		Order("destination, cause, last_at DESC"))
 }

@@ -48,10 +48,9 @@ func LockFamily(tx *gorm.DB, id uuid.UUID) error {
 
 // ClosedBefore returns the next operations, after the given one, that closed before the time and are not erased.
 // It leaves out compensations, which are erased with their parents.
-func ClosedBefore(db *gorm.DB, before time.Time, after Operation, limit int) (operations []Operation, err error) {
-	err = db.Select("id", "closed_at").Where("closed_at < ? AND erased_at IS NULL AND parent_id IS NULL", before).
-		Where("(closed_at, id) > (?, ?)", valueOf(after.ClosedAt), after.ID).Order("closed_at, id").Limit(limit).Find(&operations).Error
-	return operations, err
+func ClosedBefore(db *gorm.DB, before time.Time, after Operation, limit int) ([]Operation, error) {
+	return All[Operation](db.Select("id", "closed_at").Where("closed_at < ? AND erased_at IS NULL AND parent_id IS NULL", before).
+		Where("(closed_at, id) > (?, ?)", valueOf(after.ClosedAt), after.ID).Order("closed_at, id").Limit(limit))
 }
 
 // ofRequest selects what a reconciliation keeps about an operation or its request.

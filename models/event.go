@@ -111,7 +111,5 @@ type PaymentFact struct {
 
 // EventsBefore returns the newest of an operation's events that come before seq, newest first.
 func EventsBefore(db *gorm.DB, operation uuid.UUID, seq rules.Seq, limit int) ([]Event, error) {
-	var events []Event
-	err := db.Where("operation_id = ? AND seq < ?", operation, seq).Order("seq DESC").Limit(limit).Find(&events).Error
-	return events, err
+	return All[Event](db.Where("operation_id = ? AND seq < ?", operation, seq).Order("seq DESC").Limit(limit))
 }

@@ -44,9 +44,8 @@ func LockGate(tx *gorm.DB, destination string) (gate Gate, err error) {
 }
 
 // ClosedGates returns those that are suspended or busy.
-func ClosedGates(db *gorm.DB, now time.Time) (gates []Gate, err error) {
-	err = db.Where("held_at IS NOT NULL OR busy_until > ?", now).Order("destination").Find(&gates).Error
-	return gates, err
+func ClosedGates(db *gorm.DB, now time.Time) ([]Gate, error) {
+	return All[Gate](db.Where("held_at IS NOT NULL OR busy_until > ?", now).Order("destination"))
 }
 
 // ClearLine forgets the turns that were handed out at a destination.

@@ -26,6 +26,41 @@ func One[T any](query *gorm.DB) (T, error) {
 	return record, result.Error
 }
 
+// Optional gives nil for a record that does not exist.
+func Optional[Record any](record Record, err error) (*Record, error) {
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil //nolint:nilnil // The callers say what nil means.
+	}
+	return &record, err
+}
+
+// All returns the records that the query selects.
+func All[T any](query *gorm.DB) (records []T, err error) {
+	err = query.Find(&records).Error
+	return records, err
+}
+
+// Count returns how many rows the query selects.
+func Count(query *gorm.DB) (count int64, err error) {
+	err = query.Count(&count).Error
+	return count, err
+}
+
+// EachRow holds one row in memory at a time.
+func EachRow(query *gorm.DB, visit func(*sql.Rows) error) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
 // TimeLayout is how a time is written for people: on pages, in the history and in messages.
 const TimeLayout = "2 Jan 2006, 15:04 MST"
 

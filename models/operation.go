@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -124,12 +125,7 @@ type Progress struct {
 }
 
 // Name is the title, or the key where there is none.
-func (o Operation) Name() string {
-	if o.Title == "" {
-		return o.Key
-	}
-	return o.Title
-}
+func (o Operation) Name() string { return cmp.Or(o.Title, o.Key) }
 
 // Erased reports whether its saved data is gone.
 func (o Operation) Erased() bool { return o.ErasedAt != nil }
@@ -173,17 +169,8 @@ func OperationByKey(db *gorm.DB, key string) (Operation, error) {
 
 // OperationsByKeys returns those of the operations that have arrived.
 func OperationsByKeys(db *gorm.DB, keys []string) ([]Operation, error) {
-	var operations []Operation
 	if len(keys) == 0 {
-		return operations, nil
+		return nil, nil
 	}
-	err := db.Where("key IN ?", keys).Find(&operations).Error
-	return operations, err
-}
-
-// AnyOperation reports whether any work has ever arrived.
-func AnyOperation(db *gorm.DB) (bool, error) {
-	var exists bool
-	err := db.Raw("SELECT EXISTS (SELECT FROM operations)").Scan(&exists).Error
-	return exists, err
+	return All[Operation](db.Where("key IN ?", keys))
 }

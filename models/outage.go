@@ -40,7 +40,5 @@ type OutageNote struct {
 
 // CountOpenOutages counts the outages that had an open operation when failures were last grouped.
 func CountOpenOutages(db *gorm.DB) (int64, error) {
-	var count int64
-	err := db.Model(&Outage{}).Where("cleared_at IS NULL").Count(&count).Error
-	return count, err
+	return Count(db.Model(&Outage{}).Where("cleared_at IS NULL"))
 }

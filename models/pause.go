@@ -50,15 +50,8 @@ func PauseInForce(db *gorm.DB, target Target) (Pause, error) {
 }
 
 // PausesInForce returns every present pause, oldest first.
-func PausesInForce(db *gorm.DB) (pauses []Pause, err error) {
-	err = db.Where("resumed_at IS NULL").Order("id").Find(&pauses).Error
-	return pauses, err
-}
-
-// RecentPauses returns the pauses that began last, newest first.
-func RecentPauses(db *gorm.DB, limit int) (pauses []Pause, err error) {
-	err = db.Order("id DESC").Limit(limit).Find(&pauses).Error
-	return pauses, err
+func PausesInForce(db *gorm.DB) ([]Pause, error) {
+	return All[Pause](db.Where("resumed_at IS NULL").Order("id"))
 }
 
 // OpenOperationsOf returns a page of the ids of the target's open operations.

@@ -74,12 +74,11 @@ func (q QuarantinedReport) Path() string { return "/quarantine/" + q.ID.String()
 func InsertQuarantined(tx *gorm.DB, report QuarantinedReport, raw []byte) error {
 	return tx.Exec(`
 		INSERT INTO quarantined_reports (id, token_id, format, digest, raw, fault, deliveries, first_at, last_at, status, closed_by, reason, key_digest, unread_for)
-		VALUES (@ID, @TokenID, @Format, @Digest, @Raw, @Fault, 1, @At, @At, 'open', '', '', @KeyDigest, @UnreadFor)`,
-		map[string]any{
-			"ID": report.ID, "TokenID": report.TokenID, "Format": report.Format, "Digest": report.Digest,
-			"Raw": quarantineRaw.seal(tx, report.ID.String(), raw), "Fault": report.Fault, "At": report.FirstAt,
-			"KeyDigest": report.KeyDigest, "UnreadFor": report.UnreadFor,
-		}).Error
+		VALUES (@ID, @TokenID, @Format, @Digest, @Raw, @Fault, 1, @FirstAt, @FirstAt, 'open', '', '', @KeyDigest, @UnreadFor)`,
+		struct {
+			QuarantinedReport
+			Raw []byte
+		}{report, quarantineRaw.seal(tx, report.ID.String(), raw)}).Error
 }
 
 // QuarantinedBytes returns what was kept of a report, or ErrNotFound.
@@ -105,19 +104,16 @@ func QuarantinedByID(db *gorm.DB, id uuid.UUID) (QuarantinedReport, error) {
 }
 
 // CountQuarantined counts the open reports.
-func CountQuarantined(db *gorm.DB) (count int64, err error) {
-	err = db.Model(&QuarantinedReport{}).Where("closed_at IS NULL").Count(&count).Error
-	return count, err
+func CountQuarantined(db *gorm.DB) (int64, error) {
+	return Count(db.Model(&QuarantinedReport{}).Where("closed_at IS NULL"))
 }
 
 // ClosedQuarantined returns the reports that were closed last.
-func ClosedQuarantined(db *gorm.DB, limit int) (reports []QuarantinedReport, err error) {
-	err = quarantined(db).Where("closed_at IS NOT NULL").Order("closed_at DESC, id").Limit(limit).Find(&reports).Error
-	return reports, err
+func ClosedQuarantined(db *gorm.DB, limit int) ([]QuarantinedReport, error) {
+	return All[QuarantinedReport](quarantined(db).Where("closed_at IS NOT NULL").Order("closed_at DESC, id").Limit(limit))
 }
 
 // OpenQuarantined returns the open reports, oldest first.
-func OpenQuarantined(db *gorm.DB) (reports []QuarantinedReport, err error) {
-	err = quarantined(db).Where("closed_at IS NULL").Order("first_at, id").Find(&reports).Error
-	return reports, err
+func OpenQuarantined(db *gorm.DB) ([]QuarantinedReport, error) {
+	return All[QuarantinedReport](quarantined(db).Where("closed_at IS NULL").Order("first_at, id"))
 }

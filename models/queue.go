@@ -132,12 +132,6 @@ func ListOperations(db *gorm.DB, filter Filter, after Cursor, size int) ([]Row, 
 	return rows[:size], rows[size-1].Cursor(), nil
 }
 
-// CountOwed reads an index that holds nothing else, so its cost does not grow with closed work.
-func CountOwed(db *gorm.DB) (count int64, err error) {
-	err = Filter{Tab: TabOwed}.Apply(db).Count(&count).Error
-	return count, err
-}
-
 // Effective is the tab that the list really shows: a search covers everything, and a closed state the closed.
 func (f Filter) Effective() Tab {
 	switch {

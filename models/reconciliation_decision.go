@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -84,14 +83,10 @@ func StandingDecisions(db *gorm.DB, destinations []string) *gorm.DB {
 	return db.Model(&ReconciliationDecision{}).Where("destination IN ? AND undone_at IS NULL", destinations)
 }
 
-// LockConfirmation returns the confirmation of an effect or operation, if there is one. Until the transaction ends, none is added.
-func LockConfirmation(tx *gorm.DB, destinations []string, target string) (decision ReconciliationDecision, found bool, err error) {
-	if err := LockNames(tx, []string{"\x00confirmation\x00" + target}); err != nil {
-		return decision, false, err
+// Confirmation returns that of an effect or operation, or nil. Until the transaction ends, none is added.
+func (t Tables) Confirmation(destinations []string, target string) (*ReconciliationDecision, error) {
+	if err := LockNames(t.DB, []string{"\x00confirmation\x00" + target}); err != nil {
+		return nil, err
 	}
-	decision, err = One[ReconciliationDecision](StandingDecisions(tx, destinations).Where("kind = 'confirmation' AND target = ?", target))
-	if errors.Is(err, ErrNotFound) {
-		return decision, false, nil
-	}
-	return decision, err == nil, err
+	return Optional(One[ReconciliationDecision](StandingDecisions(t.DB, destinations).Where("kind = 'confirmation' AND target = ?", target)))
 }

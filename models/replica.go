@@ -43,9 +43,8 @@ type Replica struct {
 }
 
 // Replicas returns those that run and those that did lately, the last seen first.
-func Replicas(db *gorm.DB) (replicas []Replica, err error) {
-	err = db.Order("seen_at DESC").Find(&replicas).Error
-	return replicas, err
+func Replicas(db *gorm.DB) ([]Replica, error) {
+	return All[Replica](db.Order("seen_at DESC"))
 }
 
 // PruneReplicas forgets those that were last seen before a time.

@@ -23,9 +23,8 @@ func (r RequestRef) Query() string {
 func (r RequestRef) Path() string { return "/requests" + r.Query() }
 
 // StepsOf returns a request's operations in order of arrival, without their compensations.
-func StepsOf(db *gorm.DB, request RequestRef, limit int) (steps []Operation, err error) {
-	err = db.Where("id IN (SELECT operation_id FROM identifiers WHERE value = ? AND kind = ?)", request.ID, ByReference).
+func StepsOf(db *gorm.DB, request RequestRef, limit int) ([]Operation, error) {
+	return All[Operation](db.Where("id IN (SELECT operation_id FROM identifiers WHERE value = ? AND kind = ?)", request.ID, ByReference).
 		Where("request_id = ? AND parent_id IS NULL", request.ID).Where(&Operation{Workflow: request.Workflow}).
-		Order("created_at, id").Limit(limit).Find(&steps).Error
-	return steps, err
+		Order("created_at, id").Limit(limit))
 }

@@ -80,18 +80,8 @@ func (t Tables) Users(emails []string) (users []User, err error) {
 // User is UserByID.
 func (t Tables) User(id rules.UserID) (User, error) { return UserByID(t.DB, id) }
 
-// Confirmation is LockConfirmation, and nil where there is none.
-func (t Tables) Confirmation(destinations []string, providerID string) (confirmation *ReconciliationDecision, err error) {
-	decision, found, err := LockConfirmation(t.DB, destinations, providerID)
-	if found {
-		confirmation = &decision
-	}
-	return confirmation, err
-}
-
 // HasIdentifier reports whether the operation has been saved with the identifier.
 func (t Tables) HasIdentifier(identifier Identifier) (bool, error) {
-	var count int64
-	err := t.DB.Model(&Identifier{}).Where(&identifier).Count(&count).Error
+	count, err := Count(t.DB.Model(&Identifier{}).Where(&identifier))
 	return count > 0, err
 }

@@ -36,9 +36,8 @@ func (t Tables) MaybeRelatives(of Operation, destinations []string, kind string,
 		destinations, of.Account, of.ID, now, kind, kind), of.ID)
 }
 
-func relativesAmong(query *gorm.DB, of uuid.UUID) (relatives []Relative, err error) {
-	err = query.Select(relativeColumns, map[string]any{"id": of, "text": of.String()}).Order("created_at, id").Find(&relatives).Error
-	return relatives, err
+func relativesAmong(query *gorm.DB, of uuid.UUID) ([]Relative, error) {
+	return All[Relative](query.Select(relativeColumns, map[string]any{"id": of, "text": of.String()}).Order("created_at, id"))
 }
 
 // withIdentifier narrows a query to the other operations that have one of the identifiers.
@@ -49,9 +48,8 @@ func withIdentifier(db *gorm.DB, of uuid.UUID, kind IdentifierKind, values []str
 }
 
 // Identified returns the operations that have one of the identifiers, oldest first. An origin that is not empty narrows them.
-func (t Tables) Identified(kind IdentifierKind, values []string, origin Origin) (operations []Operation, err error) {
-	err = withIdentifier(t.DB, uuid.Nil, kind, values).Where(&Operation{Origin: origin}).Order("id").Find(&operations).Error
-	return operations, err
+func (t Tables) Identified(kind IdentifierKind, values []string, origin Origin) ([]Operation, error) {
+	return All[Operation](withIdentifier(t.DB, uuid.Nil, kind, values).Where(&Operation{Origin: origin}).Order("id"))
 }
 
 // Namesakes returns the operations whose present revision carries one of the references, or did before it was erased.

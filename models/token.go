@@ -50,7 +50,5 @@ func TokenByID(db *gorm.DB, id int64) (Token, error) {
 
 // Tokens returns every token by name, the revoked ones last.
 func Tokens(db *gorm.DB) ([]Token, error) {
-	var tokens []Token
-	err := db.Order("revoked_at IS NOT NULL, lower(name), id").Find(&tokens).Error
-	return tokens, err
+	return All[Token](db.Order("revoked_at IS NOT NULL, lower(name), id"))
 }

@@ -61,9 +61,7 @@ func UserByEmail(db *gorm.DB, email string) (User, error) {
 
 // Users returns every user by name, the disabled ones last.
 func Users(db *gorm.DB) ([]User, error) {
-	var users []User
-	err := db.Order("disabled_at IS NOT NULL, lower(name), id").Find(&users).Error
-	return users, err
+	return All[User](db.Order("disabled_at IS NOT NULL, lower(name), id"))
 }
 
 // Absence says why a user cannot own work.

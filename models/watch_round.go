@@ -44,9 +44,8 @@ type WatchBookmark struct {
 }
 
 // WatchRounds returns those of the destinations that have ever been watched.
-func WatchRounds(db *gorm.DB) (rounds []WatchRound, err error) {
-	err = db.Find(&rounds).Error
-	return rounds, err
+func WatchRounds(db *gorm.DB) ([]WatchRound, error) {
+	return All[WatchRound](db)
 }
 
 // WatchedPeriod is a stretch of one account's list, from From until before To.

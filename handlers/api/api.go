@@ -5,6 +5,7 @@ package api
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"net/url"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -48,7 +49,7 @@ func Mount(site *echo.Echo, options Options) {
 	handle(s, s.describeList(), s.list)
 	handle(s, s.describeHeartbeat(), s.heartbeat)
 
-	site.GET(prefix+"/openapi.json", s.openAPI)
+	site.GET(prefix+"/openapi.json", func(c echo.Context) error { return c.JSON(http.StatusOK, s.api.OpenAPI()) })
 }
 
 // handle adds a route whose handler returns the inbox's errors as they are.

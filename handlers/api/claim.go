@@ -13,8 +13,6 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-type claimInput struct{ RawBody []byte }
-
 type claim struct {
 	_ mayGrow `additionalProperties:"true"`
 
@@ -43,7 +41,7 @@ func (s *server) describeClaim() huma.Operation {
 	}
 }
 
-func (s *server) claim(ctx context.Context, input *claimInput) (*claimOutput, error) {
+func (s *server) claim(ctx context.Context, input *rawInput) (*claimOutput, error) {
 	body, err := decode[Submission](input.RawBody)
 	if err != nil {
 		return nil, err

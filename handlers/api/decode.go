@@ -16,6 +16,9 @@ import (
 	"recovery-inbox/internal/platform/payload"
 )
 
+// rawInput is that of a route which takes nothing but a body.
+type rawInput struct{ RawBody []byte }
+
 // decode reads a request's body. encoding/json will not do: it matches names in any letter
 // case, lets the last of two equal names win, and replaces invalid UTF-8, all without a word.
 func decode[T any](body []byte) (decoded T, err error) {

@@ -13,8 +13,6 @@ import (
 	"recovery-inbox/models"
 )
 
-type n8nInput struct{ RawBody []byte }
-
 func (s *server) describeN8n() huma.Operation {
 	event := &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
 	return huma.Operation{
@@ -34,7 +32,7 @@ func (s *server) describeN8n() huma.Operation {
 }
 
 // n8n takes in every event that it can read, whatever stands beside it.
-func (s *server) n8n(ctx context.Context, input *n8nInput) (*operationOutput, error) {
+func (s *server) n8n(ctx context.Context, input *rawInput) (*operationOutput, error) {
 	events := intake.SplitEvents(input.RawBody)
 	if len(events) == 0 || len(events) > intake.MostEvents {
 		return nil, invalid("body", fmt.Sprintf("must hold from 1 to %d events. Nothing was kept", intake.MostEvents))

@@ -37,8 +37,6 @@ func configuration(base *url.URL) huma.Config {
 	return config
 }
 
-func (s *server) openAPI(c echo.Context) error { return c.JSON(http.StatusOK, s.api.OpenAPI()) }
-
 func (s *server) withCommonParts(route huma.Operation) huma.Operation {
 	route.Security = []map[string][]string{{tokenScheme: {}}}
 	route.Responses["401"] = s.refusal("The token is missing, unknown or revoked.")

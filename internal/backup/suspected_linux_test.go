@@ -63,7 +63,7 @@ func TestWorkThatIsExcludedWhileARestoreIsSuspectedStaysUnknown(t *testing.T) {
 
 	refund.Is(rules.Excluded, rules.Unknown)
 	require.NotContains(t, refund.SeenBy(app.Support).Explanation().ForCustomer, "did not make")
-	callbacks, err := dossier.CallbacksOf(app.DB, refund.ID)
+	callbacks, err := dossier.New(app.DB, nil, nil).Callbacks(t.Context(), refund.ID)
 	require.NoError(t, err)
 	require.Equal(t, rules.Unknown, callbacks[0].Outcome)
 

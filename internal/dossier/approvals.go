@@ -1,11 +1,15 @@
 package dossier
 
 import (
+	"context"
+
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
+
+const mostPendingListed, mostEndedListed = 200, 20
 
 // awaits is Proposal.MayDecide for an approver, as a condition that lists and counts can use.
 func awaits(db *gorm.DB, approver rules.Actor) *gorm.DB {
@@ -41,11 +45,11 @@ type Approvals struct {
 	Ended []models.Proposal
 }
 
-// ApprovalsFor lists the pending proposals and the latest that ended.
-func ApprovalsFor(db *gorm.DB, actor rules.Actor, pendingLimit, endedLimit int) (Approvals, error) {
-	var lists Approvals
+// Approvals lists the pending proposals and the latest that ended.
+func (r *Reader) Approvals(ctx context.Context, actor rules.Actor) (lists Approvals, err error) {
+	db := r.db.WithContext(ctx)
 	pending := func() *gorm.DB {
-		return pendingProposals(db).Preload("Operation").Preload("Approvals").Order("created_at, id").Limit(pendingLimit)
+		return pendingProposals(db).Preload("Operation").Preload("Approvals").Order("created_at, id").Limit(mostPendingListed)
 	}
 	others := pending()
 	if actor.HasAny(rules.Approver) {
@@ -57,7 +61,7 @@ func ApprovalsFor(db *gorm.DB, actor rules.Actor, pendingLimit, endedLimit int) 
 	if err := others.Find(&lists.Others).Error; err != nil {
 		return lists, err
 	}
-	batches, err := proposingBatches(db, pendingLimit)
+	batches, err := proposingBatches(db)
 	if err != nil {
 		return lists, err
 	}
@@ -70,6 +74,6 @@ func ApprovalsFor(db *gorm.DB, actor rules.Actor, pendingLimit, endedLimit int) 
 	}
 	err = db.Preload("Operation").Where("ended_at IS NOT NULL AND NOT "+models.MadeByBatch).
 		Where("status <> ? OR ask -> 'question' IS NULL", models.ProposalLapsed).Order("ended_at DESC, id DESC").
-		Limit(endedLimit).Find(&lists.Ended).Error
+		Limit(mostEndedListed).Find(&lists.Ended).Error
 	return lists, err
 }

@@ -11,21 +11,9 @@ import (
 	"recovery-inbox/models"
 )
 
-// decisionsOn returns the batches that decide the source's proposals, newest first.
-func decisionsOn(db *gorm.DB, source uuid.UUID) ([]models.Batch, error) {
-	var batches []models.Batch
-	err := db.Where("source_id = ?", source).Order("id DESC").Find(&batches).Error
-	return batches, err
-}
-
 // tallyProposals counts the items of a batch whose proposals wait.
 func tallyProposals(db *gorm.DB, batch uuid.UUID) (models.ItemTally, error) {
 	return models.TallyItems(models.StillProposed(models.ItemsOf(db, batch)))
-}
-
-// proposedItems pages through the items that tallyProposals counts.
-func proposedItems(db *gorm.DB, batch uuid.UUID, filter models.ItemFilter, limit int) ([]models.BatchItem, error) {
-	return models.BatchItems(models.StillProposed(db), batch, filter, limit)
 }
 
 // ProposingBatch is a batch with those of its proposals that wait.
@@ -38,9 +26,8 @@ func proposingBatchIDs(db *gorm.DB) *gorm.DB {
 	return models.StillProposed(db.Model(&models.BatchItem{})).Select("batch_id")
 }
 
-func proposingBatches(db *gorm.DB, limit int) ([]ProposingBatch, error) {
-	var batches []models.Batch
-	err := db.Where("id IN (?)", proposingBatchIDs(db)).Order("id").Limit(limit).Find(&batches).Error
+func proposingBatches(db *gorm.DB) ([]ProposingBatch, error) {
+	batches, err := models.All[models.Batch](db.Where("id IN (?)", proposingBatchIDs(db)).Order("id").Limit(mostPendingListed))
 	proposing := make([]ProposingBatch, len(batches))
 	for i, batch := range batches {
 		proposing[i].Batch = batch
@@ -55,7 +42,7 @@ func proposingBatches(db *gorm.DB, limit int) ([]ProposingBatch, error) {
 type Batch struct {
 	models.Batch
 	Tally models.ItemTally
-	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some.
+	// Proposals counts the items whose proposals wait, and Decisions are the batches that decided some, newest first.
 	Proposals models.ItemTally
 	Decisions []models.Batch
 	Filter    models.ItemFilter
@@ -70,7 +57,7 @@ func (r *Reader) Batches(ctx context.Context, viewer rules.UserID, after uuid.UU
 
 // Batch lists the items that the filter selects, or only those of them whose proposals wait.
 func (r *Reader) Batch(ctx context.Context, id uuid.UUID, filter models.ItemFilter, proposed bool) (batch Batch, err error) {
-	db, items := r.db.WithContext(ctx), models.BatchItems
+	db := r.db.WithContext(ctx)
 	if batch.Batch, err = models.BatchByID(db, id); err != nil {
 		return batch, err
 	}
@@ -80,13 +67,14 @@ func (r *Reader) Batch(ctx context.Context, id uuid.UUID, filter models.ItemFilt
 	if batch.Proposals, err = tallyProposals(db, id); err != nil {
 		return batch, err
 	}
+	items := db
 	if proposed {
-		items = proposedItems
-		if batch.Decisions, err = decisionsOn(db, id); err != nil {
+		items = models.StillProposed(db)
+		if err := db.Where("source_id = ?", id).Order("id DESC").Find(&batch.Decisions).Error; err != nil {
 			return batch, err
 		}
 	}
 	batch.Filter = filter
-	batch.Items, err = pageOf(items(db, id, filter, PageSize+1))
+	batch.Items, err = pageOf(models.BatchItems(items, id, filter, PageSize+1))
 	return batch, err
 }

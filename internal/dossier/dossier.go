@@ -90,7 +90,5 @@ func pageOf[Row any](rows []Row, err error) (Page[Row], error) {
 }
 
 func findPage[Row any](query *gorm.DB) (Page[Row], error) {
-	var rows []Row
-	err := query.Limit(PageSize + 1).Find(&rows).Error
-	return pageOf(rows, err)
+	return pageOf(models.All[Row](query.Limit(PageSize + 1)))
 }

@@ -12,16 +12,19 @@ import (
 
 const importsListed = 20
 
+// Imports returns a person's newest.
 func (r *Reader) Imports(ctx context.Context, author rules.UserID) ([]importer.Import, error) {
-	return importer.By(r.db.WithContext(ctx), author, importsListed)
+	return models.All[importer.Import](r.db.WithContext(ctx).Where("author_id = ?", author).Order("created_at DESC, id DESC").Limit(importsListed))
 }
 
 func (r *Reader) Import(ctx context.Context, id uuid.UUID) (importer.Import, error) {
 	return importer.ByID(r.db.WithContext(ctx), id)
 }
 
+// ImportProblems returns the next of a kind below a line.
 func (r *Reader) ImportProblems(ctx context.Context, id uuid.UUID, kind importer.ProblemKind, afterLine, limit int) ([]importer.ImportProblem, error) {
-	return importer.Problems(r.db.WithContext(ctx), id, kind, afterLine, limit)
+	return models.All[importer.ImportProblem](r.db.WithContext(ctx).
+		Where("import_id = ? AND kind = ? AND line > ?", id, kind, afterLine).Order("line").Limit(limit))
 }
 
 // Quarantine returns every open report, and those that were settled last.

@@ -2,7 +2,6 @@ package dossier
 
 import (
 	"context"
-	"errors"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -34,20 +33,12 @@ func (r *Reader) Outage(ctx context.Context, id int64) (shown Outage, err error)
 	if shown.Owners, err = r.PossibleOwners(ctx); err != nil {
 		return shown, err
 	}
-	shown.Pause, err = optional(models.PauseInForce(db, models.Target{Scope: models.ScopeDestination, Name: shown.Destination}))
+	shown.Pause, err = models.Optional(models.PauseInForce(db, models.Target{Scope: models.ScopeDestination, Name: shown.Destination}))
 	return shown, err
 }
 
-// optional gives nil for a record that does not exist.
-func optional[Record any](record Record, err error) (*Record, error) {
-	if errors.Is(err, models.ErrNotFound) {
-		return nil, nil //nolint:nilnil // The callers' fields say what nil means.
-	}
-	return &record, err
-}
-
 func (r *Reader) RecentPauses(ctx context.Context) ([]models.Pause, error) {
-	return models.RecentPauses(r.db.WithContext(ctx), recentPauses)
+	return models.All[models.Pause](r.db.WithContext(ctx).Order("id DESC").Limit(recentPauses))
 }
 
 func (r *Reader) Restore(ctx context.Context) (models.RestoreTally, error) {
@@ -63,24 +54,22 @@ type CallbackList struct {
 // FailedCallbacks returns those that are still tried, and those that no longer are.
 func (r *Reader) FailedCallbacks(ctx context.Context) (failing, stopped CallbackList, err error) {
 	db := r.db.WithContext(ctx)
-	if failing.Newest, failing.Count, err = failedCallbacks(db, models.CallbackWaiting, mostCallbacksListed); err == nil {
-		stopped.Newest, stopped.Count, err = failedCallbacks(db, models.CallbackStopped, mostCallbacksListed)
+	if failing, err = failedCallbacks(db, models.CallbackWaiting); err == nil {
+		stopped, err = failedCallbacks(db, models.CallbackStopped)
 	}
 	return failing, stopped, err
 }
 
-// CallbacksOf returns an operation's callbacks, oldest first.
-func CallbacksOf(db *gorm.DB, operation uuid.UUID) ([]models.Callback, error) {
-	var callbacks []models.Callback
-	err := db.Where("operation_id = ?", operation).Order("seq").Find(&callbacks).Error
-	return callbacks, err
+// Callbacks returns an operation's, oldest first.
+func (r *Reader) Callbacks(ctx context.Context, operation uuid.UUID) ([]models.Callback, error) {
+	return models.All[models.Callback](r.db.WithContext(ctx).Where("operation_id = ?", operation).Order("seq"))
 }
 
 // failedCallbacks returns the newest of those in a status whose last try failed, and how many there are.
-func failedCallbacks(db *gorm.DB, status models.CallbackStatus, limit int) (callbacks []models.Callback, count int64, err error) {
+func failedCallbacks(db *gorm.DB, status models.CallbackStatus) (list CallbackList, err error) {
 	failed := db.Model(&models.Callback{}).Where("failure <> '' AND status = ?", status).Session(&gorm.Session{})
-	if err = failed.Count(&count).Error; err == nil {
-		err = failed.Preload("Operation").Order("created_at DESC").Limit(limit).Find(&callbacks).Error
+	if err = failed.Count(&list.Count).Error; err == nil {
+		err = failed.Preload("Operation").Order("created_at DESC").Limit(mostCallbacksListed).Find(&list.Newest).Error
 	}
-	return callbacks, count, err
+	return list, err
 }

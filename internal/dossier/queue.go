@@ -8,16 +8,12 @@ import (
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/inbox/decide"
-	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
-const (
-	// mostCounted keeps a list that has to be counted row by row from costing more as it grows.
-	// Closed work has no end, and is seldom selected whole.
-	mostCounted, mostCountedOfClosed   = 10_000, 1000
-	mostPendingListed, mostEndedListed = 200, 20
-)
+// mostCounted keeps a list that has to be counted row by row from costing more as it grows.
+// Closed work has no end, and is seldom selected whole.
+const mostCounted, mostCountedOfClosed = 10_000, 1000
 
 // Queue is one page of a list of operations, with all that its filters offer.
 type Queue struct {
@@ -43,7 +39,8 @@ func (r *Reader) Queue(ctx context.Context, filter models.Filter, after models.C
 	if queue.Rows, queue.Next, err = models.ListOperations(db, filter, after, PageSize); err != nil {
 		return queue, err
 	}
-	if queue.Owed, err = models.CountOwed(db); err != nil {
+	// This reads an index that holds nothing else, so its cost does not grow with closed work.
+	if queue.Owed, err = models.Count(models.Filter{Tab: models.TabOwed}.Apply(db)); err != nil {
 		return queue, err
 	}
 	users, counts, err := r.Workload(ctx)
@@ -62,8 +59,7 @@ func (r *Reader) Queue(ctx context.Context, filter models.Filter, after models.C
 	if len(queue.Rows) > 0 || filter.Search != "" {
 		return queue, nil
 	}
-	used, err := models.AnyOperation(db)
-	queue.Unused = !used
+	err = db.Raw("SELECT NOT EXISTS (SELECT FROM operations)").Scan(&queue.Unused).Error
 	return queue, err
 }
 
@@ -112,12 +108,4 @@ func (r *Reader) Rows(ctx context.Context, token models.Token, filter models.Fil
 
 func (r *Reader) Operation(ctx context.Context, id uuid.UUID) (models.Operation, error) {
 	return models.OperationByID(r.db.WithContext(ctx), id)
-}
-
-func (r *Reader) Callbacks(ctx context.Context, operation uuid.UUID) ([]models.Callback, error) {
-	return CallbacksOf(r.db.WithContext(ctx), operation)
-}
-
-func (r *Reader) Approvals(ctx context.Context, viewer rules.Actor) (Approvals, error) {
-	return ApprovalsFor(r.db.WithContext(ctx), viewer, mostPendingListed, mostEndedListed)
 }

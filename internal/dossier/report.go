@@ -31,9 +31,8 @@ func (r *Reader) Decisions(ctx context.Context, about string, before int64) (Pag
 }
 
 // EndedPauses are offered as periods to reconcile.
-func (r *Reader) EndedPauses(ctx context.Context) (pauses []models.Pause, err error) {
-	err = r.db.WithContext(ctx).Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(PageSize).Find(&pauses).Error
-	return pauses, err
+func (r *Reader) EndedPauses(ctx context.Context) ([]models.Pause, error) {
+	return models.All[models.Pause](r.db.WithContext(ctx).Where("resumed_at IS NOT NULL").Order("resumed_at DESC").Limit(PageSize))
 }
 
 // Reconciled is a result, with the page of its rows that follows the row After.
@@ -52,7 +51,7 @@ type Reconciled struct {
 func (r *Reader) Reconciled(ctx context.Context, run reconcile.Reconciliation, filter reconcile.RowFilter, after int64) (result Reconciled, err error) {
 	db := r.db.WithContext(ctx)
 	result = Reconciled{Reconciliation: run, Filter: filter, After: after}
-	if result.Next, err = optional(reconcile.RunAfter(db, run.ID)); err != nil {
+	if result.Next, err = models.Optional(reconcile.RunAfter(db, run.ID)); err != nil {
 		return result, err
 	}
 	if result.Tally, err = reconcile.TallyRows(db, run.ID); err != nil {

@@ -86,7 +86,7 @@ func TestAManualUndoNeedsItsTwoNamedApproversAndEvidence(t *testing.T) {
 		awaiting, err := dossier.CountProposalsAwaiting(d.DB, user.Actor())
 		require.NoError(t, err)
 		require.Equal(t, want, awaiting, user.Name)
-		lists, err := dossier.ApprovalsFor(d.DB, user.Actor(), 10, 10)
+		lists, err := dossier.New(d.DB, nil, nil).Approvals(t.Context(), user.Actor())
 		require.NoError(t, err)
 		require.Len(t, lists.Mine, int(want))
 		require.Len(t, lists.Others, int(1-want))

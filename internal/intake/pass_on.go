@@ -10,39 +10,25 @@ import (
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
-	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
 const passedOn = "Nothing is wrong with it. It waits for a replica with the current settings, which takes it in by itself."
 
-var theInbox = rules.Actor{Name: "the inbox"}
-
 // PassOn keeps a report for another replica to read, since the settings say what its replies mean.
 // The quarantine's limit does not hold, because nobody has to act. Until it is read, nothing is sent where it may have paid.
-func (q *Quarantine) PassOn(ctx context.Context, token models.Token, message Message) (id uuid.UUID, err error) {
-	err = q.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if id, err = q.countRedelivery(tx, token, message.digest()); !errors.Is(err, models.ErrNotFound) {
-			return err
-		}
-		id = models.NewID()
-		report := models.QuarantinedReport{
-			ID: id, TokenID: token.ID, Format: message.Format, Digest: message.digest(), Fault: passedOn, FirstAt: q.now(),
-			KeyDigest: models.DigestOfKey(message.text("key")), UnreadFor: new(message.text("destination")),
-		}
-		if err := models.InsertQuarantined(tx, report, message.fitToKeep()); err != nil {
-			return err
-		}
-		return q.queue.Add(tx, jobs.TakeInReport{Report: id}, jobs.DefaultLane, q.now())
+func (q *Quarantine) PassOn(ctx context.Context, token models.Token, message Message) (uuid.UUID, error) {
+	return q.keep(ctx, token, message, func(tx *gorm.DB, report *models.QuarantinedReport) error {
+		report.Fault, report.UnreadFor = passedOn, new(message.text("destination"))
+		return q.queue.Add(tx, jobs.TakeInReport{Report: report.ID}, jobs.DefaultLane, q.now())
 	})
-	return id, err
 }
 
 // TakeIn delivers a report that was passed on, as the workflow's own word. One that cannot be read stays for people.
 func (q *Quarantine) TakeIn(ctx context.Context, id uuid.UUID, deliver Deliver) error {
 	var token models.Token
 	var message Message
-	err := q.close(ctx, id, theInbox, models.AuditQuarantineResubmitted, func(tx *gorm.DB, report *models.QuarantinedReport) (err error) {
+	err := q.close(ctx, id, models.TheInbox, models.AuditQuarantineResubmitted, func(tx *gorm.DB, report *models.QuarantinedReport) (err error) {
 		token, message.Format = report.Token, report.Format
 		if message.Body, err = models.QuarantinedBytes(tx, id); err != nil {
 			return err
@@ -72,7 +58,8 @@ func (q *Quarantine) TakeIn(ctx context.Context, id uuid.UUID, deliver Deliver) 
 	case !unreadable:
 		return err
 	}
-	if err := leaveToPeople(q.db.WithContext(ctx), id, forEveryone(fault)); err != nil {
+	leftToPeople := map[string]any{"fault": forEveryone(fault), "unread_for": nil}
+	if err := q.db.WithContext(ctx).Model(&models.QuarantinedReport{ID: id}).Updates(leftToPeople).Error; err != nil {
 		return err
 	}
 	return q.inbox.NoteUnreadable(ctx, token, message.text("key"), id)

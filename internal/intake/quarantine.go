@@ -41,25 +41,15 @@ func NewQuarantine(db *gorm.DB, to *inbox.Inbox, queue *jobs.Queue, now func() t
 }
 
 // Keep holds a message for people, without its credentials. One that is open already is counted instead.
-func (q *Quarantine) Keep(ctx context.Context, token models.Token, message Message, fault *inbox.FieldError) (id uuid.UUID, err error) {
+func (q *Quarantine) Keep(ctx context.Context, token models.Token, message Message, fault *inbox.FieldError) (uuid.UUID, error) {
 	message = message.asMeant()
-	digest := message.digest()
-	err = q.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if id, err = q.countRedelivery(tx, token, digest); !errors.Is(err, models.ErrNotFound) {
-			return err
-		}
+	id, err := q.keep(ctx, token, message, func(tx *gorm.DB, report *models.QuarantinedReport) error {
+		report.Fault = forEveryone(fault)
 		open, err := models.CountQuarantined(tx.Where("token_id = ?", token.ID))
-		if err != nil {
-			return err
-		}
 		if open >= MostOpenPerToken {
 			return ErrFull
 		}
-		id = models.NewID()
-		return models.InsertQuarantined(tx, models.QuarantinedReport{
-			ID: id, TokenID: token.ID, Format: message.Format, Digest: digest, Fault: forEveryone(fault), FirstAt: q.now(),
-			KeyDigest: models.DigestOfKey(message.text("key")),
-		}, message.fitToKeep())
+		return err
 	})
 	if err != nil {
 		return id, err
@@ -67,14 +57,29 @@ func (q *Quarantine) Keep(ctx context.Context, token models.Token, message Messa
 	return id, q.inbox.NoteUnreadable(ctx, token, message.text("key"), id)
 }
 
-func (m Message) digest() string { return fmt.Sprintf("%s:%x", m.Format, sha256.Sum256(m.Body)) }
-
-// countRedelivery returns models.ErrNotFound for a message that is not open, and keeps others from adding it meanwhile.
-func (q *Quarantine) countRedelivery(tx *gorm.DB, token models.Token, digest string) (uuid.UUID, error) {
-	if err := models.LockNames(tx, []string{fmt.Sprintf("\x00quarantine\x00%d", token.ID)}); err != nil {
-		return uuid.Nil, err
+// keep counts one more delivery of a message that is open under the token. Any other it saves, once admit has completed its report.
+func (q *Quarantine) keep(ctx context.Context, token models.Token, message Message, admit func(*gorm.DB, *models.QuarantinedReport) error) (uuid.UUID, error) {
+	report := models.QuarantinedReport{
+		ID: models.NewID(), TokenID: token.ID, Format: message.Format, FirstAt: q.now(),
+		Digest: fmt.Sprintf("%s:%x", message.Format, sha256.Sum256(message.Body)), KeyDigest: models.DigestOfKey(message.text("key")),
 	}
-	return countRedelivery(tx, token.ID, digest, q.now())
+	err := q.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		// Nobody else may add the message meanwhile.
+		if err := models.LockNames(tx, []string{fmt.Sprintf("\x00quarantine\x00%d", token.ID)}); err != nil {
+			return err
+		}
+		known, err := models.One[struct{ ID uuid.UUID }](tx.Raw(`UPDATE quarantined_reports SET deliveries = deliveries + 1, last_at = ?
+			WHERE token_id = ? AND digest = ? AND closed_at IS NULL RETURNING id`, q.now(), token.ID, report.Digest))
+		if !errors.Is(err, models.ErrNotFound) {
+			report.ID = known.ID
+			return err
+		}
+		if err := admit(tx, &report); err != nil {
+			return err
+		}
+		return models.InsertQuarantined(tx, report, message.fitToKeep())
+	})
+	return report.ID, err
 }
 
 // forEveryone words a fault for every role to see. What a garbled message has for a field's name can be any part of it.

@@ -78,12 +78,7 @@ func (q *Quarantine) Exclude(ctx context.Context, id uuid.UUID, by rules.Actor, 
 // close refuses a second person instead of having them wait, since two corrections could make two operations.
 func (q *Quarantine) close(ctx context.Context, id uuid.UUID, by rules.Actor, action models.AuditAction, settle func(*gorm.DB, *models.QuarantinedReport) error) error {
 	return q.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		if held, err := tryLockQuarantined(tx, id); err != nil {
-			return err
-		} else if !held {
-			return ErrSettled
-		}
-		report, err := models.QuarantinedByID(tx, id)
+		report, err := holdOpen(tx, id)
 		if err != nil {
 			return err
 		}

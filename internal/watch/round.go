@@ -38,8 +38,9 @@ type round struct {
 	notBefore time.Time
 }
 
+// goOn ends quietly for a job that another has replaced.
 func (w *watcher) goOn(ctx context.Context, job jobs.WatchRound) error {
-	row, err := watchRoundOf(w.db.WithContext(ctx), job.Job)
+	row, err := models.One[models.WatchRound](w.db.WithContext(ctx).Where("job = ?", job.Job))
 	if err == nil {
 		err = (&round{watcher: w, row: row, job: job.Job}).run(ctx)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
@@ -43,7 +44,9 @@ func (r *round) enrol(ctx context.Context) error {
 		rows = append(rows, r.rowsOf(operation, finished[operation.ID])...)
 		mark.ClosedAt, mark.Operation = *operation.ClosedAt, operation.ID
 	}
-	return r.save(ctx, func(tx *gorm.DB) error { return watchEffects(tx, rows) })
+	return r.save(ctx, func(tx *gorm.DB) error {
+		return tx.Clauses(clause.OnConflict{DoNothing: true}).CreateInBatches(rows, operationsPerStep).Error
+	})
 }
 
 func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) (rows []watchedEffect) {
@@ -66,7 +69,7 @@ func (r *round) rowsOf(operation models.Operation, effects []rules.KnownEffect) 
 func (r *round) plan(ctx context.Context) error {
 	return r.save(ctx, func(tx *gorm.DB) (err error) {
 		r.row.Bookmark.Enrolled = true
-		if r.row.Watched, err = countWatched(tx, r.row.Destination); err != nil || r.lister == nil {
+		if r.row.Watched, err = models.Count(watchedAt(tx, r.row.Destination).Distinct("operation_id")); err != nil || r.lister == nil {
 			return err
 		}
 		r.row.Bookmark.Periods, err = watchedPeriods(tx, r.row.Destination, longestListedGap)

@@ -39,23 +39,11 @@ func dropOutdatedEffects(db *gorm.DB, destination string, closedAfter time.Time)
 }
 
 // unwatchedOperations returns the next that closed with an effect, after the bookmark's, and have no row yet.
-func unwatchedOperations(db *gorm.DB, destination string, after models.WatchBookmark, limit int) (operations []models.Operation, err error) {
-	err = db.Where("closed_at IS NOT NULL AND (closed_at, id) > (?, ?)", after.ClosedAt, after.Operation).
+func unwatchedOperations(db *gorm.DB, destination string, after models.WatchBookmark, limit int) ([]models.Operation, error) {
+	return models.All[models.Operation](db.Where("closed_at IS NOT NULL AND (closed_at, id) > (?, ?)", after.ClosedAt, after.Operation).
 		Where("destination = ? AND compensator = '' AND outcome IN ?", destination, []rules.Outcome{rules.Applied, rules.Mismatch}).
 		Where("NOT EXISTS (SELECT FROM watched_effects WHERE operation_id = operations.id)").
-		Order("closed_at, id").Limit(limit).Find(&operations).Error
-	return operations, err
-}
-
-// watchEffects adds them.
-func watchEffects(tx *gorm.DB, effects []watchedEffect) error {
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).CreateInBatches(effects, operationsPerStep).Error
-}
-
-// countWatched returns how many operations have an effect that is watched.
-func countWatched(db *gorm.DB, destination string) (count int64, err error) {
-	err = watchedAt(db, destination).Distinct("operation_id").Count(&count).Error
-	return count, err
+		Order("closed_at, id").Limit(limit))
 }
 
 // watchedPeriods returns the periods in which the watched effects were made. A longer gap between two effects is left out.
@@ -123,11 +111,6 @@ func lockWatchRound(tx *gorm.DB, destination string) (models.WatchRound, error) 
 		return models.WatchRound{}, err
 	}
 	return models.One[models.WatchRound](tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Where("destination = ?", destination))
-}
-
-// watchRoundOf returns ErrNotFound for a job that another has replaced.
-func watchRoundOf(db *gorm.DB, job uuid.UUID) (models.WatchRound, error) {
-	return models.One[models.WatchRound](db.Where("job = ?", job))
 }
 
 // endOfLine is when the jobs that wait for a turn at the destination will have had it. It is past, or zero, if none waits.

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -60,16 +59,6 @@ func open(fields sheet.Fields, file io.ReaderAt, size int64, choice sheet.Choice
 		return nil, sheet.Error("the file has no rows below its header")
 	}
 	return table, err
-}
-
-// RowsOfUpload takes what Open returned for a new file. One that raises a question is kept, with no rows yet.
-func RowsOfUpload(table *sheet.Sheet, err error) (int, error) {
-	if _, asks := errors.AsType[*sheet.Question](err); asks {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	return table.Count, nil
 }
 
 // Guess is fields.Guess, except that a known export's columns mean what their maker means by them.

@@ -132,24 +132,6 @@ func ByID(db *gorm.DB, id uuid.UUID) (Import, error) {
 	return models.One[Import](db.Where("id = ?", id))
 }
 
-// By returns a person's newest imports.
-func By(db *gorm.DB, author rules.UserID, limit int) (imports []Import, err error) {
-	err = db.Where("author_id = ?", author).Order("created_at DESC, id DESC").Limit(limit).Find(&imports).Error
-	return imports, err
-}
-
-// idleImports returns those that still have their file and have not changed since the time.
-func idleImports(db *gorm.DB, since time.Time) (imports []Import, err error) {
-	err = db.Where("changed_at < ? AND id IN (SELECT id FROM uploads)", since).Find(&imports).Error
-	return imports, err
-}
-
-// Problems returns the next problems of a kind below a line.
-func Problems(db *gorm.DB, id uuid.UUID, kind ProblemKind, afterLine, limit int) (problems []ImportProblem, err error) {
-	err = db.Where("import_id = ? AND kind = ? AND line > ?", id, kind, afterLine).Order("line").Limit(limit).Find(&problems).Error
-	return problems, err
-}
-
 // deleteImportProblems clears the way for another pass over the rows.
 func deleteImportProblems(tx *gorm.DB, id uuid.UUID) error {
 	return tx.Where("import_id = ?", id).Delete(&ImportProblem{}).Error

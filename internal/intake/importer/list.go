@@ -77,11 +77,7 @@ func (l *List) After(line int) iter.Seq2[Item, error] {
 				yield(Item{}, err)
 				return
 			}
-			if source.Line <= line {
-				continue
-			}
-			item := l.read(source)
-			if !yield(item, nil) {
+			if source.Line > line && !yield(l.read(source), nil) {
 				return
 			}
 		}

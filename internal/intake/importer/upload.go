@@ -24,9 +24,7 @@ var Roles = []rules.Role{rules.Support, rules.Approver}
 
 // Upload keeps a file that can be read, perhaps after a question. What is wrong with one that cannot is a sheet.Error.
 func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, content []byte) (Import, error) {
-	rows, err := InTurn(ctx, func() (int, error) {
-		return RowsOfUpload(Open(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
-	})
+	rows, err := RowsOfUpload(ctx, content, Open)
 	if err != nil {
 		return Import{}, err
 	}
@@ -50,10 +48,24 @@ func (s *Service) Table(ctx context.Context, upload Import, choice sheet.Choice)
 	return OpenUpload(ctx, s.db, upload.ID, choice, Open)
 }
 
-// OpenUpload reads a kept file in its turn, by Open or OpenList. It returns jobs.ErrChanged if the file is gone.
-func OpenUpload(
-	ctx context.Context, db *gorm.DB, id uuid.UUID, choice sheet.Choice, open func(io.ReaderAt, int64, sheet.Choice) (*sheet.Sheet, error),
-) (*sheet.Sheet, error) {
+// Opener is Open or OpenList.
+type Opener func(io.ReaderAt, int64, sheet.Choice) (*sheet.Sheet, error)
+
+// RowsOfUpload counts a new file's rows in its turn. One that raises a question is kept, with no rows yet.
+func RowsOfUpload(ctx context.Context, content []byte, open Opener) (int, error) {
+	return InTurn(ctx, func() (int, error) {
+		table, err := open(bytes.NewReader(content), int64(len(content)), sheet.Choice{})
+		if _, asks := errors.AsType[*sheet.Question](err); asks {
+			return 0, nil
+		} else if err != nil {
+			return 0, err
+		}
+		return table.Count, nil
+	})
+}
+
+// OpenUpload reads a kept file in its turn. It returns jobs.ErrChanged if the file is gone.
+func OpenUpload(ctx context.Context, db *gorm.DB, id uuid.UUID, choice sheet.Choice, open Opener) (*sheet.Sheet, error) {
 	return InTurn(ctx, func() (*sheet.Sheet, error) {
 		content, err := models.UploadBytes(db.WithContext(ctx), id)
 		if errors.Is(err, models.ErrNotFound) {
@@ -148,7 +160,7 @@ func (s *Service) save(tx *gorm.DB, upload *Import) error {
 
 // expire spares a running import for much longer, since it is idle only while the inbox is down.
 func (s *Service) expire(ctx context.Context, _ jobs.ExpireImports) error {
-	idle, err := idleImports(s.db.WithContext(ctx), s.now().Add(-idleLife))
+	idle, err := models.All[Import](s.db.WithContext(ctx).Where("changed_at < ? AND id IN (SELECT id FROM uploads)", s.now().Add(-idleLife)))
 	for _, upload := range idle {
 		if upload.Status != Running || s.now().Sub(upload.ChangedAt) > 30*idleLife {
 			err = errors.Join(err, s.Cancel(ctx, upload, models.TheInbox))

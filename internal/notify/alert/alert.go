@@ -37,8 +37,7 @@ type Service struct {
 
 // New returns a service that works through the queue.
 func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox, queue *jobs.Queue, baseURL *url.URL, now func() time.Time) *Service {
-	var none destination.Secrets
-	s := &Service{db: db, config: config, inbox: inbox, queue: queue, baseURL: baseURL, clock: now, wire: destination.NewWire(timeout, none)}
+	s := &Service{db: db, config: config, inbox: inbox, queue: queue, baseURL: baseURL, clock: now, wire: destination.NewWire(timeout, destination.Secrets{})}
 	jobs.Handle(queue, s.gather)
 	jobs.Handle(queue, s.deliverDue)
 	jobs.Handle(queue, s.prune)
@@ -51,7 +50,10 @@ func (s *Service) now() time.Time { return s.clock().UTC().Truncate(time.Microse
 
 func (s *Service) link(path string) string { return s.baseURL.JoinPath(path).String() }
 
+// prune spares the alerts by which an outage's messages are still counted. A notice that went into an alert goes with it.
 func (s *Service) prune(ctx context.Context, _ jobs.PruneAlerts) error {
 	db := s.db.WithContext(ctx)
-	return errors.Join(pruneAlerts(db, s.now().Add(-keepAlerts)), pruneNotices(db, s.now().Add(-keepNotices)))
+	return errors.Join(
+		db.Exec("DELETE FROM alerts WHERE created_at < ? AND status <> 'waiting' AND NOT ("+awaitsSummary+")", s.now().Add(-keepAlerts)).Error,
+		db.Exec("DELETE FROM notices WHERE gathered AND alert_id IS NULL AND at < ?", s.now().Add(-keepNotices)).Error)
 }

@@ -18,47 +18,32 @@ const mostNamed = 5
 
 var errOutdated = errors.New("the alert is no longer true")
 
-var headings = map[models.NoticeKind]string{
-	models.NoticeNeedsPerson:      "Needs a person",
-	models.NoticeAssigned:         "Assigned to you",
-	models.NoticeLimitReached:     "Retry limit reached",
-	models.NoticeReopened:         "Reopened",
-	models.NoticeOwed:             "Still owed",
-	models.NoticeOverturned:       "Reopened by new evidence",
-	models.NoticeApprovalNeeded:   "Approval needed",
-	models.NoticeApprovalReminder: "Approval still needed",
-	models.NoticeLapsed:           "Proposal lapsed",
-	models.NoticeEscalated:        "Escalated",
-	models.NoticeOverdue:          "Overdue",
-	models.NoticeProtectionEnds:   "Duplicate protection ends soon",
-	models.NoticeWaitOver:         "The wait is over",
-	models.NoticePaused:           "Paused",
-	models.NoticeSuspended:        "Sends suspended",
-	models.NoticeSilent:           "Silent workflow",
-	models.NoticeWatchFailing:     "Watch failing",
-	models.NoticeOutage:           "Outage",
-	NoticeOutageOver:              "Outage over",
-	models.NoticeRestoreSuspected: "Nothing is sent: was data lost?",
-	models.NoticeSettingsReverted: "Earlier settings are back",
-	models.NoticeReplicaUnfit:     "A replica sends nothing",
-	NoticeTest:                    "Test alert",
-	NoticeRouteWorks:              "Alerts arrive here again",
-}
-
-var explanations = map[models.NoticeKind]string{
-	models.NoticeNeedsPerson:      "The inbox will not move this on by itself.",
-	models.NoticeAssigned:         "This was handed to you, and it needs a person.",
-	models.NoticeLimitReached:     "The inbox has stopped retrying. A person must decide what happens next.",
-	models.NoticeReopened:         "This was closed, and is open again.",
-	models.NoticeOwed:             "A wrong result was undone. What was asked for is still owed, unless it was paid in another way. Ask to send it, or reopen the operation and exclude it if it is settled.",
-	models.NoticeOverturned:       "This was excluded or declined, and the provider's evidence has changed since. If its outcome is applied, it took effect after all: do not do it again by hand.",
-	models.NoticeApprovalNeeded:   "A proposal waits for an approver.",
-	models.NoticeApprovalReminder: "A proposal still waits for an approver. It lapses 7 days after it was made.",
-	models.NoticeLapsed:           "A proposal ended without a decision, and what it asked for was not done.",
-	models.NoticeEscalated:        "This is still open, and its time is running out.",
-	models.NoticeOverdue:          "This has been open for longer than its workflow allows.",
-	models.NoticeProtectionEnds:   "The provider will soon forget the idempotency key. After that, a resend could take effect twice.",
-	models.NoticeWaitOver:         "The date that its owner was waiting for has come.",
+// kinds words each kind of alert. Only those about operations have a fixed explanation.
+var kinds = map[models.NoticeKind]struct{ heading, explanation string }{
+	models.NoticeNeedsPerson:      {"Needs a person", "The inbox will not move this on by itself."},
+	models.NoticeAssigned:         {"Assigned to you", "This was handed to you, and it needs a person."},
+	models.NoticeLimitReached:     {"Retry limit reached", "The inbox has stopped retrying. A person must decide what happens next."},
+	models.NoticeReopened:         {"Reopened", "This was closed, and is open again."},
+	models.NoticeOwed:             {"Still owed", "A wrong result was undone. What was asked for is still owed, unless it was paid in another way. Ask to send it, or reopen the operation and exclude it if it is settled."},
+	models.NoticeOverturned:       {"Reopened by new evidence", "This was excluded or declined, and the provider's evidence has changed since. If its outcome is applied, it took effect after all: do not do it again by hand."},
+	models.NoticeApprovalNeeded:   {"Approval needed", "A proposal waits for an approver."},
+	models.NoticeApprovalReminder: {"Approval still needed", "A proposal still waits for an approver. It lapses 7 days after it was made."},
+	models.NoticeLapsed:           {"Proposal lapsed", "A proposal ended without a decision, and what it asked for was not done."},
+	models.NoticeEscalated:        {"Escalated", "This is still open, and its time is running out."},
+	models.NoticeOverdue:          {"Overdue", "This has been open for longer than its workflow allows."},
+	models.NoticeProtectionEnds:   {"Duplicate protection ends soon", "The provider will soon forget the idempotency key. After that, a resend could take effect twice."},
+	models.NoticeWaitOver:         {"The wait is over", "The date that its owner was waiting for has come."},
+	models.NoticePaused:           {heading: "Paused"},
+	models.NoticeSuspended:        {heading: "Sends suspended"},
+	models.NoticeSilent:           {heading: "Silent workflow"},
+	models.NoticeWatchFailing:     {heading: "Watch failing"},
+	models.NoticeOutage:           {heading: "Outage"},
+	NoticeOutageOver:              {heading: "Outage over"},
+	models.NoticeRestoreSuspected: {heading: "Nothing is sent: was data lost?"},
+	models.NoticeSettingsReverted: {heading: "Earlier settings are back"},
+	models.NoticeReplicaUnfit:     {heading: "A replica sends nothing"},
+	NoticeTest:                    {heading: "Test alert"},
+	NoticeRouteWorks:              {heading: "Alerts arrive here again"},
 }
 
 // draft is a message being written from how things stand now.
@@ -73,7 +58,7 @@ type draft struct {
 func blank(alert Alert) message {
 	return message{
 		ID: "msg_" + alert.ID.String(), Kind: alert.Kind, CreatedAt: alert.CreatedAt.UTC(), To: alert.Recipients,
-		Subject: headings[alert.Kind], Workflows: []string{}, Operations: []record{},
+		Subject: kinds[alert.Kind].heading, Workflows: []string{}, Operations: []record{},
 	}
 }
 
@@ -164,7 +149,7 @@ func (d *draft) tellOfOperations(notices []models.Notice) error {
 		}
 		d.name(operation, path)
 	}
-	d.say("%s", explanations[d.Kind])
+	d.say("%s", kinds[d.Kind].explanation)
 	if d.Count = len(notices); d.Count == 1 {
 		if d.Kind == models.NoticeNeedsPerson && operation.OwnerID == nil {
 			d.say("Nobody owns it yet.")

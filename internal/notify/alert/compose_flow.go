@@ -49,7 +49,7 @@ func (d *draft) countNews(notices []models.Notice) {
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-		heading := headings[kind]
+		heading := kinds[kind].heading
 		if kind == models.NoticeAssigned {
 			heading = "Handed over"
 		}

@@ -50,10 +50,10 @@ func (s *Service) gather(ctx context.Context, _ jobs.GatherNotices) error {
 			return err
 		}
 		if len(s.config.Alerts.Routes) == 0 {
-			if err := abandonAlerts(tx); err != nil {
+			if err := tx.Exec("UPDATE alerts SET status = 'abandoned' WHERE status = 'waiting'").Error; err != nil {
 				return err
 			}
-			return discardNotices(tx, now)
+			return tx.Exec("UPDATE notices SET gathered = true WHERE NOT gathered AND at <= ?", now).Error
 		}
 		if err := s.raiseAlerts(tx, now); err != nil {
 			return err
@@ -141,16 +141,22 @@ func (b *bundle) raise(tx *gorm.DB, alert Alert, now time.Time) error {
 	return b.file(tx, &id)
 }
 
+// file marks the notices as gathered into an alert, or into none if that is nil.
 func (b *bundle) file(tx *gorm.DB, alert *uuid.UUID) error {
 	ids := make([]int64, len(b.notices))
 	for i, notice := range b.notices {
 		ids[i] = notice.ID
 	}
-	return fileNotices(tx, ids, alert)
+	for part := range slices.Chunk(ids, noticesPerStatement) {
+		if err := tx.Exec("UPDATE notices SET gathered = true, alert_id = ? WHERE id IN ?", alert, part).Error; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func add(tx *gorm.DB, alert Alert, now time.Time) (uuid.UUID, error) {
 	alert.ID, alert.CreatedAt, alert.NextAt, alert.Status = models.NewID(), now, now, Waiting
-	alert.Recipients, alert.Subject = append([]string{}, alert.Recipients...), headings[alert.Kind]
+	alert.Recipients, alert.Subject = append([]string{}, alert.Recipients...), kinds[alert.Kind].heading
 	return alert.ID, tx.Create(&alert).Error
 }

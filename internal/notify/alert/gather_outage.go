@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -63,10 +64,7 @@ func sumUpOutages(tx *gorm.DB, people audience, now time.Time) error {
 		if err != nil {
 			return err
 		}
-		var emails []string
-		for _, alert := range earlier {
-			emails = append(emails, alert.Recipients...)
-		}
+		emails := slices.Collect(maps.Keys(timesTold(earlier)))
 		if _, err := add(tx, Alert{Kind: NoticeOutageOver, OutageID: &id, Recipients: people.enabled(emails)}, now); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func Routes(db *gorm.DB, configured config.Alerts) ([]Health, error) {
 	if len(configured.Routes) == 0 {
 		return nil, nil
 	}
-	tried, err := alertRoutes(db)
+	tried, err := models.All[alertRoute](db)
 	var routes []Health
 	for _, route := range configured.Routes {
 		health := Health{alertRoute: alertRoute{Name: route.Name}, Kind: route.Kind}
@@ -102,7 +102,7 @@ func (s *Service) retryRoute(ctx context.Context, broken alertRoute) error {
 
 func (s *Service) sendOnce(ctx context.Context, route config.Route, kind models.NoticeKind, to []string, line string) (Alert, error) {
 	alert := Alert{
-		ID: models.NewID(), CreatedAt: s.now(), NextAt: s.now(), Kind: kind, Subject: headings[kind],
+		ID: models.NewID(), CreatedAt: s.now(), NextAt: s.now(), Kind: kind, Subject: kinds[kind].heading,
 		Recipients: append([]string{}, to...), Status: Delivered, Route: route.Name, Tries: 1,
 	}
 	message := blank(alert)

@@ -69,9 +69,8 @@ func (w Watch) QuietSince() time.Time {
 }
 
 // Watches returns them by name.
-func Watches(db *gorm.DB) (watches []Watch, err error) {
-	err = db.Order("workflow").Find(&watches).Error
-	return watches, err
+func Watches(db *gorm.DB) ([]Watch, error) {
+	return models.All[Watch](db.Order("workflow"))
 }
 
 // foldSignsOfLife moves the signs that have been appended into the watches.

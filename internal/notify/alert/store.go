@@ -66,20 +66,13 @@ func anyDeliveryDue(db *gorm.DB, now time.Time) (due bool, err error) {
 }
 
 // countWaitingAlerts counts those that no route has taken yet.
-func countWaitingAlerts(db *gorm.DB) (count int64, err error) {
-	err = db.Model(&Alert{}).Where("status = 'waiting'").Count(&count).Error
-	return count, err
-}
-
-// abandonAlerts ends the tries of every alert that waits.
-func abandonAlerts(db *gorm.DB) error {
-	return db.Exec("UPDATE alerts SET status = 'abandoned' WHERE status = 'waiting'").Error
+func countWaitingAlerts(db *gorm.DB) (int64, error) {
+	return models.Count(db.Model(&Alert{}).Where("status = 'waiting'"))
 }
 
 // alertsOfOutage returns those that told of it, or will.
-func alertsOfOutage(db *gorm.DB, outage int64) (alerts []Alert, err error) {
-	err = db.Where("outage_id = ? AND kind = 'outage' AND status <> 'outdated'", outage).Order("id").Find(&alerts).Error
-	return alerts, err
+func alertsOfOutage(db *gorm.DB, outage int64) ([]Alert, error) {
+	return models.All[Alert](db.Where("outage_id = ? AND kind = 'outage' AND status <> 'outdated'", outage).Order("id"))
 }
 
 const awaitsSummary = `alerts.kind = 'outage' AND alerts.status <> 'outdated' AND NOT EXISTS (SELECT FROM alerts summary
@@ -90,9 +83,4 @@ func outagesToSumUp(db *gorm.DB, quietSince time.Time) (ids []int64, err error) 
 	err = db.Raw(`SELECT DISTINCT outage_id FROM alerts JOIN outages ON outages.id = outage_id
 		WHERE cleared_at IS NOT NULL AND last_at <= ? AND `+awaitsSummary, quietSince).Scan(&ids).Error
 	return ids, err
-}
-
-// pruneAlerts deletes the old ones, except those by which an outage's messages are still counted.
-func pruneAlerts(db *gorm.DB, before time.Time) error {
-	return db.Exec("DELETE FROM alerts WHERE created_at < ? AND status <> 'waiting' AND NOT ("+awaitsSummary+")", before).Error
 }

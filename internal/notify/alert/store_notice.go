@@ -1,8 +1,8 @@
 package alert
 
 import (
-	"cmp"
 	"database/sql"
+	"maps"
 	"slices"
 	"time"
 
@@ -59,11 +59,6 @@ type dueNotice struct {
 	Proposal *models.Proposal `gorm:"-"`
 }
 
-// discardNotices marks every notice that is due as needing no alert.
-func discardNotices(db *gorm.DB, now time.Time) error {
-	return db.Exec("UPDATE notices SET gathered = true WHERE NOT gathered AND at <= ?", now).Error
-}
-
 // dueNotices discards those that are no longer true, and returns the rest, oldest first.
 // An outage that has cleared keeps its notice while it could still go on, which is if it last failed after quietSince.
 func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]dueNotice, error) {
@@ -94,36 +89,21 @@ func dueNotices(tx *gorm.DB, now, quietSince time.Time) ([]dueNotice, error) {
 }
 
 func loadProposals(tx *gorm.DB, notices []dueNotice) error {
-	for part := range slices.Chunk(notices, noticesPerStatement) {
-		var ids []uuid.UUID
-		for _, notice := range part {
-			if notice.ProposalID != nil {
-				ids = append(ids, *notice.ProposalID)
-			}
-		}
-		if len(ids) == 0 {
-			continue
-		}
-		var proposals []*models.Proposal
-		if err := tx.Preload("Approvals").Where("id IN ?", ids).Find(&proposals).Error; err != nil {
-			return err
-		}
-		byID := map[uuid.UUID]*models.Proposal{}
-		for _, proposal := range proposals {
-			byID[proposal.ID] = proposal
-		}
-		for i := range part {
-			part[i].Proposal = byID[*cmp.Or(part[i].ProposalID, &uuid.Nil)]
+	about := map[uuid.UUID][]*dueNotice{}
+	for i, notice := range notices {
+		if id := notice.ProposalID; id != nil {
+			about[*id] = append(about[*id], &notices[i])
 		}
 	}
-	return nil
-}
-
-// fileNotices marks notices as gathered into an alert, or into none if that is nil.
-func fileNotices(tx *gorm.DB, ids []int64, alert *uuid.UUID) error {
-	for part := range slices.Chunk(ids, noticesPerStatement) {
-		if err := tx.Exec("UPDATE notices SET gathered = true, alert_id = ? WHERE id IN ?", alert, part).Error; err != nil {
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(about)), noticesPerStatement) {
+		proposals, err := models.All[models.Proposal](tx.Preload("Approvals").Where("id IN ?", ids))
+		if err != nil {
 			return err
+		}
+		for _, proposal := range proposals {
+			for _, notice := range about[proposal.ID] {
+				notice.Proposal = &proposal
+			}
 		}
 	}
 	return nil
@@ -134,9 +114,4 @@ func trueNoticesOf(db *gorm.DB, alert uuid.UUID, now time.Time) (notices []model
 	err = db.Raw("SELECT * FROM notices WHERE alert_id = @alert AND "+stillTrue+" ORDER BY id",
 		sql.Named("alert", alert), sql.Named("now", now)).Scan(&notices).Error
 	return notices, err
-}
-
-// pruneNotices deletes the old notices that went into no alert. The others go with theirs.
-func pruneNotices(db *gorm.DB, before time.Time) error {
-	return db.Exec("DELETE FROM notices WHERE gathered AND alert_id IS NULL AND at < ?", before).Error
 }

@@ -28,8 +28,7 @@ func tallyOutage(db *gorm.DB, id int64) (outageTally, error) {
 }
 
 // outageExamples returns a few of its operations, the open and urgent ones first.
-func outageExamples(db *gorm.DB, id int64, limit int) (operations []models.Operation, err error) {
-	err = db.Where("id IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)", id).
-		Order("closed_at IS NOT NULL, urgent_at, id").Limit(limit).Find(&operations).Error
-	return operations, err
+func outageExamples(db *gorm.DB, id int64, limit int) ([]models.Operation, error) {
+	return models.All[models.Operation](db.Where("id IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)", id).
+		Order("closed_at IS NOT NULL, urgent_at, id").Limit(limit))
 }

@@ -21,12 +21,6 @@ type alertRoute struct {
 // Broken reports whether its last try failed.
 func (r alertRoute) Broken() bool { return r.BrokenAt != nil }
 
-// alertRoutes returns those that have been tried.
-func alertRoutes(db *gorm.DB) (routes []alertRoute, err error) {
-	err = db.Find(&routes).Error
-	return routes, err
-}
-
 // noteRouteWorked ends a route's being broken.
 func noteRouteWorked(db *gorm.DB, name string, now time.Time) error {
 	return db.Exec(`INSERT INTO alert_routes (name, worked_at) VALUES (?, ?) ON CONFLICT (name)

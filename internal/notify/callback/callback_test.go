@@ -76,7 +76,7 @@ func (w *workflow) heard(path string) (values []string) {
 
 func (w *workflow) callback(t *testing.T, operation apptest.Operation) models.Callback {
 	t.Helper()
-	callbacks, err := dossier.CallbacksOf(w.DB, operation.ID)
+	callbacks, err := dossier.New(w.DB, nil, nil).Callbacks(t.Context(), operation.ID)
 	require.NoError(t, err)
 	return callbacks[0]
 }

@@ -55,7 +55,7 @@ func (l Log) Search(ctx context.Context, filter Filter) (Page, error) {
 // with few matches is not searched again for every chunk of one with many.
 type reader struct {
 	source Source
-	query  logQuery
+	filter Filter
 	ahead  []Entry
 	ended  bool
 }
@@ -64,11 +64,11 @@ func (r *reader) fill(db *gorm.DB, chunk int) (err error) {
 	if len(r.ahead) > 0 || r.ended {
 		return nil
 	}
-	if r.ahead, err = auditEntries(db, r.source, r.query, chunk); err != nil {
+	if r.ahead, err = auditEntries(db, r.source, r.filter, chunk); err != nil {
 		return err
 	}
 	if r.ended = len(r.ahead) < chunk; !r.ended {
-		r.query.Before = r.ahead[chunk-1].Place
+		r.filter.before = r.ahead[chunk-1].Place
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		var readers []*reader
 		for _, source := range filter.sources() {
-			readers = append(readers, &reader{source: source, query: filter.query})
+			readers = append(readers, &reader{source: source, filter: filter})
 		}
 		for {
 			for _, r := range readers {
@@ -91,7 +91,7 @@ func entries(db *gorm.DB, filter Filter, chunk int) iter.Seq2[Entry, error] {
 				return
 			}
 			newest := slices.MaxFunc(readers, func(a, b *reader) int { return a.ahead[0].Compare(b.ahead[0].Place) })
-			if entry := newest.ahead[0]; entry.holds(filter.query.Words) && !yield(entry, nil) {
+			if entry := newest.ahead[0]; entry.holds(filter.words) && !yield(entry, nil) {
 				return
 			}
 			newest.ahead = newest.ahead[1:]

@@ -33,7 +33,7 @@ func (l Log) Export(ctx context.Context, by rules.Actor, filter Filter, to io.Wr
 	if err := file.Write("time", "user_id", "email", "actor", "action", "subject", "detail", "words"); err != nil {
 		return err
 	}
-	filter.query.Before = Place{}
+	filter.before = Place{}
 	for entry, err := range entries(l.DB.WithContext(ctx), filter, entriesPerChunk) {
 		if err != nil {
 			return err

@@ -24,15 +24,22 @@ const (
 	mostWords   = 10
 )
 
-// Filter selects entries.
+// Filter selects entries. A zero field selects all.
 type Filter struct {
 	// Values holds the parameters that narrow it, without the place in the list.
 	Values url.Values
 
-	query     logQuery
-	kind      Kind
-	automatic bool
-	zone      *time.Location
+	// words must each be somewhere in an entry, in any letter case.
+	words  []string
+	person rules.UserID
+	// nobody selects what no signed-in person did.
+	nobody bool
+	// from is included and until is not.
+	from, until time.Time
+	before      Place
+	kind        Kind
+	automatic   bool
+	zone        *time.Location
 }
 
 // ParseFilter reads the parameters q, person, kind, from, to, automatic and before.
@@ -60,21 +67,21 @@ func ParseFilter(values url.Values, zone *time.Location) (Filter, error) {
 }
 
 func (f *Filter) readText(text string) error {
-	switch f.query.Words = strings.Fields(text); {
+	switch f.words = strings.Fields(text); {
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return errors.New("must be UTF-8 text without NUL characters")
-	case utf8.RuneCountInString(text) > longestText || len(f.query.Words) > mostWords:
+	case utf8.RuneCountInString(text) > longestText || len(f.words) > mostWords:
 		return fmt.Errorf("must be at most %d words and %d characters", mostWords, longestText)
 	}
 	return nil
 }
 
 func (f *Filter) readPerson(text string) error {
-	if f.query.Nobody = text == Nobody; f.query.Nobody {
+	if f.nobody = text == Nobody; f.nobody {
 		return nil
 	}
 	id, err := strconv.ParseInt(text, 10, 64)
-	if f.query.Person = rules.UserID(id); err != nil || id <= 0 {
+	if f.person = rules.UserID(id); err != nil || id <= 0 {
 		return errors.New("must be one of those listed")
 	}
 	return nil
@@ -85,18 +92,18 @@ func (f *Filter) readKind(text string) error {
 	if index < 0 {
 		return errors.New("must be one of those listed")
 	}
-	f.kind, f.query.Actions = Kinds[index], Kinds[index].actions
+	f.kind = Kinds[index]
 	return nil
 }
 
 func (f *Filter) readFrom(text string) (err error) {
-	f.query.From, err = f.readDay(text)
+	f.from, err = f.readDay(text)
 	return err
 }
 
 func (f *Filter) readTo(text string) error {
 	day, err := f.readDay(text)
-	if f.query.Until = day.AddDate(0, 0, 1); err == nil && day.Before(f.query.From) {
+	if f.until = day.AddDate(0, 0, 1); err == nil && day.Before(f.from) {
 		return errors.New("must not be before the first")
 	}
 	return err
@@ -125,9 +132,9 @@ func (f *Filter) readCursor(text string) error {
 	at, rest, _ := strings.Cut(text, "_")
 	origin, number, _ := strings.Cut(rest, "_")
 	var atErr, originErr, numberErr error
-	f.query.Before.At, atErr = time.Parse(time.RFC3339Nano, at)
-	f.query.Before.Origin, originErr = uuid.Parse(origin)
-	f.query.Before.Number, numberErr = strconv.ParseInt(number, 10, 64)
+	f.before.At, atErr = time.Parse(time.RFC3339Nano, at)
+	f.before.Origin, originErr = uuid.Parse(origin)
+	f.before.Number, numberErr = strconv.ParseInt(number, 10, 64)
 	if errors.Join(atErr, originErr, numberErr) != nil {
 		return errors.New("must come from a link on this page")
 	}
@@ -140,10 +147,10 @@ func (f *Filter) sources() []Source {
 	if f.kind.Name != "" && !f.kind.inHistories {
 		return sources
 	}
-	if !f.query.Nobody {
+	if !f.nobody {
 		sources = append(sources, auditPeoplesWork)
 	}
-	if f.automatic && f.query.Person == 0 {
+	if f.automatic && f.person == 0 {
 		sources = append(sources, auditAutomaticWork)
 	}
 	return sources

@@ -80,45 +80,31 @@ func (e Entry) holds(words []string) bool {
 
 var lettersOrDigits = regexp.MustCompile(`[\pL\pN]+`)
 
-// logQuery selects entries. A zero field selects all.
-type logQuery struct {
-	// Words must each be somewhere in an entry, in any letter case.
-	Words  []string
-	Person rules.UserID
-	// Nobody selects what no signed-in person did.
-	Nobody bool
-	// Actions is a regular expression.
-	Actions string
-	// From is included and Until is not.
-	From, Until time.Time
-	Before      Place
-}
-
-// auditEntries returns the source's newest entries that the query selects.
-func auditEntries(db *gorm.DB, source Source, query logQuery, limit int) (entries []Entry, err error) {
+// auditEntries returns the source's newest entries that the filter selects.
+func auditEntries(db *gorm.DB, source Source, filter Filter, limit int) (entries []Entry, err error) {
 	found := db.Table("(" + string(source) + ") entries").Joins("LEFT JOIN (SELECT id, name, email FROM users) users ON users.id = actor_id").
 		Select("entries.*, coalesce(name, '') AS name, coalesce(email, '') AS email")
 	// The database has no English for an event, so this only narrows the search, by its data and codes. Entry.holds decides.
-	for _, letters := range lettersOrDigits.FindAllString(strings.Join(query.Words, " "), -1) {
+	for _, letters := range lettersOrDigits.FindAllString(strings.Join(filter.words, " "), -1) {
 		found = found.Where("concat_ws(' ', name, email, actor, action, subject, detail, words, sentence, fact) ILIKE ? OR sentence::text ~ ?",
 			"%"+letters+"%", wording.CodesThatMaySay(letters))
 	}
-	if query.Person != 0 {
-		found = found.Where("actor_id = ?", query.Person)
+	if filter.person != 0 {
+		found = found.Where("actor_id = ?", filter.person)
 	}
-	if query.Nobody {
+	if filter.nobody {
 		found = found.Where("actor_id IS NULL")
 	}
-	if query.Actions != "" {
-		found = found.Where("action ~ ?", query.Actions)
+	if filter.kind.actions != "" {
+		found = found.Where("action ~ ?", filter.kind.actions)
 	}
-	if !query.From.IsZero() {
-		found = found.Where("at >= ?", query.From)
+	if !filter.from.IsZero() {
+		found = found.Where("at >= ?", filter.from)
 	}
-	if !query.Until.IsZero() {
-		found = found.Where("at < ?", query.Until)
+	if !filter.until.IsZero() {
+		found = found.Where("at < ?", filter.until)
 	}
-	if before := query.Before; !before.At.IsZero() {
+	if before := filter.before; !before.At.IsZero() {
 		found = found.Where("(at, origin, number) < (?, ?, ?::bigint)", before.At, before.Origin, before.Number)
 	}
 	err = found.Order("at DESC, origin DESC, number DESC").Limit(limit).Scan(&entries).Error

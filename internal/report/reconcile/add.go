@@ -69,7 +69,8 @@ func (w *work) addAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows, err := RowsAfter(plainlyMissingRows(db, w.r.ID), w.r.Bookmark.After, perStep)
+	missing := RowsOf(db, w.r.ID, RowFilter{Standing: StandsUnexplained}).Where(plainlyMissing)
+	rows, err := RowsAfter(missing, w.r.Bookmark.After, perStep)
 	if err != nil {
 		return err
 	}

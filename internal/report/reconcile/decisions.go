@@ -40,13 +40,7 @@ func (b *books) indexDecisions() {
 
 // decisionsOn returns those about a row's request. A ticket that asks again in another period is another request.
 func (b *books) decisionsOn(e *entry, kind models.DecisionKind) (found []*models.ReconciliationDecision) {
-	names := []string{e.Key}
-	if e.Key == "" {
-		names = []string{e.RequestID}
-	} else {
-		names = append(names, e.RequestID, models.KeyStem(e.Key))
-	}
-	for _, name := range names {
+	for _, name := range []string{e.Key, e.RequestID, models.KeyStem(e.Key)} {
 		for _, d := range b.decided[name] {
 			if d.Kind == kind && d.IsFor(e.Key, e.RequestID) && (e.Key != "" || b.wasDecidedForPeriod(d)) && !slices.Contains(found, d) {
 				found = append(found, d)

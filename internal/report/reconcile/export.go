@@ -59,15 +59,11 @@ func (s *Service) cells(r Reconciliation, row ReconciliationRow, zone *time.Loca
 	if row.OperationID != nil {
 		operation = row.OperationID.String()
 	}
-	var lookalikes []string
-	for _, lookalike := range row.Lookalikes {
-		lookalikes = append(lookalikes, lookalike.ID)
-	}
 	asked, askedIn := s.plainly(r, row.Proof.Asked)
 	paid, paidIn := s.plainly(r, row.Proof.Paid)
 	return []string{
 		line, string(row.Result), string(row.Doubt), row.Key, row.RequestID, row.Account, row.Payment, amount, row.Currency, minor, at,
-		row.ProviderID, strings.Join(lookalikes, " "), operation, row.ConfirmedBy, row.Detail, string(row.Standing), asked, askedIn, paid, paidIn,
+		row.ProviderID, strings.Join(row.lookalikeIDs(), " "), operation, row.ConfirmedBy, row.Detail, string(row.Standing), asked, askedIn, paid, paidIn,
 	}
 }
 

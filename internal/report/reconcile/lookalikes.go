@@ -190,10 +190,11 @@ func (e *entry) lacksMoney() bool {
 }
 
 // Shown stands for what a row's page showed beside it, so that nobody adds it past something that they have not seen.
-func Shown(row ReconciliationRow) string {
-	var ids []string
-	for _, lookalike := range row.Lookalikes {
+func Shown(row ReconciliationRow) string { return basisOf(row.lookalikeIDs()) }
+
+func (r ReconciliationRow) lookalikeIDs() (ids []string) {
+	for _, lookalike := range r.Lookalikes {
 		ids = append(ids, lookalike.ID)
 	}
-	return basisOf(ids)
+	return ids
 }

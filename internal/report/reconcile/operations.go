@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"database/sql"
 	"slices"
 	"time"
 
@@ -28,8 +29,9 @@ func (s *Service) copyOperations(tx *gorm.DB, r Reconciliation, since time.Time)
 		return false, err
 	}
 	siblings, operations, exact := s.inbox.Siblings(r.Scope.Destination), concerned{}, map[string]bool{}
-	ofPeriod, err := operationsOfPeriod(tx, s.namesOfDestination(r), r.Scope, MostItems+1)
-	if err != nil {
+	var ofPeriod, confirmed []uuid.UUID
+	received := tx.Model(&models.Operation{}).Where("destination IN ? AND received_at >= ? AND received_at < ?", s.namesOfDestination(r), r.Scope.From, r.Scope.To)
+	if err := received.Limit(MostItems+1).Pluck("id", &ofPeriod).Error; err != nil {
 		return false, err
 	}
 	if err := noteEffectOwners(tx, r.ID, siblings); err != nil {
@@ -49,7 +51,6 @@ func (s *Service) copyOperations(tx *gorm.DB, r Reconciliation, since time.Time)
 			exact[effect.Reference] = true
 		}
 	}
-	var confirmed []uuid.UUID
 	decisions := models.StandingDecisions(tx, siblings).Where("target = operation_id::text AND made_at >= ?", r.Scope.From)
 	if err := decisions.Pluck("operation_id", &confirmed).Error; err != nil {
 		return false, err
@@ -83,10 +84,15 @@ func (c concerned) addOfRows(tx *gorm.DB, r Reconciliation, since time.Time, exa
 	for _, identifier := range identifiers {
 		c.add(identifier.OperationID, identifier.Value)
 	}
-	return eachOperationName(tx, since, func(o operationName) {
-		if exact[o.Key] || exact[o.RequestID] || len(listed.alike(o.Key, o.RequestID)) > 0 {
-			c.add(o.ID)
+	arrived := tx.Raw("SELECT id, key, request_id FROM operations WHERE created_at >= ? AND parent_id IS NULL", since)
+	return models.EachRow(arrived, func(names *sql.Rows) error {
+		var id uuid.UUID
+		var key, request string
+		err := names.Scan(&id, &key, &request)
+		if exact[key] || exact[request] || len(listed.alike(key, request)) > 0 {
+			c.add(id)
 		}
+		return err
 	})
 }
 

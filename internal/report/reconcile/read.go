@@ -64,7 +64,8 @@ func (w *work) knownWorkflows(ctx context.Context) ([]string, error) {
 	if w.r.Scope.Workflow == "" {
 		return nil, nil
 	}
-	names, err := workflowNames(w.db.WithContext(ctx))
+	var names []string
+	err := w.db.WithContext(ctx).Model(&models.Operation{}).Distinct().Pluck("workflow", &names).Error
 	return slices.AppendSeq(names, maps.Keys(w.config.Workflows)), err
 }
 

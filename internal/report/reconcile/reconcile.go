@@ -3,7 +3,6 @@
 package reconcile
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"runtime"
@@ -62,9 +61,7 @@ func (s *Service) Upload(ctx context.Context, author rules.Actor, name string, c
 
 // upload gives r, which may have choices already, its file.
 func (s *Service) upload(ctx context.Context, author rules.Actor, name string, content []byte, r Reconciliation) (Reconciliation, error) {
-	rows, err := importer.InTurn(ctx, func() (int, error) {
-		return importer.RowsOfUpload(importer.OpenList(bytes.NewReader(content), int64(len(content)), sheet.Choice{}))
-	})
+	rows, err := importer.RowsOfUpload(ctx, content, importer.OpenList)
 	if err != nil {
 		return Reconciliation{}, err
 	}

@@ -47,9 +47,9 @@ func (s *Service) Confirm(ctx context.Context, r Reconciliation, word Word, look
 // refuseTaken keeps one effect from paying two requests, whatever has happened since the run.
 func (s *Service) refuseTaken(tx *gorm.DB, r Reconciliation, chosen RowLookalike) error {
 	siblings := s.inbox.Siblings(r.Scope.Destination)
-	if other, found, err := models.LockConfirmation(tx, siblings, chosen.ID); err != nil {
+	if other, err := (models.Tables{DB: tx}).Confirmation(siblings, chosen.ID); err != nil {
 		return err
-	} else if found {
+	} else if other != nil {
 		return invalid("lookalike", "%s", other.Whose())
 	}
 	if chosen.Obstacle != "" {

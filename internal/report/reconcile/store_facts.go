@@ -64,36 +64,6 @@ type reconciledOperation struct {
 	Separate []string `gorm:"serializer:json"`
 }
 
-// operationName is what an operation is called.
-type operationName struct {
-	ID             uuid.UUID
-	Key, RequestID string
-}
-
-// eachOperationName streams the names of the operations that have arrived since a time.
-func eachOperationName(db *gorm.DB, since time.Time, visit func(operationName)) error {
-	rows, err := db.Raw("SELECT id, key, request_id FROM operations WHERE created_at >= ? AND parent_id IS NULL", since).Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var name operationName
-		if err := rows.Scan(&name.ID, &name.Key, &name.RequestID); err != nil {
-			return err
-		}
-		visit(name)
-	}
-	return rows.Err()
-}
-
-// operationsOfPeriod returns the first of those that the destinations received in a period.
-func operationsOfPeriod(db *gorm.DB, destinations []string, scope Scope, limit int) (ids []uuid.UUID, err error) {
-	err = db.Model(&models.Operation{}).Where("destination IN ? AND received_at >= ? AND received_at < ?", destinations, scope.From, scope.To).
-		Limit(limit).Pluck("id", &ids).Error
-	return ids, err
-}
-
 // paymentIdentifiers returns which operations have each of the payments.
 func paymentIdentifiers(db *gorm.DB, payments []string) (all []models.Identifier, err error) {
 	for chunk := range slices.Chunk(payments, rowsPerChunk) {
@@ -186,10 +156,4 @@ func setDue(tx *gorm.DB, reconciliation uuid.UUID, due bool, operations ...uuid.
 		}
 	}
 	return nil
-}
-
-// workflowNames lists the workflows that operations have come from.
-func workflowNames(db *gorm.DB) (names []string, err error) {
-	err = db.Model(&models.Operation{}).Distinct().Pluck("workflow", &names).Error
-	return names, err
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"database/sql"
 	"encoding/json"
 	"slices"
 
@@ -13,11 +14,6 @@ import (
 
 // Nothing resembles these, so nothing needs to be seen before they are added.
 const plainlyMissing = "new_key <> '' AND draft IS NOT NULL AND lookalikes IS NULL"
-
-// plainlyMissingRows starts a query for the rows that can become operations unseen.
-func plainlyMissingRows(db *gorm.DB, id uuid.UUID) *gorm.DB {
-	return RowsOf(db, id, RowFilter{Standing: StandsUnexplained}).Where(plainlyMissing)
-}
 
 // RowFilter selects rows. The zero value selects all.
 type RowFilter struct {
@@ -39,26 +35,20 @@ func RowsOf(db *gorm.DB, id uuid.UUID, filter RowFilter) *gorm.DB {
 }
 
 // RowsAfter returns a page of the rows that a query selects.
-func RowsAfter(query *gorm.DB, after int64, limit int) (rows []ReconciliationRow, err error) {
-	err = query.Where("id > ?", after).Order("id").Limit(limit).Find(&rows).Error
-	return rows, err
+func RowsAfter(query *gorm.DB, after int64, limit int) ([]ReconciliationRow, error) {
+	return models.All[ReconciliationRow](query.Where("id > ?", after).Order("id").Limit(limit))
 }
 
 // eachRow streams the rows that a query selects, in order and without their drafts.
 func eachRow(query *gorm.DB, visit func(*ReconciliationRow)) error {
-	rows, err := query.Omit("draft").Order("id").Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	return models.EachRow(query.Omit("draft").Order("id"), func(rows *sql.Rows) error {
 		var row ReconciliationRow
 		if err := query.ScanRows(rows, &row); err != nil {
 			return err
 		}
 		visit(&row)
-	}
-	return rows.Err()
+		return nil
+	})
 }
 
 // saveSearch changes nothing else of the row, whose draft may have been erased since it was read.
@@ -126,7 +116,7 @@ func (t RowTally) Count(f RowFilter) (total int) {
 // Of is the number of rows with a standing.
 func (t RowTally) Of(standing Standing) int { return t.Count(RowFilter{Standing: standing}) }
 
-// PlainlyMissing counts the plainlyMissingRows.
+// PlainlyMissing counts the rows that can become operations unseen.
 func (t RowTally) PlainlyMissing() (total int) {
 	for _, group := range t {
 		total += group.Missing
@@ -143,8 +133,7 @@ func DecisionsOfRows(db *gorm.DB, rows []ReconciliationRow) (map[int64]models.Re
 			ids = append(ids, lookalike.Decision)
 		}
 	}
-	var found []models.ReconciliationDecision
-	err := db.Where("id IN ?", ids).Find(&found).Error
+	found, err := models.All[models.ReconciliationDecision](db.Where("id IN ?", ids))
 	byID := map[int64]models.ReconciliationDecision{}
 	for _, decision := range found {
 		byID[decision.ID] = decision

@@ -11,6 +11,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
 var tooMany = failure{why: "there are over " + mostItemsText + ", so choose a shorter period"}
@@ -98,8 +99,8 @@ func (b *books) operationsThat(are func(*payer) bool) (ids []uuid.UUID) {
 
 // eachDue visits the next operations that are due, and reports false if there are none.
 func (w *work) eachDue(ctx context.Context, visit func(reconciledOperation) (failure, error)) (bool, error) {
-	var due []reconciledOperation
-	if err := operationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk).Find(&due).Error; err != nil {
+	due, err := models.All[reconciledOperation](operationsOf(w.db.WithContext(ctx), w.r.ID).Where("due").Order("id").Limit(rowsPerChunk))
+	if err != nil {
 		return true, err
 	}
 	for _, o := range due {

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"gorm.io/gorm"
-
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -22,26 +20,31 @@ func (s Service) Prevent(ctx context.Context, record *Record, by rules.Actor, ru
 	if err := cmp.Or(decide.CheckWords("rule", rule), decide.CheckWords("test", test)); err != nil {
 		return err
 	}
-	return s.DB.WithContext(ctx).Create(&prevention{
-		Subject: record.Path, At: s.Now(), ActorID: by.ID, Actor: by.Name, Rule: rule, Test: test,
+	return s.DB.WithContext(ctx).Create(&Prevention{
+		Subject: record.Path, At: s.Now(), ActorID: by.ID, By: by.Name, Rule: rule, Test: test,
 	}).Error
 }
 
 func tidy(words string) string { return strings.TrimSpace(strings.ReplaceAll(words, "\r\n", "\n")) }
 
-// prevention is what a person adds to a recovery record. The table is append-only.
-type prevention struct {
-	ID int64
+// Prevention is the one part of a record that a person writes. The table is append-only.
+type Prevention struct {
+	ID int64 `json:"-"`
 	// Subject is the address of the page of the operation, request or outage.
-	Subject string
-	At      time.Time
-	ActorID rules.UserID
-	Actor   string
+	Subject string `json:"-"`
 	// Rule is what was changed so that it does not recur, and Test how that change was tested.
-	Rule, Test string
+	Rule    string       `json:"rule"`
+	Test    string       `json:"test"`
+	ActorID rules.UserID `json:"-"`
+	By      string       `json:"by" gorm:"column:actor"`
+	At      time.Time    `json:"at"`
 }
 
-// latestPrevention returns the subject's newest entry, or ErrNotFound.
-func latestPrevention(db *gorm.DB, subject string) (prevention, error) {
-	return models.One[prevention](db.Where("subject = ?", subject).Order("id DESC"))
+// readPrevention gives the record its subject's newest entry.
+func (s Service) readPrevention(ctx context.Context, record *Record) (err error) {
+	record.Prevention, err = models.Optional(models.One[Prevention](s.DB.WithContext(ctx).Where("subject = ?", record.Path).Order("id DESC")))
+	if record.Prevention != nil {
+		record.Prevention.At = record.Prevention.At.UTC()
+	}
+	return err
 }

@@ -87,14 +87,6 @@ type RetryLimit struct {
 	WindowSeconds int    `json:"window_seconds"`
 }
 
-// Prevention is the one part that a person writes.
-type Prevention struct {
-	Rule string    `json:"rule"`
-	Test string    `json:"test"`
-	By   string    `json:"by"`
-	At   time.Time `json:"at"`
-}
-
 func listOf[Item any](items []Item) List[Item] {
 	return List[Item]{Total: len(items), Items: append([]Item{}, items[:min(len(items), longestList)]...)}
 }

@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,21 +106,8 @@ func (r *Record) summarise(report outage.Report) {
 func (s Service) workflows(names []string) List[Workflow] {
 	var workflows []Workflow
 	for _, name := range distinct(names) {
-		workflows = append(workflows, Workflow{Name: name, EscalateTo: escalationContact(s.Config.Workflows[name])})
+		settings := s.Config.Workflows[name]
+		workflows = append(workflows, Workflow{Name: name, EscalateTo: cmp.Or(settings.EscalateTo, strings.Join(settings.Owners, ", "))})
 	}
 	return listOf(workflows)
-}
-
-// escalationContact is empty where none is set.
-func escalationContact(workflow config.Workflow) string {
-	return cmp.Or(workflow.EscalateTo, strings.Join(workflow.Owners, ", "))
-}
-
-func (s Service) readPrevention(ctx context.Context, record *Record) error {
-	latest, err := latestPrevention(s.DB.WithContext(ctx), record.Path)
-	if errors.Is(err, models.ErrNotFound) {
-		return nil
-	}
-	record.Prevention = &Prevention{Rule: latest.Rule, Test: latest.Test, By: latest.Actor, At: latest.At.UTC()}
-	return err
 }

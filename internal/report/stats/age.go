@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
 
 // Lately is how far back the age report looks for what has closed.
@@ -55,7 +57,7 @@ func readBacklog(tx *gorm.DB, selection Selection) (Tally, error) {
 	// The times come packed, eight bytes each, which is several times faster than a row for each.
 	query := selection.facts(tx).Group(facets + ", decimals").
 		Select(facets + ", decimals, count(*), coalesce(sum(amount), 0)::text, string_agg(timestamptz_send(received_at), '')")
-	err := eachRow(query, func(rows *sql.Rows) error {
+	err := models.EachRow(query, func(rows *sql.Rows) error {
 		l, targets := newLine(spellColumns)
 		var minor string
 		var received []byte
@@ -79,7 +81,7 @@ func readBacklog(tx *gorm.DB, selection Selection) (Tally, error) {
 // readClosedLately can be broken down by state alone.
 func readClosedLately(tx *gorm.DB, now time.Time) (Tally, error) {
 	closed := Tally{Count: Count{Selection: Selection{Kind: Closed, From: now.Add(-Lately), Before: now}}}
-	err := eachRow(closed.facts(tx).Select("state, count(*)").Group("state"), func(rows *sql.Rows) error {
+	err := models.EachRow(closed.facts(tx).Select("state, count(*)").Group("state"), func(rows *sql.Rows) error {
 		l, targets := newLine(milestoneColumns)
 		err := rows.Scan(targets[Closed.position(ByState)], &l.count)
 		closed.add(l)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
 
 // Day is what happened on one day of a period, and what was open at its end.
@@ -32,7 +34,7 @@ func readDays(tx *gorm.DB, period Period) ([]Day, error) {
 		UNION ALL
 		SELECT 0, 0, 0, 0, 0, 0, coalesce(sum(growth), 0) FROM quarter_hours WHERE at < ?`,
 		"{"+strings.Join(starts, ",")+"}", bounds[0], bounds[len(bounds)-1], bounds[0])
-	err := eachRow(query, func(rows *sql.Rows) error {
+	err := models.EachRow(query, func(rows *sql.Rows) error {
 		var number int
 		var t totals
 		err := rows.Scan(&number, &t.opened, &t.reopened, &t.firstTime, &t.recovered, &t.otherwise, &t.growth)

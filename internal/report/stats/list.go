@@ -87,7 +87,7 @@ func plausible(t time.Time) bool { return t.Year() >= 0 && t.Year() <= 9999 }
 
 func (s *Service) eachEntry(ctx context.Context, selection Selection, visit func(Entry) error) error {
 	return s.read(ctx, func(tx *gorm.DB) error {
-		return eachRow(selection.entries(tx), func(rows *sql.Rows) error {
+		return models.EachRow(selection.entries(tx), func(rows *sql.Rows) error {
 			var entry Entry
 			if err := tx.ScanRows(rows, &entry); err != nil {
 				return err

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+
+	"recovery-inbox/models"
 )
 
 // ResolutionReport says what arrived in a period, and how things ended.
@@ -53,7 +55,7 @@ func (r *ResolutionReport) readMilestones(tx *gorm.DB, from, before time.Time) e
 	}
 	query := tx.Raw("SELECT "+facets+", sum(count)::bigint, coalesce(sum(seconds::float8), 0) FROM ("+strings.Join(parts, " UNION ALL ")+
 		") AS facts GROUP BY "+facets+" HAVING sum(count) > 0", values...)
-	return eachRow(query, func(rows *sql.Rows) error {
+	return models.EachRow(query, func(rows *sql.Rows) error {
 		l, targets := newLine(milestoneColumns)
 		var kind Kind
 		var bin int

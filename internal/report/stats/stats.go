@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/models"
 )
 
 const (
@@ -74,20 +75,5 @@ func (s *Service) read(ctx context.Context, read func(tx *gorm.DB) error) error 
 			return err
 		}
 		return read(tx)
-	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-}
-
-// eachRow holds one row in memory at a time.
-func eachRow(query *gorm.DB, visit func(*sql.Rows) error) error {
-	rows, err := query.Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	}, models.OneSnapshot)
 }

@@ -61,9 +61,10 @@ func (s *Service) Note(ctx context.Context, id int64, actor rules.Actor, note st
 	})
 }
 
+// edit keeps the outage locked while apply runs.
 func (s *Service) edit(ctx context.Context, id int64, apply func(*gorm.DB, models.Outage) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		outage, err := lockOutage(tx, id)
+		outage, err := models.One[models.Outage](tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}).Where("id = ?", id))
 		if err != nil {
 			return err
 		}
@@ -74,9 +75,4 @@ func (s *Service) edit(ctx context.Context, id int64, apply func(*gorm.DB, model
 func (s *Service) log(tx *gorm.DB, actor rules.Actor, note models.OutageNote) error {
 	note.At, note.ActorID, note.Actor = s.now(), actor.ID, actor.Name
 	return tx.Create(&note).Error
-}
-
-// lockOutage returns an outage, locked until the transaction ends, or ErrNotFound.
-func lockOutage(tx *gorm.DB, id int64) (models.Outage, error) {
-	return models.One[models.Outage](tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}).Where("id = ?", id))
 }
