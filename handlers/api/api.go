@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/intake"
+	"recovery-inbox/models"
 )
 
 const prefix = "/api/v1"
@@ -68,3 +70,32 @@ func handle[I, O any](s *server, route huma.Operation, handler func(context.Cont
 		s.api.OpenAPI().Paths[route.Path].Post.RequestBody = body
 	}
 }
+
+type tokenKey struct{}
+
+// authenticate runs before a body is read, on every route.
+func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
+	token, err := s.Auth.AuthenticateHeader(ctx.Context(), ctx.Header("Authorization"))
+	if errors.Is(err, auth.ErrNoToken) {
+		ctx.SetHeader("WWW-Authenticate", "Bearer")
+		s.refuse(ctx, newProblem(http.StatusUnauthorized, `Send a token in the header "Authorization: Bearer TOKEN".`))
+		return
+	}
+	if errors.Is(err, auth.ErrBadToken) {
+		ctx.SetHeader("WWW-Authenticate", `Bearer error="invalid_token"`)
+	}
+	if err != nil {
+		s.refuse(ctx, s.problemFor(ctx.Context(), err))
+		return
+	}
+	next(huma.WithValue(ctx, tokenKey{}, token))
+}
+
+func (s *server) refuse(ctx huma.Context, refusal *problem) {
+	if err := huma.WriteErr(s.api, ctx, refusal.Status, refusal.Detail); err != nil {
+		s.Logger.Warn("the refusal could not be sent", "error", err)
+	}
+}
+
+// tokenOf returns the token that the request was made with.
+func tokenOf(ctx context.Context) models.Token { return ctx.Value(tokenKey{}).(models.Token) }

@@ -154,3 +154,15 @@ func (s *Service) audit(r Reconciliation, by rules.Actor, action models.AuditAct
 		return models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: r.ID.String(), Detail: detail})
 	}
 }
+
+// The audited actions on reconciliations. Their subject is its id.
+const (
+	AuditReconciliationUploaded  models.AuditAction = "reconciliation_uploaded"
+	AuditReconciliationDiscarded models.AuditAction = "reconciliation_discarded"
+	AuditReconciled              models.AuditAction = "reconciliation_started"
+	AuditReconciliationExported  models.AuditAction = "reconciliation_exported"
+	AuditLookalikeConfirmed      models.AuditAction = "reconciliation_lookalike_confirmed"
+	AuditRowExplained            models.AuditAction = "reconciliation_explained"
+	AuditDecisionUndone          models.AuditAction = "reconciliation_decision_undone"
+	AuditUnexplainedAdded        models.AuditAction = "reconciliation_items_added"
+)
