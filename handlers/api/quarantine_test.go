@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"recovery-inbox/auth"
 	"recovery-inbox/internal/intake"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
@@ -82,8 +81,7 @@ func TestResubmittingKeepsTheTokensLimitsAndTheCallbackAddressHidden(t *testing.
 
 	require.NoError(t, app.DB.Model(&app.Token.Token).Updates(models.Token{Destinations: []string{"jobs"}}).Error)
 	require.Contains(t, refusalOf(kept), "limited to other providers")
-	_, err := auth.RevokeToken(app.DB, app.Token.ID, app.Now())
-	require.NoError(t, err)
+	require.NoError(t, app.Auth.RevokeToken(t.Context(), app.Admin.Actor(), app.Token.ID))
 	require.Contains(t, refusalOf(kept), "revoked")
 	require.Zero(t, count(t, app, "operations"))
 }
