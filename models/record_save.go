@@ -15,11 +15,12 @@ func (r *Record) Save(tx *gorm.DB) error {
 	changes := r.Unsaved
 	for _, write := range []func() error{
 		func() error { return r.followRevision(tx) },
+		func() error { return r.saveClosure(tx) },
 		func() error { return r.saveHistory(tx) },
 		func() error { return insert(tx, changes.Proposals, clause.OnConflict{UpdateAll: true}) },
 		func() error { return insert(tx, changes.Approvals) },
 		func() error { return insert(tx, changes.Callbacks) },
-		func() error { return r.saveConsequences(tx) },
+		func() error { return r.saveMatches(tx) },
 	} {
 		if err := write(); err != nil {
 			return err
@@ -95,13 +96,15 @@ func insert[T any](tx *gorm.DB, rows []T, clauses ...clause.Expression) error {
 	return tx.Clauses(clauses...).Omit(clause.Associations).CreateInBatches(rows, rowsPerStatement).Error
 }
 
-// saveConsequences writes the rows that few changes touch.
-func (r *Record) saveConsequences(tx *gorm.DB) error {
-	if matched := r.Unsaved.Matched; len(matched) > 0 {
-		if err := tx.Exec("UPDATE provider_events SET operation_id = ?, bytes = NULL WHERE id IN ? AND operation_id IS NULL", r.ID, matched).Error; err != nil {
-			return err
-		}
+func (r *Record) saveMatches(tx *gorm.DB) error {
+	if len(r.Unsaved.Matched) == 0 {
+		return nil
 	}
+	return tx.Exec("UPDATE provider_events SET operation_id = ?, bytes = NULL WHERE id IN ? AND operation_id IS NULL", r.ID, r.Unsaved.Matched).Error
+}
+
+// saveClosure comes before the operation's row, whose trigger copies the strategy for the reports.
+func (r *Record) saveClosure(tx *gorm.DB) error {
 	switch {
 	case r.Unsaved.Strategy != "":
 		return insert(tx, []WrongResult{{r.ID, r.Unsaved.Strategy, *r.ClosedAt}}, clause.OnConflict{UpdateAll: true})
