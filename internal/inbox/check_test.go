@@ -92,7 +92,8 @@ func TestARefundThatFailsLaterIsReplacedOnlyUnderAnApprovedKey(t *testing.T) {
 	d.check(refund)
 	d.Advance(time.Hour)
 	refund.Is(rules.InReview, rules.NotApplied)
-	require.Equal(t, rules.SpentKey, d.refusal(d.retry(refund)).Obstacle)
+	require.Equal(t, rules.SpentKey, refund.SeenBy(d.Support).Verdict.Send.Obstacle)
+	require.Equal(t, "reason", d.badField(d.retry(refund)))
 
 	d.must(d.Inbox.Retry(t.Context(), refund.By(d.Support), decide.RetryForm{Reason: "The customer has a new card"}))
 	d.must(d.approve(refund))
@@ -174,7 +175,8 @@ func TestAnApproverCanAgreeThatASecondRefundIsSeparate(t *testing.T) {
 	d.refund(sandbox.DropRequest())
 	second := d.SendRefund("shipping", 500)
 
-	d.must(d.retry(second))
+	require.Equal(t, rules.HasRelative, d.refusal(d.retry(second)).Obstacle)
+	d.must(d.Inbox.Retry(t.Context(), second.By(d.Support), decide.RetryForm{Reason: reason, Separate: true, Send: true}))
 	second.Is(rules.AwaitingApproval, rules.NotSent)
 	d.must(d.approve(second))
 

@@ -61,7 +61,8 @@ func TestAJobThatWasDeletedAtTheProviderIsSentAgainOnlyWithAnApprover(t *testing
 	require.Contains(t, d.check(job).Explanation().Headline, "no longer has the job")
 	d.Advance(keyExpired)
 	job.Is(rules.InReview, rules.NotApplied)
-	require.Equal(t, rules.SpentKey, d.refusal(d.retry(job)).Obstacle)
+	require.Equal(t, rules.SpentKey, job.SeenBy(d.Support).Verdict.Send.Obstacle)
+	require.Equal(t, "reason", d.badField(d.retry(job)))
 	require.Len(t, d.Provider.Jobs(), 1)
 
 	d.must(d.Inbox.Retry(t.Context(), job.By(d.Support), decide.RetryForm{Reason: reason}))

@@ -48,7 +48,7 @@ func TestAStormPaysNobodyTwiceAndLeavesNothingStuck(t *testing.T) {
 				_, err = d.Queue.RunNext(t.Context())
 				return nil, err
 			case index%4 == 1:
-				return d.Inbox.Retry(t.Context(), inbox.Command{Operation: sent.ID, Actor: d.Support.Actor(), Seen: sent.Version()}, decide.RetryForm{})
+				return d.Inbox.Retry(t.Context(), inbox.Command{Operation: sent.ID, Actor: d.Support.Actor(), Seen: sent.Version()}, decide.RetryForm{Reason: reason})
 			}
 			return d.followSuggestion(sent)
 		})
