@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
@@ -110,6 +109,6 @@ type PaymentFact struct {
 }
 
 // EventsBefore returns the newest of an operation's events that come before seq, newest first.
-func EventsBefore(db *gorm.DB, operation uuid.UUID, seq rules.Seq, limit int) ([]Event, error) {
-	return All[Event](db.Where("operation_id = ? AND seq < ?", operation, seq).Order("seq DESC").Limit(limit))
+func (t Tables) EventsBefore(operation uuid.UUID, seq rules.Seq, limit int) ([]Event, error) {
+	return All[Event](t.DB.Where("operation_id = ? AND seq < ?", operation, seq).Order("seq DESC").Limit(limit))
 }

@@ -168,11 +168,11 @@ func OperationByKey(db *gorm.DB, key string) (Operation, error) {
 }
 
 // OperationsByKeys returns those of the operations that have arrived.
-func OperationsByKeys(db *gorm.DB, keys []string) ([]Operation, error) {
+func (t Tables) OperationsByKeys(keys []string) ([]Operation, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	return All[Operation](db.Where("key IN ?", keys))
+	return All[Operation](t.DB.Where("key IN ?", keys))
 }
 
 // Reminders says what people have been told about an operation's time, and when they are next told.

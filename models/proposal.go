@@ -71,9 +71,9 @@ func (p Proposal) ForRules() rules.Proposal {
 	return proposal
 }
 
-// ProposalByID returns a proposal without its relations, or ErrNotFound.
-func ProposalByID(db *gorm.DB, id uuid.UUID) (Proposal, error) {
-	return One[Proposal](db.Where("id = ?", id))
+// Proposal returns a proposal without its relations, or ErrNotFound.
+func (t Tables) Proposal(id uuid.UUID) (Proposal, error) {
+	return One[Proposal](t.DB.Where("id = ?", id))
 }
 
 // Decider returns who approved, rejected or withdrew a proposal. EndedBy is only a name, which two people can share.

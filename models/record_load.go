@@ -24,14 +24,14 @@ const selectRecordHead = `SELECT *, (SELECT name FROM users WHERE id = owner_id)
 
 const forUpdate = " FOR NO KEY UPDATE"
 
-// LoadRecord reads an operation's history, or returns ErrNotFound.
+// Record reads an operation's history, or returns ErrNotFound.
 // It needs a transaction that sees one snapshot.
-func LoadRecord(tx *gorm.DB, id uuid.UUID) (*Record, error) {
-	record, err := loadHead(tx.Raw(selectRecordHead, id))
+func (t Tables) Record(id uuid.UUID) (*Record, error) {
+	record, err := loadHead(t.DB.Raw(selectRecordHead, id))
 	if err != nil {
 		return nil, err
 	}
-	return record, record.loadHistory(tx)
+	return record, record.loadHistory(t.DB)
 }
 
 func loadHead(query *gorm.DB) (*Record, error) {
@@ -50,7 +50,7 @@ func (r *Record) loadHistory(tx *gorm.DB) error {
 	)
 }
 
-// LockRecord is LoadRecord, and keeps everybody else from changing the operation until the transaction ends.
+// LockRecord is Record, and keeps everybody else from changing the operation until the transaction ends.
 // A compensation also locks its parent, so that it takes turns with the others and with their approval.
 // A parent never locks its compensations, so the two cannot wait for each other.
 //

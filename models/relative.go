@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 )
@@ -46,11 +45,11 @@ func (o Operation) provenance() rules.Provenance {
 	}
 }
 
-// EffectsAt returns those of the effects that belong to an operation of one of the destinations.
-func EffectsAt(db *gorm.DB, destinations, providerIDs []string) (effects []Effect, err error) {
+// Effects returns those of the effects that belong to an operation of one of the destinations.
+func (t Tables) Effects(destinations, providerIDs []string) (effects []Effect, err error) {
 	for ids := range slices.Chunk(providerIDs, rowsPerStatement) {
 		var found []Effect
-		if err := db.Where("destination IN ? AND provider_id IN ?", destinations, ids).Find(&found).Error; err != nil {
+		if err := t.DB.Where("destination IN ? AND provider_id IN ?", destinations, ids).Find(&found).Error; err != nil {
 			return nil, err
 		}
 		effects = append(effects, found...)

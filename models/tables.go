@@ -13,29 +13,8 @@ import (
 // Tables is PostgreSQL as the use cases read it, inside a transaction or outside one. Its methods are those of inbox.Tables.
 type Tables struct{ DB *gorm.DB }
 
-// Record is LoadRecord.
-func (t Tables) Record(id uuid.UUID) (*Record, error) { return LoadRecord(t.DB, id) }
-
 // Operation is OperationByID.
 func (t Tables) Operation(id uuid.UUID) (Operation, error) { return OperationByID(t.DB, id) }
-
-// OperationsByKeys returns those that have arrived.
-func (t Tables) OperationsByKeys(keys []string) ([]Operation, error) {
-	return OperationsByKeys(t.DB, keys)
-}
-
-// Proposal is ProposalByID.
-func (t Tables) Proposal(id uuid.UUID) (Proposal, error) { return ProposalByID(t.DB, id) }
-
-// EventsBefore returns a page of an operation's history, newest first.
-func (t Tables) EventsBefore(operation uuid.UUID, seq rules.Seq, limit int) ([]Event, error) {
-	return EventsBefore(t.DB, operation, seq, limit)
-}
-
-// Effects is EffectsAt.
-func (t Tables) Effects(destinations, providerIDs []string) ([]Effect, error) {
-	return EffectsAt(t.DB, destinations, providerIDs)
-}
 
 // OperationID returns ErrNotFound for a key that has not arrived.
 func (t Tables) OperationID(key string) (uuid.UUID, error) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
@@ -150,4 +152,14 @@ func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
 
 func (i *Inbox) recordLookup(ctx context.Context, seen *Case, by agent, found *decide.Lookup) (*Case, error) {
 	return caseOf(i.change(ctx, seen.ID, by, decide.News{Lookup: found}, always((*change).RecordLookup)))
+}
+
+// Recheck is a job's Check, of an operation that is open or closed. It may return a *NoRoomError.
+func (i *Inbox) Recheck(ctx context.Context, id uuid.UUID) (*Case, error) {
+	seen, err := i.View(ctx, id, rules.Actor{})
+	if err != nil {
+		return nil, err
+	}
+	checked, err := i.check(ctx, seen, agent{})
+	return checked, asNoRoom(err)
 }

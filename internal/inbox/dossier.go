@@ -60,15 +60,11 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 		if before <= 0 || before > dossier.Seq {
 			before = dossier.Seq + 1
 		}
-		if dossier.Events, err = models.EventsBefore(tx, id, before, eventsPerPage); err != nil {
+		if dossier.Events, err = l.tables.EventsBefore(id, before, eventsPerPage); err != nil {
 			return err
 		}
-		if dossier.ParentID != nil {
-			parent, err := models.OperationByID(tx, *dossier.ParentID)
-			if err != nil {
-				return err
-			}
-			dossier.Parent = &parent
+		if dossier.Follows != nil {
+			dossier.Parent = &dossier.Follows.Original.Operation
 		}
 		if verdict := dossier.Verdict; dossier.NeedsSecondPerson() && !verdict.State.Closed() && verdict.State != rules.AwaitingApproval {
 			users, err := models.Users(tx)
@@ -79,7 +75,7 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 				return user.ID != actor.ID && !user.Disabled() && user.Actor().HasAny(rules.Approver)
 			})
 		}
-		return i.fillContents(tx, dossier)
+		return dossier.fillContents(tx, l)
 	})
 	if err != nil {
 		return nil, err
@@ -90,37 +86,37 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 	return dossier, nil
 }
 
-func (i *Inbox) fillContents(tx *gorm.DB, dossier *Dossier) error {
-	if dossier.Erased() {
+func (d *Dossier) fillContents(tx *gorm.DB, l loader) error {
+	if d.Erased() {
 		return nil
 	}
-	masker, err := i.loaderIn(tx).masker(dossier.Case)
+	masker, err := l.masker(d.Case)
 	if err != nil {
 		return err
 	}
 	var ids []uuid.UUID
-	for _, event := range dossier.Events {
+	for _, event := range d.Events {
 		if event.ContentID != nil {
 			ids = append(ids, *event.ContentID)
 		}
 	}
-	if dossier.FactsID != nil {
-		ids = append(ids, *dossier.FactsID)
+	if d.FactsID != nil {
+		ids = append(ids, *d.FactsID)
 	}
-	if dossier.Raw, err = models.SmallContents(tx, ids, largestInline); err != nil {
+	if d.Raw, err = models.SmallContents(tx, ids, largestInline); err != nil {
 		return err
 	}
-	saved := dossier.Request().Payload
-	dossier.Payload = saved
-	if !dossier.Revealed {
-		dossier.Payload = masker(saved)
-		for id, raw := range dossier.Raw {
-			dossier.Raw[id] = masker(raw)
+	saved := d.Request().Payload
+	d.Payload = saved
+	if !d.Revealed {
+		d.Payload = masker(saved)
+		for id, raw := range d.Raw {
+			d.Raw[id] = masker(raw)
 		}
 	}
-	dossier.HasSensitive = !slices.Equal(masker(saved), saved)
-	if dossier.FactsID != nil {
-		dossier.DecisionFacts = dossier.Raw[*dossier.FactsID]
+	d.HasSensitive = !slices.Equal(masker(saved), saved)
+	if d.FactsID != nil {
+		d.DecisionFacts = d.Raw[*d.FactsID]
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package inbox is the only writer of operations. Each use case locks one operation,
-// asks the rules, and commits history, state and any follow-up job together.
+// Package inbox is the only writer of operations. Each use case locks and loads one operation, has package decide
+// decide, and commits history, state and any follow-up job together. Start with change.go.
 // No transaction is ever open while a provider is called.
 package inbox
 

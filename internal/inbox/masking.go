@@ -18,7 +18,7 @@ const hiddenWhileAside = "[Shown only by a replica with the current settings.]"
 func (i *Inbox) Content(ctx context.Context, operation, id uuid.UUID) ([]byte, error) {
 	var masked []byte
 	err := i.read(ctx, func(tx *gorm.DB, l loader) error {
-		record, err := models.LoadRecord(tx, operation)
+		record, err := l.tables.Record(operation)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/platform/money"
@@ -28,8 +27,7 @@ type ProposalDossier struct {
 
 // ProposalDossier returns a proposal with its operation, or models.ErrNotFound.
 func (i *Inbox) ProposalDossier(ctx context.Context, id uuid.UUID, actor rules.Actor) (*ProposalDossier, error) {
-	db := i.db.WithContext(ctx)
-	found, err := models.ProposalByID(db, id)
+	found, err := i.store.Outside(ctx).Proposal(id)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +39,7 @@ func (i *Inbox) ProposalDossier(ctx context.Context, id uuid.UUID, actor rules.A
 		return nil, err
 	}
 	if found.Ask.Revision != nil && !page.Erased() {
-		if err := i.compareRevisions(db, page); err != nil {
+		if err := i.compareRevisions(ctx, page); err != nil {
 			return nil, err
 		}
 	} else if found.PayloadID != nil && found.Ask.Revision == nil {
@@ -49,7 +47,7 @@ func (i *Inbox) ProposalDossier(ctx context.Context, id uuid.UUID, actor rules.A
 			return nil, err
 		}
 	}
-	users, err := models.Users(db)
+	users, err := models.Users(i.db.WithContext(ctx))
 	signatures := len(page.Proposal.Approvals)
 	for _, user := range users {
 		if !user.Disabled() && page.Proposal.ForRules().MayDecide(user.Actor()).Possible() {
@@ -69,18 +67,14 @@ type Difference struct {
 	Provider string
 }
 
-func (i *Inbox) compareRevisions(db *gorm.DB, page *ProposalDossier) error {
+func (i *Inbox) compareRevisions(ctx context.Context, page *ProposalDossier) error {
 	asked := page.Proposal.Ask.Revision
 	replaced, target := page.Revisions[asked.Replaces-1], i.DestinationNamed(asked.Destination)
-	before, err := models.ContentBytes(db, page.ID, replaced.PayloadID)
+	payloads, err := i.store.Outside(ctx).Contents(page.ID, []uuid.UUID{replaced.PayloadID, *page.Proposal.PayloadID})
 	if err != nil {
 		return err
 	}
-	after, err := models.SecretBytes(db, *page.Proposal.PayloadID)
-	if err != nil {
-		return err
-	}
-	paths := target.Sensitive()
+	before, after, paths := payloads[replaced.PayloadID], payloads[*page.Proposal.PayloadID], target.Sensitive()
 	page.Proposed = mask.New(slices.Concat(before, after), paths).JSON(after)
 	page.Difference = &Difference{Changes: mask.Changes(before, after, paths), Provider: target.Contract().Provider}
 	if replaced.Amount != nil {

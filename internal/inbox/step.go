@@ -29,13 +29,13 @@ type Step struct {
 
 // Steps reads the evidence of many operations at once.
 func (i *Inbox) Steps(ctx context.Context, operations []models.Operation) (steps []*Step, err error) {
-	err = i.read(ctx, func(tx *gorm.DB, _ loader) error {
+	err = i.read(ctx, func(tx *gorm.DB, l loader) error {
 		keys := make([]string, len(operations))
 		for index, operation := range operations {
 			keys[index] = operation.Key
 		}
 		// The rows are read again, to be of one moment with their histories.
-		fresh, err := models.OperationsByKeys(tx, keys)
+		fresh, err := l.tables.OperationsByKeys(keys)
 		if err != nil {
 			return err
 		}

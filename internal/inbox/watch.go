@@ -73,3 +73,20 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 	}
 	return look, asNoRoom(err)
 }
+
+// Consult runs a job's reads that are about no operation, within the destination's limits, or returns a *NoRoomError.
+func (i *Inbox) Consult(ctx context.Context, name string, read func(context.Context)) error {
+	return i.consult(ctx, name, agent{}, read)
+}
+
+func (i *Inbox) consult(ctx context.Context, name string, by agent, read func(context.Context)) error {
+	subject := i.Open(&models.Record{Operation: models.Operation{Destination: name, CreatedAt: i.Now()}})
+	if _, err := i.loaderOf(ctx, i.store.Outside(ctx)).readStops(subject, models.Memory{}); err != nil {
+		return err
+	}
+	_, err := i.Visiting(ctx, subject, by, 1, func(ctx context.Context) (*Case, error) {
+		read(ctx)
+		return subject, nil
+	})
+	return asNoRoom(err)
+}

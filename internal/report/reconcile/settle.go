@@ -55,7 +55,7 @@ func (s *Service) refuseTaken(tx *gorm.DB, r Reconciliation, chosen RowLookalike
 	if chosen.Obstacle != "" {
 		return invalid("lookalike", "cannot be confirmed. %s", strings.TrimSuffix(chosen.Obstacle, "."))
 	}
-	owners, err := models.EffectsAt(tx, siblings, []string{chosen.ID})
+	owners, err := models.Tables{DB: tx}.Effects(siblings, []string{chosen.ID})
 	if err != nil || len(owners) == 0 {
 		return err
 	}

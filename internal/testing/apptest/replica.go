@@ -2,14 +2,17 @@ package apptest
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
 
+	"recovery-inbox/internal/backup"
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/postgres"
+	"recovery-inbox/internal/platform/postgres/pgtest"
 )
 
 // Join does what serve does as it starts. Until then a replica compares nothing and remembers nothing.
@@ -63,4 +66,22 @@ func (a *App) Beside(options ...Option) *App {
 			a.Beat()
 		}
 	}
+}
+
+// BackUp writes a backup and returns its path.
+func (a *App) BackUp() string {
+	a.t.Helper()
+	path := filepath.Join(a.t.TempDir(), "inbox.backup")
+	require.NoError(a.t, backup.Write(a.t.Context(), a.database.URL, path))
+	return path
+}
+
+// LoadBackup moves the inbox to a new database that holds the backup, and declares nothing.
+// The provider keeps its ledger.
+func (a *App) LoadBackup(path string) {
+	a.t.Helper()
+	a.database = pgtest.WithKeysOf(a.t, a.database)
+	a.DB = a.database.Gorm
+	require.NoError(a.t, backup.Load(a.t.Context(), a.database.URL, path))
+	a.Restart()
 }

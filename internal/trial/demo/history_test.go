@@ -35,7 +35,7 @@ func hasDeadlineExamples(t *testing.T, demo *Demo) {
 	escalated := operationOf(t, demo, "request-4201:book-courier")
 	require.NotNil(t, escalated.EscalatedAt)
 	require.Equal(t, new(actorOf(t, demo, manager).ID), escalated.OwnerID)
-	left, err := models.LoadRecord(demo.database.Gorm, operationOf(t, demo, "request-2251:create-job").ID)
+	left, err := models.Tables{DB: demo.database.Gorm}.Record(operationOf(t, demo, "request-2251:create-job").ID)
 	require.NoError(t, err)
 	require.Equal(t, models.Away, left.OwnerAbsence)
 	require.NotNil(t, operationOf(t, demo, "request-2252:create-job").WaitingUntil)

@@ -28,7 +28,7 @@ func (d *Demo) ledger(ctx context.Context) ([]reportview.LedgerEntry, error) {
 		ids[i], keys[i] = entry.ID, entry.OperationKey
 	}
 	db := d.database.Gorm.WithContext(ctx)
-	named, err := models.OperationsByKeys(db, keys)
+	named, err := models.Tables{DB: db}.OperationsByKeys(keys)
 	if err != nil {
 		return nil, err
 	}
