@@ -37,7 +37,7 @@ const (
 		actor_id, CASE WHEN actor = '' THEN 'the inbox' ELSE actor END AS actor, 'operation_' || kind AS action,
 		key AS subject, text AS detail, words, '/operations/' || operation_id AS path, sentence, fact
 		FROM events LEFT JOIN operations ON operations.id = operation_id`
-	uncoded = `NULL::jsonb AS sentence, NULL::jsonb AS fact`
+	uncoded Source = `NULL::jsonb AS sentence, NULL::jsonb AS fact`
 )
 
 // Place is an entry's place in the log, which no other entry shares.
