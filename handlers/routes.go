@@ -74,7 +74,7 @@ func (s *server) queueRoutes(e *echo.Echo) {
 
 	batches := &queue.Batches{Site: s.site, Batches: s.Batches}
 	e.GET("/batches", batches.List, anyUser)
-	e.GET("/batches/new", batches.NewPage, takers)
+	e.GET("/batches/new", web.Blank(batches.NewPage), takers)
 	e.POST("/batches", batches.Preview, takers)
 	e.GET("/batches/:id", batches.Page, anyUser)
 	e.POST("/batches/:id/confirm", batches.Confirm, takers)
@@ -196,7 +196,7 @@ func (s *server) adminRoutes(e *echo.Echo) {
 	e.POST("/admin/users/:id/unlink", users.With(users.Unlink), admins)
 
 	tokens := &admin.Tokens{Site: s.site, Auth: s.Auth}
-	e.GET("/admin/tokens", tokens.Page, admins)
+	e.GET("/admin/tokens", web.Blank(tokens.Page), admins)
 	e.POST("/admin/tokens", tokens.Add, admins)
 	e.GET("/admin/tokens/:id/revoke", tokens.RevokePage, admins)
 	e.POST("/admin/tokens/:id/revoke", tokens.Revoke, admins)
@@ -231,6 +231,6 @@ func (s *server) signInRoutes(e *echo.Echo) {
 	e.POST("/setup", passwords.SetUp, passwordsOn)
 	e.GET("/password", web.Blank(passwords.ChoosePage), passwordsOn)
 	e.POST("/password", passwords.Choose, passwordsOn)
-	e.GET("/account/password", passwords.OwnPage, anyUser, passwordsOn, web.RequireOwnPassword)
+	e.GET("/account/password", web.Blank(passwords.OwnPage), anyUser, passwordsOn, web.RequireOwnPassword)
 	e.POST("/account/password", passwords.ChangeOwn, anyUser, passwordsOn, web.RequireOwnPassword)
 }

@@ -17,16 +17,13 @@ type Tokens struct {
 	Auth *auth.Service
 }
 
-func (h *Tokens) Page(c echo.Context) error { return h.render(c, ui.Form{}, "") }
+func (h *Tokens) Page(c echo.Context, form ui.Form) error { return h.render(c, form, "") }
 
 // Add answers with the page itself: a redirect would have to store the secret.
 func (h *Tokens) Add(c echo.Context) error {
 	secret, err := h.Auth.AddToken(c.Request().Context(), web.Actor(c), c.FormValue("name"), c.FormValue("report_only") != "", c.Request().Form["destination"]...)
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, form, "")
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.Page)
 	}
 	return h.render(c, ui.Form{}, secret)
 }

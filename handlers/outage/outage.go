@@ -28,10 +28,7 @@ func (h *Outages) List(c echo.Context) error {
 	if err != nil || number == 0 {
 		return web.Refuse(http.StatusBadRequest, "There is no such page", "The page must be a number from 1 to 65535.")
 	}
-	list := views.List{
-		Number: int(number), Providers: h.Providers(),
-		Gap: outage.Gap, Threshold: outage.Threshold(rules.CauseNoAnswer), InvalidThreshold: outage.Threshold(rules.CauseInvalid),
-	}
+	list := views.List{Number: int(number), Providers: h.Providers()}
 	if list.Outages, list.More, err = h.Read.Outages(c.Request().Context(), list.Number); err != nil {
 		return err
 	}

@@ -70,15 +70,11 @@ func parseSelection(values, list url.Values, viewer rules.Actor) (selection mode
 	return selection, nil
 }
 
-func (h *Batches) NewPage(c echo.Context) error {
+func (h *Batches) NewPage(c echo.Context, form ui.Form) error {
 	request, err := batchRequest(c)
 	if err != nil {
 		return err
 	}
-	return h.renderNew(c, request, ui.Form{})
-}
-
-func (h *Batches) renderNew(c echo.Context, request batch.Request, form ui.Form) (err error) {
 	page := views.NewBatch{Request: request, Form: form}
 	if page.Count, err = h.Read.Count(c.Request().Context(), request.Selection, batch.MostOperations+1); err != nil {
 		return err
@@ -95,11 +91,8 @@ func (h *Batches) Preview(c echo.Context) error {
 		return err
 	}
 	preview, err := h.Batches.Preview(c.Request().Context(), web.Actor(c), request)
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderNew(c, request, form)
-	}
 	if err != nil {
-		return explainBatchRefusal(err, "/?"+request.List)
+		return web.Again(c, explainBatchRefusal(err, "/?"+request.List), h.NewPage)
 	}
 	return c.Redirect(http.StatusSeeOther, preview.Path())
 }

@@ -25,8 +25,7 @@ func (h *Operations) renderWait(c echo.Context, body views.Wait) error {
 	if !dossier.Verdict.Wait.Possible() {
 		return &inbox.RefusedError{Case: dossier.Case, Permission: dossier.Verdict.Wait}
 	}
-	// A form that is shown again stands for what the person first saw.
-	body.Case, body.Seen = dossier.Case, cmp.Or(c.Request().PostFormValue("version"), dossier.Version())
+	body.Case = dossier.Case
 	page := ui.Page{Title: "Wait: " + dossier.Name(), Section: ui.SectionQueue, Place: web.Place(c)}
 	return h.Render(c, web.FormStatus(body.Form), page, views.WaitPage(body))
 }

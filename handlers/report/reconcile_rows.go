@@ -17,6 +17,8 @@ import (
 	"recovery-inbox/views/ui"
 )
 
+const countsElsewhere = "It also counts in later runs and other lists."
+
 // currentResult refuses a reconciliation that is at work, whose rows are not a result.
 func (h *Reconciliations) currentResult(c echo.Context, found reconcile.Reconciliation) (reconcile.Reconciliation, reconcile.RowFilter, error) {
 	filter := reconcile.RowFilter{
@@ -78,12 +80,7 @@ func (h *Reconciliations) AddUnexplained(c echo.Context, found reconcile.Reconci
 		return echo.ErrBadRequest
 	}
 	err = h.Reconciler.Add(c.Request().Context(), found, web.Actor(c), row, c.FormValue("seen"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderRows(c, found, form)
-	} else if err != nil {
-		return err
-	}
-	return h.Redirect(c, sameRows(c, found), "It is in the queue, and under “Still open” here. Nothing has been sent.")
+	return h.afterDecision(c, found, "", "It is in the queue, and under “Still open” here. Nothing has been sent.", err)
 }
 
 // ConfirmLookalikes takes one row and its lookalike, or several of each in the same order.
@@ -104,7 +101,7 @@ func (h *Reconciliations) ConfirmLookalikes(c echo.Context, found reconcile.Reco
 		row = 0
 	}
 	err = h.Reconciler.Confirm(c.Request().Context(), found, postedWord(c), lookalikes)
-	return h.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed.", err)
+	return h.afterDecision(c, found, views.RowFormID("confirm", row), "Confirmed. "+countsElsewhere, err)
 }
 
 func (h *Reconciliations) Explain(c echo.Context, found reconcile.Reconciliation) error {
@@ -113,7 +110,7 @@ func (h *Reconciliations) Explain(c echo.Context, found reconcile.Reconciliation
 		return echo.ErrBadRequest
 	}
 	err = h.Reconciler.Explain(c.Request().Context(), found, postedWord(c), row, c.FormValue("seen"))
-	return h.afterDecision(c, found, views.RowFormID("explain", row), "Explained.", err)
+	return h.afterDecision(c, found, views.RowFormID("explain", row), "Explained. "+countsElsewhere, err)
 }
 
 func postedWord(c echo.Context) reconcile.Word {
@@ -127,7 +124,7 @@ func (h *Reconciliations) afterDecision(c echo.Context, found reconcile.Reconcil
 	} else if err != nil {
 		return err
 	}
-	return h.Redirect(c, sameRows(c, found), done+" It also counts in later runs and other lists.")
+	return h.Redirect(c, sameRows(c, found), done)
 }
 
 func (h *Reconciliations) UndoInRows(c echo.Context, found reconcile.Reconciliation) error {

@@ -60,11 +60,8 @@ func (h *Records) render(c echo.Context, found *record.Record, form ui.Form) err
 
 func (h *Records) AddPrevention(c echo.Context, found *record.Record) error {
 	err := h.Records.Prevent(c.Request().Context(), found, web.Actor(c), c.FormValue("rule"), c.FormValue("test"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.render(c, found, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, func(c echo.Context, form ui.Form) error { return h.render(c, found, form) })
 	}
 	return h.Redirect(c, ui.RecordPath(found.Path, ""), "Added to the record.")
 }

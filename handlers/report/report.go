@@ -40,7 +40,7 @@ func reportPage[Report any](
 	page := ui.Page{Title: title, Section: ui.SectionReports}
 	period, err := h.Stats.Period(c.QueryParams(), web.ViewerZone(c))
 	if bad, ok := errors.AsType[*input.FieldError](err); ok {
-		form := ui.Form{Values: c.QueryParams(), Errors: []input.FieldError{{Field: bad.Field, Problem: bad.Problem}}}
+		form := ui.Form{Values: c.QueryParams(), Errors: []input.FieldError{*bad}}
 		return h.Render(c, http.StatusUnprocessableEntity, page, views.Page(c.Path(), form, nil))
 	} else if err != nil {
 		return err

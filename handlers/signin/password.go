@@ -3,7 +3,6 @@ package signin
 import (
 	"errors"
 	"net/http"
-	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -44,21 +43,18 @@ func passwordLinkError(err error) error {
 	return err
 }
 
-func (h *Passwords) OwnPage(c echo.Context) error {
-	return h.renderOwn(c, http.StatusOK, ui.Form{})
+func (h *Passwords) OwnPage(c echo.Context, form ui.Form) error {
+	return h.renderOwn(c, web.FormStatus(form), form)
 }
 
 func (h *Passwords) ChangeOwn(c echo.Context) error {
 	request := c.Request()
 	user, err := h.Auth.ChangePassword(request.Context(), web.Actor(c), request.PostFormValue("current"), request.PostFormValue("password"), c.RealIP())
-	if form, refused := web.RefusedForm(c, err); refused {
-		return h.renderOwn(c, web.FormStatus(form), form)
-	}
 	if errors.Is(err, auth.ErrThrottled) {
 		return h.renderOwn(c, http.StatusTooManyRequests, web.PostedForm(c, throttled(c)))
 	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.OwnPage)
 	}
 	return h.signInWithNewPassword(c, user)
 }
@@ -75,22 +71,17 @@ func (h *Passwords) signInWithNewPassword(c echo.Context, user models.User) erro
 }
 
 func (h *Passwords) SetupPage(c echo.Context) error {
-	secret := c.QueryParam("secret")
-	if err := h.Auth.CheckSetupSecret(c.Request().Context(), secret); err != nil {
+	if err := h.Auth.CheckSetupSecret(c.Request().Context(), c.QueryParam("secret")); err != nil {
 		return err
 	}
-	return h.renderSetup(c, ui.Form{Values: url.Values{"secret": {secret}}})
+	return h.renderSetup(c, ui.Form{})
 }
 
 func (h *Passwords) SetUp(c echo.Context) error {
 	admin, err := h.Auth.SetUp(c.Request().Context(),
 		c.FormValue("secret"), c.FormValue("email"), c.FormValue("name"), c.FormValue("password"))
-	if form, refused := web.RefusedForm(c, err); refused {
-		form.Values.Set("secret", c.FormValue("secret"))
-		return h.renderSetup(c, form)
-	}
 	if err != nil {
-		return err
+		return web.Again(c, err, h.renderSetup)
 	}
 	if err := h.Sessions.Start(c.Response(), c.Request(), admin); err != nil {
 		return err
@@ -100,5 +91,5 @@ func (h *Passwords) SetUp(c echo.Context) error {
 }
 
 func (h *Passwords) renderSetup(c echo.Context, form ui.Form) error {
-	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Create the first admin"}, views.Setup(form))
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: "Create the first admin"}, views.Setup(c.FormValue("secret"), form))
 }

@@ -62,11 +62,9 @@ func PasswordURL(base *url.URL, link auth.PasswordLink) string {
 	return secretURL(base, ui.ChoosePasswordPath, link.Secret)
 }
 
-const setupPath = "/setup"
-
 // SetupURL returns the link for a secret from auth's NewSetupSecret. The secret
 // travels in the query string, which is never logged.
-func SetupURL(base *url.URL, secret string) string { return secretURL(base, setupPath, secret) }
+func SetupURL(base *url.URL, secret string) string { return secretURL(base, "/setup", secret) }
 
 func secretURL(base *url.URL, path, secret string) string {
 	link := base.JoinPath(path)

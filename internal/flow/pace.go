@@ -65,7 +65,7 @@ func (p pace) placeGap(taken map[models.SlotKind][]time.Time, now time.Time) tim
 	return min(max(2*age, shortestCall), longestCall) / time.Duration(p.Concurrency)
 }
 
-// joinLine gives a job a turn of its own, so that a backlog wakes one job at a time instead of all Together.
+// joinLine gives a job a turn of its own, so that a backlog wakes one job at a time instead of all together.
 func (p pace) joinLine(gate *models.Gate, earliest time.Time, requests int, gap time.Duration) time.Time {
 	turn := earliest
 	if gate.NextTurn != nil {

@@ -43,13 +43,11 @@ func (f *Control) planProbe(tx *gorm.DB, gate *models.Gate) error {
 // StartProbe returns the context for the job's probe, if that is still due. It plans the next
 // one first, so that a replica that dies in this one leaves no suspension without a probe.
 func (f *Control) StartProbe(ctx context.Context, job jobs.Probe) (_ context.Context, due bool, err error) {
-	err = f.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		return f.editGate(tx, job.Destination, func(tx *gorm.DB, gate *models.Gate, _ time.Time) error {
-			if due = gate.Suspended() && gate.ProbeAt.Equal(job.At); !due {
-				return nil
-			}
-			return f.planProbe(tx, gate)
-		})
+	err = f.changeGate(ctx, job.Destination, func(tx *gorm.DB, gate *models.Gate, _ time.Time) error {
+		if due = gate.Suspended() && gate.ProbeAt.Equal(job.At); !due {
+			return nil
+		}
+		return f.planProbe(tx, gate)
 	})
 	return context.WithValue(ctx, probeKey{}, true), due, err
 }

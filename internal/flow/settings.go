@@ -27,7 +27,7 @@ func (f *Control) fingerprints() map[string]string {
 }
 
 // ServeContracts publishes these settings, whatever other replicas hold. Each change is audited, and has the rules
-// asked again for the destination's open operations. Those who publish Together take turns, so only the first finds one.
+// asked again for the destination's open operations. Those who publish together take turns, so only the first finds one.
 func (f *Control) ServeContracts(ctx context.Context) error {
 	return f.changeFlow(ctx, func(tx *gorm.DB) error {
 		current, err := models.CurrentSettings(tx)

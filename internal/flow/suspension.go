@@ -47,7 +47,7 @@ func (v *Visit) noteHealth(ctx context.Context, call destination.Call, exchange 
 	v.toldToWait = !retryAt.IsZero() && exchange.Status >= http.StatusBadRequest
 	switch {
 	case v.toldToWait || cause != "" && v.contract.Retry.Automatic:
-		return v.editGate(ctx, func(tx *gorm.DB, gate *models.Gate, now time.Time) error {
+		return v.control.changeGate(ctx, v.destination, func(tx *gorm.DB, gate *models.Gate, now time.Time) error {
 			if v.toldToWait && !gate.Busy(retryAt) {
 				gate.BusyUntil = new(now.Add(min(retryAt.Sub(now), longestBusy)))
 			}
@@ -78,7 +78,7 @@ func (v *Visit) noteHealth(ctx context.Context, call destination.Call, exchange 
 		if seen.FailedReads == 0 {
 			return nil
 		}
-		return v.editGate(ctx, func(_ *gorm.DB, gate *models.Gate, _ time.Time) error {
+		return v.control.changeGate(ctx, v.destination, func(_ *gorm.DB, gate *models.Gate, _ time.Time) error {
 			gate.FailedReads = 0
 			return nil
 		})
@@ -99,10 +99,9 @@ func countFailure(gate *models.Gate, isRead bool, status int) {
 	*count = min(*count+weight, failuresToSuspend)
 }
 
-func (v *Visit) editGate(ctx context.Context, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
-	return v.control.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		return v.control.editGate(tx, v.destination, edit)
-	})
+// changeGate is editGate in a transaction of its own.
+func (f *Control) changeGate(ctx context.Context, name string, edit func(*gorm.DB, *models.Gate, time.Time) error) error {
+	return f.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error { return f.editGate(tx, name, edit) })
 }
 
 func (f *Control) editGate(tx *gorm.DB, name string, edit func(*gorm.DB, *models.Gate, time.Time) error) error {

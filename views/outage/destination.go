@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -19,37 +18,31 @@ import (
 // ConnectionTestPath takes a destination's name.
 const ConnectionTestPath = string(ui.SectionDestinations) + "/test"
 
-type badgeLook struct {
+var connectionLooks = map[models.ConnectionResult]struct {
 	tone  ui.Tone
 	label string
-}
-
-var connectionLooks = map[models.ConnectionResult]badgeLook{
+}{
 	models.ConnectionRead:    {ui.ToneSuccess, "A read worked"},
 	models.ConnectionReached: {ui.ToneUnknown, "Only reached"},
 	models.ConnectionFailed:  {ui.ToneDanger, "Failed"},
 }
 
 // healthLook never says "healthy": the inbox knows only what its calls have met.
-func healthLook(ctx context.Context, profile inbox.Profile) badgeLook {
+func healthLook(ctx context.Context, profile inbox.Profile) (ui.Tone, string) {
 	switch {
 	case profile.Pause != nil:
-		return badgeLook{ui.ToneWarning, "Paused"}
+		return ui.ToneWarning, "Paused"
 	case isSuspended(ctx, profile.Gate):
-		return badgeLook{ui.ToneDanger, "Suspended"}
+		return ui.ToneDanger, "Suspended"
 	case len(profile.Outages) > 0:
-		return badgeLook{ui.ToneWarning, "Outage not cleared"}
+		return ui.ToneWarning, "Outage not cleared"
 	case watchTrouble(ctx, profile) != "":
-		return badgeLook{ui.ToneDanger, "Watch failing"}
+		return ui.ToneDanger, "Watch failing"
 	case profile.Test != nil && profile.Test.Result == models.ConnectionFailed:
-		return badgeLook{ui.ToneDanger, "Last test failed"}
+		return ui.ToneDanger, "Last test failed"
 	default:
-		return badgeLook{ui.ToneNeutral, "No outage known"}
+		return ui.ToneNeutral, "No outage known"
 	}
-}
-
-func openWorkURL(profile inbox.Profile) string {
-	return "/?" + url.Values{"provider": {profile.Name}}.Encode()
 }
 
 // clause is one part of a contract, in plain words.
@@ -64,7 +57,7 @@ func clausesOf(profile inbox.Profile) []clause {
 		{"What a lookup proves", lookupText(contract)},
 		{"By itself, the inbox", automaticText(contract)},
 		{"Once it is resolved", watchText(contract)},
-		{"Calls", callsText(contract)},
+		{"Calls", "Each is given " + exactLengthText(contract.Timeout) + "." + ui.OnlyIf(contract.Limits.Any(), " "+limitsText(contract.Limits))},
 		{"Approval", approvalText(profile)},
 		{"Compensations", compensationsText(contract)},
 	}
@@ -146,14 +139,6 @@ func automaticText(c rules.Contract) string {
 	return retries
 }
 
-func callsText(c rules.Contract) string {
-	text := "Each is given " + exactLengthText(c.Timeout) + "."
-	if c.Limits.Any() {
-		text += " " + limitsText(c.Limits)
-	}
-	return text
-}
-
 func approvalText(profile inbox.Profile) string {
 	limits := profile.Contract.ApprovalAbove
 	if len(limits) == 0 {
@@ -169,16 +154,13 @@ func approvalText(profile inbox.Profile) string {
 func compensationsText(c rules.Contract) string {
 	var offers []string
 	for _, offer := range c.Compensations {
-		how := ui.Counted(offer.Approvals, "approval")
-		if offer.Manual {
-			how += ", by hand"
-		}
+		how := ui.Counted(offer.Approvals, "approval") + ui.OnlyIf(offer.Manual, ", by hand")
 		offers = append(offers, offer.Title+" ("+how+")")
 	}
 	return ui.Joined(offers...)
 }
 
-// exactLengthText is exact, where durationText rounds: "22 h 47 min 30 s".
+// exactLengthText is exact, where ui.DurationText rounds: "22 h 47 min 30 s".
 func exactLengthText(d time.Duration) string {
 	if d < time.Second || d%time.Second != 0 && d < time.Minute {
 		return fmt.Sprintf("%g s", d.Seconds())

@@ -3,10 +3,8 @@
 package outage
 
 import (
-	"context"
 	"net/url"
 	"slices"
-	"time"
 
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
@@ -19,15 +17,13 @@ import (
 // outageRefreshSeconds is how often the pages of outages bring themselves up to date.
 const outageRefreshSeconds = 5
 
-// List is one page of outages, with the rule that made them.
+// List is one page of outages.
 type List struct {
 	Outages []outage.Summary
 	// Number counts pages from 1.
-	Number                      int
-	More                        bool
-	Providers                   ui.Providers
-	Gap                         time.Duration
-	Threshold, InvalidThreshold int
+	Number    int
+	More      bool
+	Providers ui.Providers
 }
 
 func (l List) where(open bool) []outage.Summary {
@@ -51,21 +47,6 @@ func Title(provider string, cause rules.Cause) string {
 
 func (o Outage) ownedBy(viewer rules.Actor) bool { return o.OwnerID != nil && *o.OwnerID == viewer.ID }
 
-// outageBatch is a kind of batch, with the action whose roles may start it.
-type outageBatch struct {
-	name   string
-	action rules.Action
-}
-
-// outageBatches are in the order in which to try them.
-var outageBatches = []outageBatch{
-	{"check", rules.ActionCheck}, {"retry", rules.ActionRetry}, {"exclude", rules.ActionExclude}, {"assign", rules.ActionHandOver},
-}
-
-func (b outageBatch) url(filter models.Filter) string {
-	return "/batches/new?" + url.Values{"action": {b.name}, "list": {ui.TallyQuery(filter).Encode()}}.Encode()
-}
-
-func viewerHasRoleFor(ctx context.Context, action rules.Action) bool {
-	return ui.Viewer(ctx).HasAny(action.Roles()...)
+func batchURL(action models.BatchAction, filter models.Filter) string {
+	return "/batches/new?" + url.Values{"action": {string(action)}, "list": {ui.TallyQuery(filter).Encode()}}.Encode()
 }

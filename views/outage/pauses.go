@@ -3,7 +3,6 @@ package outage
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/rules"
@@ -12,24 +11,14 @@ import (
 )
 
 func limitsText(limits rules.Limits) string {
-	var parts []string
-	if limits.Rate > 0 {
-		parts = append(parts, fmt.Sprintf("%d a second", limits.Rate))
-	}
-	if limits.Concurrency > 0 {
-		parts = append(parts, fmt.Sprintf("%d at a time", limits.Concurrency))
-	}
-	return "Requests are limited to " + strings.Join(parts, " and ") + "."
-}
-
-// postedFor reports whether the refused form is the target's.
-func postedFor(f ui.Form, target models.Target) bool {
-	return f.Values.Get("scope") == string(target.Scope) && f.Values.Get("name") == target.Name
+	rate := ui.OnlyIf(limits.Rate > 0, fmt.Sprintf("%d a second", limits.Rate))
+	concurrency := ui.OnlyIf(limits.Concurrency > 0, fmt.Sprintf("%d at a time", limits.Concurrency))
+	return "Requests are limited to " + ui.JoinedBy(" and ", rate, concurrency) + "."
 }
 
 // formOfRow keeps what was typed to the row in which it was typed.
 func formOfRow(posted ui.Form, target models.Target, row int) ui.Form {
-	if postedFor(posted, target) {
+	if posted.Values.Get("scope") == string(target.Scope) && posted.Values.Get("name") == target.Name {
 		return posted
 	}
 	return ui.Form{ID: fmt.Sprintf("row-%d", row)}

@@ -136,10 +136,3 @@ func callOf(amount, noun string) string {
 	}
 	return "the " + strings.TrimSpace(amount+" "+noun)
 }
-
-func sendLabel(subject *inbox.Case) string {
-	if subject.Verdict.Outcome == rules.NotSent {
-		return "Send " + theCall(subject)
-	}
-	return "Send " + theCall(subject) + " again"
-}

@@ -45,27 +45,27 @@ var batchTones = map[models.BatchStatus]ui.Tone{
 	models.BatchRunning: ui.ToneInfo, models.BatchStopped: ui.ToneWarning, models.BatchCancelled: ui.ToneNeutral, models.BatchFinished: ui.ToneNeutral,
 }
 
-func (b Batch) look(result models.ItemResult) (string, ui.Tone) {
+func (b Batch) look(result models.ItemResult) (ui.Tone, string) {
 	switch result {
 	case models.ItemDone:
-		return "Done", ui.ToneSuccess
+		return ui.ToneSuccess, "Done"
 	case models.ItemFound:
-		return "Found, nothing sent", ui.ToneSuccess
+		return ui.ToneSuccess, "Found, nothing sent"
 	case models.ItemProposed:
-		return "Proposed", ui.ToneInfo
+		return ui.ToneInfo, "Proposed"
 	case models.ItemFailed:
-		return "Failed", ui.ToneDanger
+		return ui.ToneDanger, "Failed"
 	case models.ItemStarted:
-		return "Under way", ui.ToneInfo
+		return ui.ToneInfo, "Under way"
 	case models.ItemSkipped:
-		return "Skipped", ui.ToneWarning
+		return ui.ToneWarning, "Skipped"
 	case models.ItemUnseen:
-		return "Not looked at yet", ui.ToneNeutral
+		return ui.ToneNeutral, "Not looked at yet"
 	default:
 		if b.Unconfirmed() || b.Status == models.BatchRunning {
-			return "To do", ui.ToneNeutral
+			return ui.ToneNeutral, "To do"
 		}
-		return "Not tried", ui.ToneNeutral
+		return ui.ToneNeutral, "Not tried"
 	}
 }
 

@@ -42,8 +42,10 @@ func (c Confirmation) permission() wording.Answer { return c.Answer(c.Verdict.Ac
 
 func (c Confirmation) proposes() bool { return c.permission().Mode == rules.Proposes }
 
-// version stays that of the first showing, so that mending a field does not accept what changed meanwhile.
-func (c Confirmation) version() string { return cmp.Or(c.Form.Values.Get("version"), c.Version()) }
+// versionSeen stays that of the first showing, so that mending a field does not accept what changed meanwhile.
+func versionSeen(subject *inbox.Case, form ui.Form) string {
+	return cmp.Or(form.Values.Get("version"), subject.Version())
+}
 
 // button names the act.
 func (c Confirmation) button() string {
@@ -51,7 +53,7 @@ func (c Confirmation) button() string {
 	case c.proposes():
 		return "Ask an approver"
 	case c.Action == rules.ActionRetry && !c.Verdict.WorkflowCalls && len(c.Verdict.Holds) == 0:
-		return sendLabel(c.Case)
+		return "Send " + theCall(c.Case) + ui.OnlyIf(c.Verdict.Outcome != rules.NotSent, " again")
 	case c.Action == rules.ActionLink:
 		return "It is the same: send nothing"
 	}
@@ -64,7 +66,7 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 		if !offer.Permission.Possible() {
 			continue
 		}
-		choice := ui.Choice{Value: offer.Name, Label: c.TitleOf(offer.Compensation), Hint: "It leaves the " + c.Noun() + " as it is."}
+		choice := ui.Choice{Value: offerValue(offer), Label: c.TitleOf(offer.Compensation), Hint: "It leaves the " + c.Noun() + " as it is."}
 		if offer.Undoes {
 			choice.Hint = strings.TrimSpace("It undoes "+c.Noun()+" "+offer.EffectID) + "."
 		}
@@ -87,9 +89,6 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 		if offer.Cleanup {
 			choice.Hint = "It cancels the " + c.Noun() + " by its reference, if there is one. Nothing is sent again afterwards."
 		}
-		if offer.EffectID != "" {
-			choice.Value += ":" + offer.EffectID
-		}
 		if offer.Manual {
 			choice.Hint += " A person does it, and records the evidence."
 		}
@@ -98,6 +97,9 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 	}
 	return choices
 }
+
+// offerValue names an offer in the form, and in the link that opens the form with it chosen.
+func offerValue(offer rules.Offer) string { return ui.JoinedBy(":", offer.Name, offer.EffectID) }
 
 var categoryHints = map[rules.Category]string{
 	rules.SettledAnotherWay: "The customer got it by other means, such as a bank transfer.",

@@ -46,12 +46,3 @@ func unfinishedFollowups(subject *inbox.Case) (operations []models.Operation) {
 	}
 	return operations
 }
-
-func possibleReplacement(subject *inbox.Case) (rules.Offer, bool) {
-	for _, offer := range subject.Verdict.Offers {
-		if offer.Name == rules.ReplacementName && offer.Permission.Possible() {
-			return offer, true
-		}
-	}
-	return rules.Offer{}, false
-}

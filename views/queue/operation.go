@@ -50,26 +50,21 @@ func rowID(operation models.Operation) string { return "operation-" + operation.
 func ownerText(name string) string { return cmp.Or(name, "Unowned") }
 
 func headlineTone(subject *inbox.Case) ui.Tone {
-	if subject.Verdict.Undoing || subject.Verdict.Owed || subject.Verdict.Held && subject.Verdict.Outcome.WithoutEffect() {
+	switch verdict := subject.Verdict; {
+	case verdict.Undoing || verdict.Owed || verdict.Held && verdict.Outcome.WithoutEffect():
 		return ui.ToneWarning
-	}
-	if subject.Verdict.State == rules.Compensated || subject.Explanation().OnlyReported {
+	case verdict.State == rules.Compensated || subject.Explanation().OnlyReported:
 		return ui.ToneInfo
-	}
-	if subject.Verdict.Wrong {
+	case verdict.Wrong:
 		return ui.ToneDanger
-	}
-	if subject.Verdict.State == rules.InReview && subject.Verdict.Outcome == rules.Applied {
+	case verdict.State == rules.InReview && verdict.Outcome == rules.Applied:
 		return ui.ToneWarning
 	}
 	return ui.OutcomeTone(subject.Verdict.Outcome)
 }
 
 func workflowText(operation models.Operation) string {
-	if operation.WorkflowVersion == "" {
-		return ui.Joined(operation.Workflow, operation.Step)
-	}
-	return ui.Joined(operation.Workflow, "version "+operation.WorkflowVersion, operation.Step)
+	return ui.Joined(operation.Workflow, ui.OnlyIf(operation.WorkflowVersion != "", "version "+operation.WorkflowVersion), operation.Step)
 }
 
 var sourceWords = map[rules.Source]string{

@@ -116,10 +116,7 @@ func lookalikeEntry(ctx context.Context, subject *inbox.Case, effect rules.Effec
 }
 
 func madeText(ctx context.Context, at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return "Made " + ui.ClockText(ctx, at)
+	return ui.OnlyIf(!at.IsZero(), "Made "+ui.ClockText(ctx, at))
 }
 
 // othersOnPayment lists what holds the operation first, and then whatever else has paid or may.

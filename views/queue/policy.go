@@ -1,8 +1,6 @@
 package queue
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/inbox/decide"
@@ -16,26 +14,16 @@ const (
 	longestFactRow = 80
 )
 
-func rulingAnswer(ruling decide.Ruling) string {
+func rulingLook(ruling decide.Ruling) (tone ui.Tone, answer string) {
 	switch {
 	case ruling.Yes():
-		return "Eligible"
+		return ui.ToneSuccess, "Eligible"
 	case ruling.Declines():
-		return "Not eligible"
+		return ui.ToneDanger, "Not eligible"
 	case ruling.Problem != "":
-		return "Cannot decide"
+		return ui.ToneWarning, "Cannot decide"
 	}
-	return "No decision"
-}
-
-func rulingTone(ruling decide.Ruling) ui.Tone {
-	switch {
-	case ruling.Yes():
-		return ui.ToneSuccess
-	case ruling.Declines():
-		return ui.ToneDanger
-	}
-	return ui.ToneWarning
+	return ui.ToneWarning, "No decision"
 }
 
 func rulingSource(ruling decide.Ruling) string {
@@ -69,11 +57,6 @@ func factRows(facts []byte) (rows []factRow) {
 }
 
 func versionsText(versions models.Versions) string {
-	var parts []string
-	for _, part := range [][2]string{{"workflow", versions.WorkflowVersion}, {"policy", versions.PolicyVersion}, {"inbox", versions.InboxVersion}} {
-		if part[1] != "" {
-			parts = append(parts, part[0]+" "+part[1])
-		}
-	}
-	return "Versions: " + strings.Join(parts, ", ")
+	of := func(part, version string) string { return ui.OnlyIf(version != "", part+" "+version) }
+	return "Versions: " + ui.JoinedBy(", ", of("workflow", versions.WorkflowVersion), of("policy", versions.PolicyVersion), of("inbox", versions.InboxVersion))
 }

@@ -105,24 +105,16 @@ func (q Queue) pageURLs(place ui.Place) (first, next string) {
 }
 
 func (q Queue) periodText(ctx context.Context) string {
-	var text string
-	if from := q.Filter.ReceivedFrom; !from.IsZero() {
-		text += " since " + ui.ExactTimeText(ctx, from)
-	}
-	if before := q.Filter.ReceivedBefore; !before.IsZero() {
-		text += " before " + ui.ExactTimeText(ctx, before)
-	}
-	return text
+	from, before := q.Filter.ReceivedFrom, q.Filter.ReceivedBefore
+	return ui.OnlyIf(!from.IsZero(), " since "+ui.ExactTimeText(ctx, from)) + ui.OnlyIf(!before.IsZero(), " before "+ui.ExactTimeText(ctx, before))
 }
 
 func (q Queue) rowDetail(ctx context.Context, row models.Row) string {
-	var attempts, key string
+	var attempts string
 	if row.LastAttemptAt != nil {
 		attempts = ui.Counted(row.AttemptCount, "attempt") + ", last " + ui.RelativeText(ctx, *row.LastAttemptAt)
 	}
-	if row.Title != "" && row.ParentID == nil {
-		key = row.Key
-	}
+	key := ui.OnlyIf(row.Title != "" && row.ParentID == nil, row.Key)
 	return ui.Joined(ui.OnlyIf(rowLostOwner(row), absenceText(row.OwnerName, row.Absence)), cmp.Or(row.CustomerName, row.CustomerEmail), key,
 		q.Providers.Title(row.Destination), ui.OnlyIf(row.Paid != nil && row.Amount != nil, row.MoneyAsked()+" asked"), wording.Trouble(row.Trouble), attempts)
 }

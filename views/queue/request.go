@@ -79,14 +79,6 @@ func afterText(step *inbox.Step) string {
 	return "after " + ui.Counted(len(step.After), "step")
 }
 
-// outsideText marks a step that is listed only because one of the request's waits for it.
-func outsideText(request *inbox.RequestSteps, step *inbox.Step) string {
-	if step.RequestID == request.ID {
-		return ""
-	}
-	return "not of this request"
-}
-
 func missingSteps(request *inbox.RequestSteps) int {
 	return len(slices.DeleteFunc(slices.Clone(request.Steps), (*inbox.Step).Arrived))
 }
@@ -102,9 +94,5 @@ func restartTone(restart inbox.Restart) ui.Tone {
 }
 
 func offerPath(operation models.Operation, offer rules.Offer) string {
-	choice := offer.Name
-	if offer.EffectID != "" {
-		choice += ":" + offer.EffectID
-	}
-	return operation.Path() + "/compensation?" + url.Values{"choice": {choice}}.Encode()
+	return operation.Path() + "/compensation?" + url.Values{"choice": {offerValue(offer)}}.Encode()
 }

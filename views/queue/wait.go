@@ -12,8 +12,6 @@ import (
 type Wait struct {
 	*inbox.Case
 	Form ui.Form
-	// Seen is the version that the form carries.
-	Seen string
 	// Until is the time that was posted, if it was a valid one.
 	Until time.Time
 }

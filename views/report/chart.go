@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"recovery-inbox/internal/report/stats"
@@ -99,7 +100,7 @@ func (c chart) describe(day stats.Day) string {
 	return strings.Join(lines, "\n")
 }
 
-func (c chart) series() []series { return append(c.levels[:len(c.levels):len(c.levels)], c.stacks...) }
+func (c chart) series() []series { return slices.Concat(c.levels, c.stacks) }
 
 // axisText keeps large numbers narrow.
 func axisText(count int64) string {

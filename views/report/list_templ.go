@@ -245,13 +245,12 @@ func List(scope Scope, page stats.Page) templ.Component {
 }
 
 func (r Scope) entryText(kind stats.Kind, entry stats.Entry) string {
-	var length, since string
+	var length string
 	if entry.Seconds != nil {
 		length = ui.DurationText(time.Duration(*entry.Seconds) * time.Second)
 	}
-	if entry.StateNow != entry.State {
-		since = "Now: " + ui.StateLabel(entry.StateNow)
-	}
+	now := "Now: " + ui.StateLabel(entry.StateNow)
+	since := ui.OnlyIf(entry.StateNow != entry.State, now)
 	if kind == stats.Backlog {
 		return ui.Joined(ui.StateLabel(entry.State), length+" old", since)
 	}
@@ -261,7 +260,7 @@ func (r Scope) entryText(kind stats.Kind, entry stats.Entry) string {
 	if kind == stats.Closed {
 		return ui.Joined(r.instant(entry.At), r.label(stats.ByEnding, entry.Ending), ui.SentenceCase(entry.Category), r.label(stats.ByAgent, entry.Agent), length, since)
 	}
-	return ui.Joined(r.instant(entry.At), length, "Now: "+ui.StateLabel(entry.StateNow))
+	return ui.Joined(r.instant(entry.At), length, now)
 }
 
 func conditionText(scope Scope, condition stats.Condition) string {

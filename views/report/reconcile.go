@@ -17,14 +17,8 @@ func spanText(from, to time.Time, zone *time.Location) string {
 }
 
 func reconciledScope(r reconcile.Reconciliation, providers ui.Providers) string {
-	text := providers.Title(r.Scope.Destination) + " · "
-	if r.Scope.Workflow != "" {
-		text += r.Scope.Workflow + " · "
-	}
-	if text += spanText(r.Scope.From, r.Scope.To, r.Zone()); r.Scope.Pause != "" {
-		text += " · paused for “" + ui.Clipped(r.Scope.Pause, 80) + "”"
-	}
-	return text
+	pause := ui.OnlyIf(r.Scope.Pause != "", "paused for “"+ui.Clipped(r.Scope.Pause, 80)+"”")
+	return ui.Joined(providers.Title(r.Scope.Destination), r.Scope.Workflow, spanText(r.Scope.From, r.Scope.To, r.Zone()), pause)
 }
 
 func reconciliationStanding(r reconcile.Reconciliation) string {

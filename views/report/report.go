@@ -3,7 +3,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"strconv"
 	"time"
@@ -175,11 +174,4 @@ func tabURL(path string, form ui.Form) string {
 		return path
 	}
 	return (&url.URL{Path: path, RawQuery: form.Values.Encode()}).String()
-}
-
-func zoneChoices(ctx context.Context) []string {
-	if ui.Zone(ctx).String() == "UTC" {
-		return []string{"UTC"}
-	}
-	return []string{ui.Zone(ctx).String(), "UTC"}
 }

@@ -24,7 +24,7 @@ type Field struct {
 	Name  string
 	Label string
 	Hint  string
-	// Type and Autocomplete are a textField's attributes. The default type is text.
+	// Type and Autocomplete are a TextField's attributes. The default type is text.
 	Type         string
 	Autocomplete string
 }

@@ -6,6 +6,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -61,9 +62,4 @@ func Viewer(ctx context.Context) rules.Actor { return PageOf(ctx).User }
 func Now(ctx context.Context) time.Time { return PageOf(ctx).Now.In(Zone(ctx)) }
 
 // Zone returns the viewer's time zone, or UTC if it is not known.
-func Zone(ctx context.Context) *time.Location {
-	if zone := PageOf(ctx).Zone; zone != nil {
-		return zone
-	}
-	return time.UTC
-}
+func Zone(ctx context.Context) *time.Location { return cmp.Or(PageOf(ctx).Zone, time.UTC) }

@@ -5,7 +5,7 @@ import (
 	"recovery-inbox/models"
 )
 
-// Actions lists what a batch can do to a selection.
+// Actions lists what a batch can do to a selection, in the order in which to try them.
 func Actions() []models.BatchAction {
 	return []models.BatchAction{models.BatchCheck, models.BatchRetry, models.BatchExclude, models.BatchAssign}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
@@ -55,7 +56,7 @@ func New(db *gorm.DB, inbox *inbox.Inbox, queue *jobs.Queue, now func() time.Tim
 // edit changes a batch under its lock. If change fails, nothing is kept.
 func (s *Service) edit(ctx context.Context, id uuid.UUID, change func(*gorm.DB, *models.Batch) error) error {
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		batch, err := lockBatch(tx, id)
+		batch, err := models.BatchByID(tx.Clauses(clause.Locking{Strength: "NO KEY UPDATE"}), id)
 		if err != nil {
 			return err
 		}
@@ -74,8 +75,4 @@ func (s *Service) schedule(tx *gorm.DB, batch *models.Batch, at time.Time) error
 
 func (s *Service) end(batch *models.Batch, status models.BatchStatus, notice string) {
 	batch.Status, batch.Notice, batch.EndedAt = status, notice, new(s.now())
-}
-
-func (s *Service) expire(ctx context.Context, _ jobs.ExpirePreviews) error {
-	return expirePreviews(s.db.WithContext(ctx), s.now().Add(-PreviewLife))
 }

@@ -49,7 +49,7 @@ func (s *Service) Cancel(ctx context.Context, id uuid.UUID, actor rules.Actor) e
 			return forbidden("Only its author can discard a preview, and only those who work the queue can cancel a batch.")
 		case batch.Unconfirmed():
 			s.end(batch, models.BatchCancelled, actor.Name+" discarded the preview.")
-			return deleteItems(tx, id)
+			return tx.Where("batch_id = ?", id).Delete(&models.BatchItem{}).Error
 		case batch.Status == models.BatchRunning || batch.Status == models.BatchStopped:
 			s.end(batch, models.BatchCancelled, actor.Name+" cancelled it.")
 			return s.audit(tx, actor, models.AuditBatchCancelled, batch)
@@ -114,7 +114,7 @@ func admit(tx *gorm.DB, actor rules.Actor, source models.Batch, decision Decisio
 	if made.Of(models.ItemProposed).Count() != decision.Seen {
 		return conflict("The batch has made more proposals since you opened the page. Look at them again.")
 	}
-	other, err := runningDecision(tx, source.ID)
+	other, err := models.One[models.Batch](tx.Where("source_id = ? AND status = 'running'", source.ID))
 	if errors.Is(err, models.ErrNotFound) {
 		return nil
 	}

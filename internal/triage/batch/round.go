@@ -68,15 +68,11 @@ func (s *Service) nextTurns(tx *gorm.DB, batch *models.Batch) ([]*turn, error) {
 	if err == nil && !interrupted && batch.Status == models.BatchRunning {
 		items, err = startNext(tx, batch)
 	}
-	return s.turns(*batch, author.Actor(), items, interrupted), err
-}
-
-func (s *Service) turns(batch models.Batch, actor rules.Actor, items []models.BatchItem, interrupted bool) []*turn {
 	turns := make([]*turn, len(items))
 	for i := range items {
-		turns[i] = &turn{Service: s, batch: batch, actor: actor, item: &items[i], interrupted: interrupted}
+		turns[i] = &turn{Service: s, batch: *batch, actor: author.Actor(), item: &items[i], interrupted: interrupted}
 	}
-	return turns
+	return turns, err
 }
 
 func startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {

@@ -118,7 +118,8 @@ func (t *turn) waits(permission wording.Answer) bool {
 
 // readBack finds in the operation's history what an interrupted turn did. If it did nothing, the item stays started.
 func (t *turn) readBack(ctx context.Context) error {
-	events, err := eventsBy(t.db.WithContext(ctx), t.item.OperationID, t.actor.ID, t.item.Seq)
+	var events []models.Event
+	err := t.db.WithContext(ctx).Where("operation_id = ? AND seq > ? AND actor_id = ?", t.item.OperationID, t.item.Seq, t.actor.ID).Order("seq").Find(&events).Error
 	if err != nil {
 		return err
 	}
