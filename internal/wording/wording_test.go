@@ -82,7 +82,7 @@ func TestEveryEventAndTroubleHasWords(t *testing.T) {
 		worded = append(worded, rules.Code(code))
 	}
 
-	require.ElementsMatch(t, slices.Collect(maps.Keys(used)), worded, "list A is the codes in use, and list B those in history.go and cause.go")
+	require.ElementsMatch(t, slices.Collect(maps.Keys(used)), worded, "list A is the codes in use, and list B those in history.go and codes.go")
 	full := Sentence{Args: []string{"a", "b", "c"}, Ask: "ask:send", Provider: "Stripe", Noun: "refund", Quote: "q"}
 	evidence := Evidence{Reply: rules.Reply{Message: "m"}, Category: rules.Test}
 	for code, text := range history {

@@ -10,10 +10,57 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"slices"
+	"time"
+
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
+	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
+
+// approvalRow is one proposal, or all those of one batch.
+type approvalRow struct {
+	path, title, detail string
+	since               time.Time
+	// ended is nil while it waits.
+	ended *models.Proposal
+}
+
+func proposalRows(proposals []models.Proposal) []approvalRow {
+	var rows []approvalRow
+	for _, proposal := range proposals {
+		operation := proposal.Operation
+		money := operation.Money()
+		if proposal.Ask.Compensation.Name == rules.ReplacementName {
+			money = operation.MoneyAsked()
+		}
+		row := approvalRow{
+			path: proposal.Path(), title: ui.Joined(wording.AskTitle(proposal.Ask), money), since: proposal.CreatedAt,
+			detail: ui.Joined(operation.Name(), operation.CustomerName, proposalAuthor(proposal)+": "+proposal.Reason),
+		}
+		if proposal.EndedAt != nil {
+			row.ended = &proposal
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// waitingRows puts the oldest first, whether or not a batch made it.
+func waitingRows(batches []dossier.ProposingBatch, proposals []models.Proposal) []approvalRow {
+	var rows []approvalRow
+	for _, source := range batches {
+		rows = append(rows, approvalRow{
+			path: source.ProposalsPath(), title: proposalsTitle(source.Batch, source.Waiting), since: *source.StartedAt,
+			detail: ui.Joined("A batch by "+source.Author, source.Reason),
+		})
+	}
+	rows = append(rows, proposalRows(proposals)...)
+	slices.SortStableFunc(rows, func(a, b approvalRow) int { return a.since.Compare(b.since) })
+	return rows
+}
 
 // ApprovalsPage lists what awaits the viewer, oldest first, then what awaits others and what has ended.
 func ApprovalsPage(lists dossier.Approvals) templ.Component {
@@ -83,7 +130,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(id).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 24, Col: 17}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 71, Col: 17}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -96,7 +143,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(title)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 25, Col: 13}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 72, Col: 13}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -126,7 +173,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(row.path).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 30, Col: 41}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 77, Col: 41}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 				if templ_7745c5c3_Err != nil {
@@ -139,7 +186,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(row.title)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 30, Col: 64}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 77, Col: 64}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -162,7 +209,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.DurationText(ui.Now(ctx).Sub(row.since)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 34, Col: 86}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 81, Col: 86}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -180,7 +227,7 @@ func proposalList(id, title string, rows []approvalRow) templ.Component {
 				var templ_7745c5c3_Var9 string
 				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(row.detail)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 37, Col: 48}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/approvals.templ`, Line: 84, Col: 48}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {

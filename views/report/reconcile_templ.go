@@ -12,12 +12,71 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/models"
 	"recovery-inbox/views/ui"
 )
+
+func spanText(from, to time.Time, zone *time.Location) string {
+	layout := strings.TrimSuffix(models.TimeLayout, " MST")
+	return fmt.Sprintf("%s to %s (%s)", from.In(zone).Format(layout), to.In(zone).Format(layout), zone)
+}
+
+func reconciledScope(r reconcile.Reconciliation, providers ui.Providers) string {
+	pause := ui.OnlyIf(r.Scope.Pause != "", "paused for “"+ui.Clipped(r.Scope.Pause, 80)+"”")
+	return ui.Joined(providers.Title(r.Scope.Destination), r.Scope.Workflow, spanText(r.Scope.From, r.Scope.To, r.Zone()), pause)
+}
+
+func reconciliationStanding(r reconcile.Reconciliation) string {
+	done := ui.Thousands(r.Bookmark.Done)
+	switch r.Stage {
+	case reconcile.StageUploaded:
+		return "Waiting for its period"
+	case reconcile.StageReading:
+		return "Reading the list: " + done + " of " + ui.Counted(r.Size, "row")
+	case reconcile.StageStarting, reconcile.StageSweeping:
+		return "Reading the period's refunds: " + done + " so far"
+	case reconcile.StageLookingUp:
+		return "Looking up what seems unpaid: " + done + " so far"
+	case reconcile.StageVerifying:
+		return "Reading the payments of resolved operations: " + done + " so far"
+	case reconcile.StageChecking:
+		return "Checking the operations whose refunds have changed: " + done + " so far"
+	case reconcile.StageAdding:
+		return "Adding operations: " + done + " so far"
+	case reconcile.StageFinished:
+	}
+	return "Finished"
+}
+
+func pauseChoices(pauses []models.Pause, zone *time.Location) []ui.Choice {
+	choices := []ui.Choice{{Label: "None: use the start and the end"}}
+	for _, pause := range pauses {
+		choices = append(choices, ui.Choice{Value: strconv.FormatInt(pause.ID, 10), Label: pause.Name + ", " + spanText(pause.PausedAt, *pause.ResumedAt, zone)})
+	}
+	return choices
+}
+
+// providerChoices has no empty choice where there is only one to make.
+func providerChoices(providers ui.Providers) []ui.Choice {
+	if len(providers) == 1 {
+		return providers.Choices()
+	}
+	return providers.ChoicesAfter("Choose one")
+}
+
+// ReconciliationTitle names a run by its file, if it has one.
+func ReconciliationTitle(r reconcile.Reconciliation) string {
+	if r.ListID == nil {
+		return "Provider and inbox compared"
+	}
+	return "Reconciliation of " + r.Name
+}
 
 // Reconciliations takes a list, and lists the earlier ones.
 func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, providers ui.Providers, offersSample bool, form ui.Form) templ.Component {
@@ -64,7 +123,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(decisionsPath).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 18, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 77, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -103,7 +162,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs("ticket,payment,amount,currency,date\nt-1042,ch_123,30.00,EUR,2026-12-01")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 23, Col: 83}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 82, Col: 83}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 			if templ_7745c5c3_Err != nil {
@@ -121,7 +180,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var6 string
 				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(SampleRequestsPath).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 25, Col: 49}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 84, Col: 49}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 				if templ_7745c5c3_Err != nil {
@@ -155,7 +214,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Path()).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 34, Col: 41}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 93, Col: 41}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {
@@ -168,7 +227,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(r.Name, ReconciliationTitle(r)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 34, Col: 84}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 93, Col: 84}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -186,7 +245,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(reconciledScope(r, providers))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 36, Col: 57}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 95, Col: 57}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -204,7 +263,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(reconciliationStanding(r))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 38, Col: 58}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 97, Col: 58}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -217,7 +276,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(r.Author)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 38, Col: 74}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 97, Col: 74}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -230,7 +289,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.RelativeText(ctx, r.CreatedAt))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 38, Col: 115}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 97, Col: 115}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 				if templ_7745c5c3_Err != nil {
@@ -287,7 +346,7 @@ func ReconciliationChoices(r reconcile.Reconciliation, columns ui.Columns, provi
 		var templ_7745c5c3_Var14 string
 		templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Path() + "/start").ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 51, Col: 50}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 110, Col: 50}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 		if templ_7745c5c3_Err != nil {
@@ -320,7 +379,7 @@ func ReconciliationChoices(r reconcile.Reconciliation, columns ui.Columns, provi
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Path() + "/discard").ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 65, Col: 61}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 124, Col: 61}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -456,7 +515,7 @@ func ReconciliationProgress(r reconcile.Reconciliation, providers ui.Providers) 
 		var templ_7745c5c3_Var19 string
 		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(reconciliationStanding(r))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 99, Col: 48}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 158, Col: 48}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 		if templ_7745c5c3_Err != nil {
@@ -474,7 +533,7 @@ func ReconciliationProgress(r reconcile.Reconciliation, providers ui.Providers) 
 			var templ_7745c5c3_Var20 string
 			templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Bookmark.Done).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 101, Col: 37}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 160, Col: 37}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var20)
 			if templ_7745c5c3_Err != nil {
@@ -487,7 +546,7 @@ func ReconciliationProgress(r reconcile.Reconciliation, providers ui.Providers) 
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Size).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 101, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 160, Col: 52}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 			if templ_7745c5c3_Err != nil {
@@ -514,7 +573,7 @@ func ReconciliationProgress(r reconcile.Reconciliation, providers ui.Providers) 
 			var templ_7745c5c3_Var22 string
 			templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.Path() + "/discard").ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 107, Col: 55}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `report/reconcile.templ`, Line: 166, Col: 55}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 			if templ_7745c5c3_Err != nil {
