@@ -10,22 +10,25 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-// The history says how the earlier of the two stood when the later arrived, also where a repair
-// or the payment's other id brought them together only afterwards. It goes by the order of saving, since replicas' clocks differ.
+// The history says how the earlier of the two stood when the later arrived, also where a repair or the payment's other id
+// brought them together only afterwards. An arrival has two moments, and being stuck at either counts: its saving,
+// whose order no replica's clock can upset, and its coming, which its first check can put well before that.
 const relativeColumns = `operations.*,
 	amount IS NULL AND EXISTS (SELECT FROM revisions WHERE operation_id = operations.id AND unbounded) AS unbounded,
-	(SELECT e.state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
-			AND e.outcome_after <> 'pending'
+	(SELECT bool_or(stuck) FROM (VALUES (true), (false)) AS moments (at_saving), LATERAL (
+		SELECT e.state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
+			AND e.outcome_after <> 'pending' AS stuck
 		FROM events e LEFT JOIN events arrival
 			ON arrival.operation_id = CASE WHEN e.operation_id = @id THEN operations.id ELSE @id END AND arrival.seq = 1
 		WHERE e.operation_id IN (operations.id, @id) AND (arrival.seq IS NULL OR (e.position, e.at) <= (arrival.position, arrival.at))
-		ORDER BY e.position DESC, e.at DESC, e.seq DESC LIMIT 1) IS TRUE AS met_stuck,
+			AND (at_saving OR e.at <= coalesce(arrival.at, @came))
+		ORDER BY e.position DESC, e.at DESC, e.seq DESC LIMIT 1) last) IS TRUE AS met_stuck,
 	EXISTS (SELECT FROM events WHERE operation_id = operations.id
 		AND fact @> jsonb_build_object('decision', jsonb_build_object('kind', 'separate', 'ids', jsonb_build_array(CAST(@text AS text))))) AS called_separate`
 
 // Relatives returns, in order of arrival, the other operations at the destinations that have one of the identifiers.
-func (t Tables) Relatives(of uuid.UUID, destinations []string, kind IdentifierKind, values []string) ([]Relative, error) {
-	return relativesAmong(withIdentifier(t.DB, of, kind, values).Where("destination IN ?", destinations), of)
+func (t Tables) Relatives(of Operation, destinations []string, kind IdentifierKind, values []string) ([]Relative, error) {
+	return relativesAmong(withIdentifier(t.DB, of.ID, kind, values).Where("destination IN ?", destinations), of)
 }
 
 // MaybeRelatives returns those that are unknown by now, and know their payment only by another kind of id than this.
@@ -33,11 +36,11 @@ func (t Tables) MaybeRelatives(of Operation, destinations []string, kind string,
 	// Two ranges rather than <>, so that the index passes over those of its own kind.
 	return relativesAmong(t.DB.Model(&Operation{}).Where(
 		"destination IN ? AND account = ? AND id <> ? AND unknown_from <= ? AND lone_payment_id <> '' AND (lone_payment_id < ? OR lone_payment_id > ?)",
-		destinations, of.Account, of.ID, now, kind, kind), of.ID)
+		destinations, of.Account, of.ID, now, kind, kind), of)
 }
 
-func relativesAmong(query *gorm.DB, of uuid.UUID) ([]Relative, error) {
-	return All[Relative](query.Select(relativeColumns, map[string]any{"id": of, "text": of.String()}).Order("created_at, id"))
+func relativesAmong(query *gorm.DB, of Operation) ([]Relative, error) {
+	return All[Relative](query.Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String(), "came": of.CreatedAt}).Order("created_at, id"))
 }
 
 // withIdentifier narrows a query to the other operations that have one of the identifiers.

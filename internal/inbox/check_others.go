@@ -63,7 +63,7 @@ func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.L
 	if len(payments) == 0 || found.Failed() {
 		return nil, nil
 	}
-	relatives, err := i.store.Outside(ctx).Relatives(seen.ID, i.Siblings(seen.Destination), models.ByPayment, payments)
+	relatives, err := i.store.Outside(ctx).Relatives(seen.Operation, i.Siblings(seen.Destination), models.ByPayment, payments)
 	if relatives = seen.MayShow(found, relatives); err != nil || len(relatives) == 0 {
 		return nil, err
 	}

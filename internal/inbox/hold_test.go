@@ -293,3 +293,24 @@ func TestASendInFlightHoldsOnlyItsOwnRequest(t *testing.T) {
 	}))
 	s.paidOn("anna", 3000, 3000)
 }
+
+func TestATwinStaysHeldIfTheOtherIsSentDuringItsFirstCheck(t *testing.T) {
+	s := openShop(t)
+	refused := s.strands(sandbox.RateLimited(0), "refused:1")
+	check, answered := sandbox.NewHang(), make(chan struct{})
+	s.Provider.FailNextLookups(sandbox.HangBeforeApplying(check))
+	go func() {
+		defer close(answered)
+		s.post("send", s.order("refused:2", 3000))
+	}()
+
+	<-check.Arrived()
+	s.Skip(time.Second)
+	_, err := s.Inbox.Retry(t.Context(), refused.By(s.Support), decide.RetryForm{})
+	check.Release()
+	<-answered
+
+	require.NoError(t, err)
+	s.heldFor(s.Operation("refused:2"), rules.ArrivedStuck)
+	s.paidOn("refused", 3000)
+}

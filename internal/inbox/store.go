@@ -46,7 +46,7 @@ type Tables interface {
 
 	UnresolvedBehind(keys []string) ([]rules.Step, error)
 	WaitsFor(steps []string, key string) (bool, error)
-	Relatives(of uuid.UUID, destinations []string, kind models.IdentifierKind, values []string) ([]models.Relative, error)
+	Relatives(of models.Operation, destinations []string, kind models.IdentifierKind, values []string) ([]models.Relative, error)
 	MaybeRelatives(of models.Operation, destinations []string, kind string, now time.Time) ([]models.Relative, error)
 	Namesakes(references []string) ([]models.Namesake, error)
 	Effects(destinations, providerIDs []string) ([]models.Effect, error)

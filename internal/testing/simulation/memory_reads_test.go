@@ -110,31 +110,19 @@ func (t tables) Overdue(now, lostBefore time.Time, _ int) (ids []uuid.UUID, err 
 	return ids, nil
 }
 
-func (t tables) Relatives(of uuid.UUID, _ []string, kind models.IdentifierKind, values []string) (relatives []models.Relative, err error) {
-	var own []logged
-	if index := slices.IndexFunc(t.rows, func(r row) bool { return r.ID == of }); index >= 0 {
+func (t tables) Relatives(of models.Operation, _ []string, kind models.IdentifierKind, values []string) (relatives []models.Relative, err error) {
+	own := []logged{{commit: t.commits + 1}}
+	if index := slices.IndexFunc(t.rows, func(r row) bool { return r.ID == of.ID }); index >= 0 {
 		own = t.rows[index].log
 	}
 	for i := range t.rows {
-		if r := &t.rows[i]; r.ID != of && r.has(kind, values) {
-			relatives = append(relatives, models.Relative{Operation: r.Operation, MetStuck: metStuck(r.log, own), CalledSeparate: r.calledSeparate(of)})
+		if r := &t.rows[i]; r.ID != of.ID && r.has(kind, values) {
+			metStuck := wasStuck(r.log, own[0].commit, of.CreatedAt) || wasStuck(own, r.log[0].commit, r.CreatedAt)
+			relatives = append(relatives, models.Relative{Operation: r.Operation, MetStuck: metStuck, CalledSeparate: r.calledSeparate(of.ID)})
 		}
 	}
 	slices.SortStableFunc(relatives, func(a, b models.Relative) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return relatives, nil
-}
-
-// metStuck reports whether the earlier of two operations was stuck as the later was saved. The second has no log while it is new.
-func metStuck(earlier, later []logged) (stuck bool) {
-	if len(later) > 0 && later[0].commit < earlier[0].commit {
-		earlier, later = later, earlier
-	}
-	for _, entry := range earlier {
-		if len(later) == 0 || entry.commit < later[0].commit {
-			stuck = entry.stuck
-		}
-	}
-	return stuck
 }
 
 func (r *row) calledSeparate(from uuid.UUID) bool {
@@ -202,3 +190,16 @@ func (tables) Users([]string) ([]models.User, error) { return nil, nil }
 func (tables) EventsBefore(uuid.UUID, rules.Seq, int) ([]models.Event, error) { return nil, nil }
 
 func (tables) AwaitMatchers(string, models.ProviderEvent) error { return nil }
+
+// wasStuck reports whether an operation was, as another came or as that was saved.
+func wasStuck(log []logged, saved int, came time.Time) bool {
+	var atSaving, atComing bool
+	for _, entry := range log {
+		if entry.commit < saved {
+			if atSaving = entry.stuck; !entry.at.After(came) {
+				atComing = entry.stuck
+			}
+		}
+	}
+	return atSaving || atComing
+}

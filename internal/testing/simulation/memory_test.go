@@ -49,6 +49,7 @@ type row struct {
 
 type logged struct {
 	commit int
+	at     time.Time
 	stuck  bool
 }
 

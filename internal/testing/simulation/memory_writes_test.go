@@ -87,7 +87,7 @@ func (t tables) save(record *models.Record) {
 	}), added.Identifiers...)
 	if t.commits++; len(added.Events) > 0 {
 		listed := page{listedState: record.State, listedOutcome: record.Outcome}
-		saved.log = append(slices.Clip(saved.log), logged{t.commits, listed.stuck()})
+		saved.log = append(slices.Clip(saved.log), logged{t.commits, t.w.now(), listed.stuck()})
 	}
 	t.effects = append(slices.Clip(t.effects), added.Effects...)
 	t.waiting = filter(t.waiting, func(e models.ProviderEvent) bool { return !slices.Contains(added.Matched, e.ID) })

@@ -106,7 +106,12 @@ func (w *world) prepare(op *operation, seen page, action rules.Action, by rules.
 			op.stopped = false
 		}
 		w.story = append(w.story, line{w.now().Sub(start), w.depth, pressed[p.action], []any{op.key, by.Name, p.compensation, p.effectID, p.finding}})
-		if !w.useOrCrash(func() { done = w.desk.press(op, p) }) {
+		if p.action == rules.ActionComplete && !w.racing {
+			w.completing = op
+		}
+		lived := w.useOrCrash(func() { done = w.desk.press(op, p) })
+		unentered := p.action == rules.ActionComplete && (w.racing || w.completing != nil)
+		if w.completing = nil; !lived {
 			return
 		}
 		stale := movedOn(seen, before) && p.action != rules.ActionCheck && p.action != rules.ActionNote
@@ -117,7 +122,7 @@ func (w *world) prepare(op *operation, seen page, action rules.Action, by rules.
 			w.note(pressRefused)
 		default:
 			w.counts[pressed[p.action]]++
-			if p.action == rules.ActionComplete {
+			if unentered {
 				w.undo(w.newRequest(op.key, madeByHand, op.order, ""))
 			}
 			if !w.racing {
@@ -271,4 +276,12 @@ func followUp(asked rules.AskedCompensation, key string, payload order) (order, 
 	}
 	lacking := name == cancel.Name && asked.EffectID == "" || name == cleanup.Name && payload.Reference == ""
 	return order{Undo: name, Parent: key, Target: asked.EffectID, Reference: payload.Reference}, !lacking
+}
+
+// finishTask is for the check that follows a task's commit, during which the judge may look or the process die.
+func (w *world) finishTask() {
+	if task := w.completing; task != nil {
+		w.completing = nil
+		w.undo(w.newRequest(task.key, madeByHand, task.order, ""))
+	}
 }

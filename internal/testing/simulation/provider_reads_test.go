@@ -33,6 +33,7 @@ type marked struct {
 func (w *world) lookUp(key string, payload order, known []string) listing {
 	w.enterFromDesk()
 	defer w.mutex.Unlock()
+	w.finishTask()
 	w.mayDoom(w.faultiness/5, crashInCheck)
 	w.mayCrash(crashInCheck)
 	w.land()

@@ -47,6 +47,8 @@ type world struct {
 	owesTick    bool
 	backup      *backup
 	wasRestored bool
+	// completing is the task for which a person has pressed Complete, until the ledger has it or the press has failed.
+	completing *operation
 
 	counts []int
 	story  []line
