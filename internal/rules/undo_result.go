@@ -101,7 +101,9 @@ func (t Attempt) isOneWith(other Attempt) bool {
 		return t.Maker != Unlisted
 	}
 	timed := !t.StartedAt.IsZero() && !other.StartedAt.IsZero()
-	remembered := timed && t.StartedAt.Sub(other.StartedAt).Abs() < KeyWindow(min(t.Retention, other.Retention), max(t.Settle, other.Settle), 0)
+	// A report that gives no start is taken to have started when the customer asked, so only a deadline says how late it was.
+	apart := max(t.Deadline.Sub(other.StartedAt), other.Deadline.Sub(t.StartedAt))
+	remembered := timed && apart < KeyWindow(min(t.Retention, other.Retention), max(t.Settle, other.Settle), 0)
 	return t.Key != "" && t.Key == other.Key && t.Route == other.Route && remembered
 }
 

@@ -24,6 +24,7 @@ func TestAnUndoClosesOnlyWhenNoCallCanHaveMadeASecondEffect(t *testing.T) {
 		"unlisted calls":                            undone(refund().incomplete().checked(made)),
 		"two calls with no key":                     undone(refund(noKeys).reported(noAnswer).reported(noAnswer).checked(made)),
 		"a key that had expired":                    undone(refund(noLookup).reported(noAnswer).wait(day).reported(success(made))),
+		"two calls whose starts are only guessed":   undone(refund(noLookup).reported(noAnswer).wait(day).reported(success(made)).amended(func(a *rules.Attempt) { a.StartedAt = a.StartedAt.Add(-day) })),
 		"another call made it":                      undone(refund(noKeys, noLookup).reported(noAnswer).reported(success(made))),
 		"a 5xx beside others":                       undone(refund().reported(stored500).incomplete().settled().checked(made)),
 		"a linked lookalike":                        undone(refund().sent(noAnswer).metLookalike(made).checked(made)),
