@@ -21,7 +21,7 @@ func listedKeys(t *testing.T, app *apptest.App, filter models.Filter) []string {
 	for place := ""; ; {
 		after, err := models.ParseCursor(place)
 		require.NoError(t, err)
-		rows, next, err := models.ListOperations(app.DB, filter, after, 2)
+		rows, next, err := models.ListOperations(app.DB, "*", filter, after, 2)
 		require.NoError(t, err)
 		for _, row := range rows {
 			keys = append(keys, row.Key)

@@ -97,12 +97,7 @@ func (c Cursor) String() string {
 	return fmt.Sprintf("%d_%s", c.At.UnixMicro(), c.ID)
 }
 
-// listedColumns is less than half of a row, whose reading is most of what a page costs.
-const listedColumns = `id, key, destination, parent_id, title, customer_name, customer_email, received_at, due_at, owner_id,
-	state, outcome, suggested, asks_to_send, cause, trouble, amount, currency, decimals, paid, paid_currency, paid_decimals,
-	attempt_count, last_attempt_at, protected_until, escalated_at, waiting_until, closed_at`
-
-// Row is an operation as a list shows it: only its listedColumns are read.
+// Row is an operation as a list shows it: only the columns that the list names are read.
 type Row struct {
 	Operation
 	OwnerName string
@@ -116,10 +111,10 @@ func (r Row) Cursor() Cursor { return Cursor{At: r.SortedAt, ID: r.ID} }
 
 // ListOperations returns one page by keyset, so that its cost does not grow with
 // the backlog, and the cursor of the next, which is zero on the last.
-func ListOperations(db *gorm.DB, filter Filter, after Cursor, size int) ([]Row, Cursor, error) {
+func ListOperations(db *gorm.DB, columns string, filter Filter, after Cursor, size int) ([]Row, Cursor, error) {
 	column, direction, beyond := filter.order()
 	query := filter.Apply(db).
-		Select(listedColumns + ", " + column + " AS sorted_at, (SELECT name FROM users WHERE id = owner_id) AS owner_name, " +
+		Select(columns + ", " + column + " AS sorted_at, (SELECT name FROM users WHERE id = owner_id) AS owner_name, " +
 			absenceOfOwner + " AS absence").
 		Order(column + direction + ", id" + direction).Limit(size + 1)
 	if after.ID != uuid.Nil {

@@ -33,7 +33,7 @@ func (h *List) Page(c echo.Context) error {
 		return web.BadParameter("after", err.Error())
 	}
 	queue := views.Queue{Providers: h.Providers(), BaseURL: strings.TrimSuffix(h.BaseURL.String(), "/")}
-	if queue.Queue, err = h.Read.Queue(c.Request().Context(), filter, after); err != nil {
+	if queue.Queue, err = h.Read.Queue(c.Request().Context(), views.RowFields, filter, after); err != nil {
 		return err
 	}
 	page := ui.Page{Title: "Queue", Section: ui.SectionQueue, Search: filter.Search, Place: placeOfQuery(c.QueryParams())}

@@ -33,10 +33,10 @@ type Queue struct {
 	Unused bool
 }
 
-// Queue reads the page that follows the cursor.
-func (r *Reader) Queue(ctx context.Context, filter models.Filter, after models.Cursor) (queue Queue, err error) {
+// Queue reads those columns of the page that follows the cursor.
+func (r *Reader) Queue(ctx context.Context, columns string, filter models.Filter, after models.Cursor) (queue Queue, err error) {
 	db := r.db.WithContext(ctx)
-	if queue.Rows, queue.Next, err = models.ListOperations(db, filter, after, PageSize); err != nil {
+	if queue.Rows, queue.Next, err = models.ListOperations(db, columns, filter, after, PageSize); err != nil {
 		return queue, err
 	}
 	// This reads an index that holds nothing else, so its cost does not grow with closed work.
@@ -103,7 +103,7 @@ func (r *Reader) Workload(ctx context.Context) ([]models.User, models.OpenCounts
 
 // Rows returns a part of a list and the cursor of the next, as far as the token may see it. The zero token sees all.
 func (r *Reader) Rows(ctx context.Context, token models.Token, filter models.Filter, after models.Cursor, size int) ([]models.Row, models.Cursor, error) {
-	return models.ListOperations(token.Visible(r.db.WithContext(ctx)), filter, after, size)
+	return models.ListOperations(token.Visible(r.db.WithContext(ctx)), "*", filter, after, size)
 }
 
 func (r *Reader) Operation(ctx context.Context, id uuid.UUID) (models.Operation, error) {

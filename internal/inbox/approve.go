@@ -20,7 +20,7 @@ func (i *Inbox) Approve(ctx context.Context, id uuid.UUID, actor rules.Actor) (*
 	var compensation *change
 	made, err := i.changeProposal(ctx, id, actor, func(c *change, proposal *models.Proposal) (err error) {
 		if err = c.Approve(proposal); err == nil && c.Compensation != nil {
-			compensation, err = c.make(c.Compensation, person(actor), decide.News{MayCall: true}, (*change).StartCompensation)
+			compensation, err = c.run(c.Compensation, person(actor), decide.News{MayCall: true}, (*change).StartCompensation)
 		}
 		return err
 	})

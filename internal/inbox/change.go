@@ -49,7 +49,7 @@ func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), 
 	err = i.store.Transact(ctx, func(t Tables) error {
 		subject, err := open(t)
 		if err == nil {
-			made, err = i.loaderOf(ctx, t).make(subject, by, news, apply)
+			made, err = i.loaderOf(ctx, t).run(subject, by, news, apply)
 		}
 		return err
 	})
@@ -60,8 +60,8 @@ func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), 
 	return made, nil
 }
 
-// make is the whole of a change, inside its transaction. The clock is read once, after the locks are held.
-func (l loader) make(subject *Case, by agent, news decide.News, apply func(*change) error) (c *change, err error) {
+// run is the whole of a change, inside its transaction. Its moment is read from the clock after the locks are held.
+func (l loader) run(subject *Case, by agent, news decide.News, apply func(*change) error) (c *change, err error) {
 	if err := l.lock(subject, news); err != nil {
 		return nil, err
 	}
@@ -73,12 +73,13 @@ func (l loader) make(subject *Case, by agent, news decide.News, apply func(*chan
 	if c.Change, err = subject.Begin(by, news, l.now); err != nil {
 		return nil, err
 	}
+	// Both the news and the decision can give the operation another payment.
 	for _, step := range []func(*change) error{(*change).reload, apply, (*change).reload} {
 		if err := step(c); err != nil {
 			return nil, c.explain(err)
 		}
 	}
-	writes := c.Settle()
+	writes := c.Finish()
 	c.saved = subject.UnsavedCommit()
 	return c, l.tables.Write(writes)
 }
@@ -98,8 +99,8 @@ func (l loader) lock(subject *Case, news decide.News) error {
 	return l.tables.Lock(subject.Locks(news, l.now), news.MayCall)
 }
 
-// load reads the stops twice if the operation is stopped. Under the flow's lock, a change that leaves it
-// without a job is sure to be committed before the waking that follows the stop's end.
+// load reads a stop again under the flow's lock, which Lock shares when given true. A stopped operation is left without
+// a job, so the stop must not end, and wake those that wait, between that read and this commit.
 func (c *change) load(subject *Case) error {
 	memory := c.inbox.Memory()
 	stops, err := c.readStops(subject, memory)
@@ -149,9 +150,9 @@ func caseOf(made *change, err error) (*Case, error) {
 func person(actor rules.Actor) agent { return agent{Actor: actor} }
 
 // always is for a decision that cannot fail.
-func always(decide func(*change)) func(*change) error {
+func always(apply func(*change)) func(*change) error {
 	return func(c *change) error {
-		decide(c)
+		apply(c)
 		return nil
 	}
 }

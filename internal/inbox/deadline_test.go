@@ -43,7 +43,7 @@ func (d desk) told(kind models.NoticeKind) (recipients []string) {
 // onTab returns a tab's keys as Support sees them, and fails the test unless its count agrees.
 func (d desk) onTab(tab models.Tab) (keys []string) {
 	d.t.Helper()
-	rows, _, err := models.ListOperations(d.DB, models.Filter{Tab: tab, Viewer: d.Support.ID}, models.Cursor{}, 50)
+	rows, _, err := models.ListOperations(d.DB, "*", models.Filter{Tab: tab, Viewer: d.Support.ID}, models.Cursor{}, 50)
 	require.NoError(d.t, err)
 	counts, err := models.CountOpen(d.DB)
 	require.NoError(d.t, err)

@@ -14,7 +14,7 @@ import (
 	"recovery-inbox/models"
 )
 
-// loader reads what the decisions on an operation depend on, as of one reading of the clock.
+// loader reads what the decisions on an operation depend on, as of the moment now.
 type loader struct {
 	inbox   *Inbox
 	tables  Tables

@@ -7,8 +7,8 @@ import (
 
 // What settles an attempt. A call with no clear answer may have taken effect, and time alone never says that it did not.
 
-// openAttempts lists the attempts that nothing has settled. Only three things do:
-// a live effect is found, it is proved absent, or a finding is approved.
+// openAttempts lists the attempts with no clear answer that nothing has settled since. Only three things do:
+// an effect is found that accounts for it, it is proved absent, or a finding is approved.
 func (a *assessment) openAttempts() []Attempt {
 	finding, _ := a.lastDecision(DecidedAbsent)
 	return filter(a.Attempts, func(attempt Attempt) bool {
@@ -35,6 +35,7 @@ func (a *assessment) provesAbsent(check Check, attempt Attempt) bool {
 		return false
 	}
 	if description, ok := a.describedSince(attempt, check); ok {
+		// A person's description proves only the calls that it lists, and only by a list of the whole payment.
 		// A call that was reported before its destination was set up has no address to compare.
 		reachable := attempt.Route.Address == "" || sameAccount(check, attempt.Route)
 		return slices.Contains(description.Provable, attempt.Seq) && reachable && check.ListedPayment && len(a.unexplained(check)) == 0

@@ -26,7 +26,7 @@ func (a *assessment) maySend(actor Actor) Permission {
 }
 
 // findObstacles lists what stands against any send, whoever starts it, the gravest first.
-// The three clauses that keep a call from taking effect twice follow it. Most others are in the send_ files.
+// The three clauses about its own earlier calls follow it. Most others are in the send_ files.
 func (a *assessment) findObstacles() []Permission {
 	var found []Permission
 	for _, clause := range []func() Permission{

@@ -108,6 +108,7 @@ func (a *assessment) mayCheck() Permission {
 	return allowed(OnlyReads)
 }
 
+// mayRetry leaves who may press it to roles.go, and whether the send then goes out to maySend.
 func (a *assessment) mayRetry() Permission {
 	if a.mayRenewKey() {
 		return proposes(FreshKeyIsNew)
@@ -116,6 +117,7 @@ func (a *assessment) mayRetry() Permission {
 		return a.mayRelease()
 	}
 	grave := a.obstaclesBut(waivable...)
+	// The check that a retry starts with may itself prove the open attempts absent.
 	byProof := len(grave) > 0 && grave[0].Obstacle == Unsettled && grave[0].From.IsZero() && a.provable()
 	if byProof {
 		grave = grave[1:]

@@ -3,7 +3,7 @@ package wording
 import "recovery-inbox/internal/rules"
 
 // history words the events of an operation. A code begins with the kind of its event, and is stored: change a sentence
-// freely, but keep its code and the order of its arguments.
+// freely, but keep its code and the order of its arguments. An event from before there were codes keeps its own text.
 //
 // {1}, {2} and {3} are the arguments, and Sentence.Text names the other blanks. A part in [brackets] is left out if its blank is empty.
 var history = map[rules.Code]string{

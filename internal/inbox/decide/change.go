@@ -1,5 +1,5 @@
 // Package decide makes every decision about an operation, and does no I/O. The inbox loads a Case,
-// begins a Change on it, calls one of the Change's methods, and writes what Settle returns.
+// begins a Change on it, calls one of the Change's methods, and writes what Finish returns.
 //
 // The rules say what is true and what is allowed. This package says what then goes into the history,
 // who is told, and which job comes next. Start with change.go, and then attempt.go.
@@ -63,7 +63,7 @@ type Change struct {
 
 // Writes is all that a change has decided to write, in one transaction.
 type Writes struct {
-	// Record holds it in its Progress and its Unsaved. It is nil if there is nothing to save.
+	// Record has the operation's new row, and its other new rows in Unsaved. It is nil if there is nothing to save.
 	Record *models.Record
 	Jobs   []jobs.Planned
 	// Wakes names other operations, each of which gets a jobs.Advance for At.
@@ -88,8 +88,9 @@ func (c *Case) Begin(by Agent, news News, now time.Time) (*Change, error) {
 	return change, nil
 }
 
-// Settle draws the consequences of what was added, and ends the change.
-func (c *Change) Settle() Writes {
+// Finish draws the consequences of what was added, and ends the change. Up to copyVerdict, each step may add
+// to the history and so change the verdict that the next one reads. The steps after it only read the verdict.
+func (c *Change) Finish() Writes {
 	if c.IsUnjudged() {
 		return c.keepUnjudged()
 	}
