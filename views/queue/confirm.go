@@ -43,8 +43,8 @@ func (c Confirmation) permission() wording.Answer { return c.Answer(c.Verdict.Ac
 func (c Confirmation) proposes() bool { return c.permission().Mode == rules.Proposes }
 
 // versionSeen stays that of the first showing, so that mending a field does not accept what changed meanwhile.
-func versionSeen(subject *inbox.Case, form ui.Form) string {
-	return cmp.Or(form.Values.Get("version"), subject.Version())
+func versionSeen(present string, form ui.Form) string {
+	return cmp.Or(form.Values.Get("version"), present)
 }
 
 // button names the act.

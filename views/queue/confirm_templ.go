@@ -111,7 +111,7 @@ func confirmationForm(page Confirmation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = formContext(versionSeen(page.Case, page.Form)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = formContext(versionSeen(page.VersionFor(page.Action), page.Form)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -194,7 +194,7 @@ func separateLabel(subject *inbox.Case, sends bool) string {
 }
 
 func needsApproval(subject *inbox.Case) bool {
-	return subject.Verdict.Waivers.Amount != "" || subject.Verdict.Waivers.Policy != ""
+	return subject.Verdict.Waivers.Amount != "" || subject.Verdict.Waivers.Policy != "" || subject.Verdict.KeySpent
 }
 
 func asksByItself(subject *inbox.Case) bool {

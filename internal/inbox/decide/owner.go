@@ -45,10 +45,12 @@ func (c *Change) Permit(action rules.Action, seen string) error {
 	if c.Permission = c.Verdict.Actions[action]; action == rules.ActionWait {
 		c.Permission = c.Verdict.Wait
 	}
+	seen, onlyAsks := strings.CutSuffix(seen, asksMark)
 	seenSeq, seenVersion, _ := strings.Cut(seen, "-")
+	outdated := seenVersion != c.versionFound || onlyAsks && c.Permission.Mode == rules.Allowed
 	neverStale := action == rules.ActionNote || action == rules.ActionReveal
 	refusedAnyway := c.Permission.Obstacle == rules.WrongRole || seen == "" && !c.Permission.Possible()
-	if seenVersion != c.versionFound && !neverStale && !refusedAnyway {
+	if outdated && !neverStale && !refusedAnyway {
 		since, _ := strconv.Atoi(seenSeq)
 		return &StaleError{Case: c.Case, Seen: rules.Seq(since), Permission: c.Permission}
 	}
@@ -110,4 +112,14 @@ func (c *Case) PermissionAsOwner(actor rules.Actor, action rules.Action, now tim
 	taken, record := *c, *c.Record
 	taken.Record, record.OwnerID = &record, &actor.ID
 	return taken.evaluate(actor, rules.Browsing, now).Actions[action]
+}
+
+const asksMark = "-asks"
+
+// VersionFor is Version for an action's form. One that only asks an approver is stale once a new role or limit would let it act.
+func (c *Case) VersionFor(action rules.Action) string {
+	if c.Verdict.Actions[action].Mode == rules.Proposes {
+		return c.Version() + asksMark
+	}
+	return c.Version()
 }
