@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm/logger"
 
+	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -188,4 +189,19 @@ func TestAReopenedStepWaitsUntilItsNewDeadline(t *testing.T) {
 
 	lead.Advance(24 * time.Hour)
 	task.Is(rules.InReview, rules.NotSent)
+}
+
+func TestTheQueueShowsAStepAsWaitingOnceItsLateEarlierStepArrives(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	job := apptest.Job("job")
+	job.After = []string{"refund"}
+	later := app.Send(job)
+	app.Advance(25 * time.Hour)
+	later.Is(rules.InReview, rules.NotSent)
+
+	app.Report(apptest.Refund("refund", 3000), inbox.ReportedAttempt{Error: "timeout"})
+	app.Work()
+
+	later.Is(rules.Queued, rules.NotSent)
 }

@@ -45,8 +45,11 @@ func (c *Change) nudgeSteps() {
 	if c.HasNews() && slices.ContainsFunc(c.Verdict.Unfinished, func(f rules.Followup) bool { return ended || f.Outcome == rules.NotApplied }) {
 		c.wake(models.OpenCompensations)
 	}
-	switch {
-	case !c.bearsOnLaterSteps():
+	switch bears := c.bearsOnLaterSteps(); {
+	case !bears && c.State != rules.InFlight && (c.IsNew() || c.Saved.State == rules.InFlight && c.Saved.AttemptCount == 1):
+		// A step that went to a person for want of this one now waits for it instead.
+		c.wake(models.NextSteps)
+	case !bears:
 	case c.State == rules.Resolved && c.Saved.Outcome != rules.Applied && !c.Saved.State.Closed():
 		// Being resolved for the first time frees only the next ones, and waking all the rest at each step would be quadratic.
 		c.wake(models.NextSteps)

@@ -172,8 +172,7 @@ func (w *world) arrival(op *operation, bring func()) {
 	})
 	op.arriving, w.owesTick = true, true
 	if bring(); !op.exists {
-		// Others may have got stuck during its first check.
-		op.metStuck = append(op.metStuck, filter(w.operations, func(other *operation) bool { return other.exists && other.page.stuck() })...)
+		w.noteStuckAtSaving(op)
 	}
 	op.arriving = false
 	w.tick()
@@ -239,4 +238,12 @@ func (w *world) answerHold(op *operation, seen page, p *press) bool {
 	}
 	p.action, p.separate = rules.ActionRetry, true
 	return len(seen.verdict.Holds) > 0 && w.isTruthful(op, seen.verdict.Separation)
+}
+
+// noteStuckAtSaving is for the first look after it: others may have got stuck during its first check, or by what that showed.
+func (w *world) noteStuckAtSaving(op *operation) {
+	op.metStuck = append(op.metStuck, filter(w.operations, func(other *operation) bool {
+		now, found := w.desk.view(other.key)
+		return other != op && (other.exists && other.page.stuck() || found && now.stuck())
+	})...)
 }

@@ -57,6 +57,9 @@ func (w *world) reread(op *operation) {
 	if (fresh.version != op.page.version || len(fresh.history.Attempts) != len(op.page.history.Attempts)) && w.chance(60) {
 		op.oldPage = op.page
 	}
+	if op.arriving && !op.exists {
+		w.noteStuckAtSaving(op)
+	}
 	op.exists, op.page = true, fresh
 	w.noteStops(op)
 	w.noteProposals(op)

@@ -138,7 +138,7 @@ func (w *world) passTime(op *operation) bool {
 
 // work runs the jobs that are due.
 func (w *world) work() bool {
-	const mostAtOneMoment = 60
+	const mostAtOneMoment = 200
 	if !w.racing {
 		defer func(was bool) { w.byWorker = was }(w.byWorker)
 		w.byWorker = true
