@@ -44,8 +44,9 @@ func (w *world) judgeSend(op *operation, attempt rules.Attempt, before []page, i
 	forbidIf(!w.wasRestored && slices.ContainsFunc(earlier, func(a rules.Attempt) bool {
 		return a.Reply != nil && a.ReplySeq < attempt.Seq && a.Key == attempt.Key && (a.Reply.KeySpent || a.Reply.Effect != nil && !a.Reply.Effect.Live())
 	}), "under a key that can only repeat a failure")
-	// A check or a race can end a proposal on the way to the send.
-	undisturbed := !w.raced && len(h.Checks) == len(was.history.Checks) && len(h.Revisions) == len(was.history.Revisions)
+	// A check, a race or the lapse of an attempt can end a proposal on the way to the send.
+	lapses := slices.ContainsFunc(was.history.Attempts, func(a rules.Attempt) bool { return a.Reply == nil })
+	undisturbed := !w.raced && !lapses && len(h.Checks) == len(was.history.Checks) && len(h.Revisions) == len(was.history.Revisions)
 	waits := func(matches func(rules.Ask) bool) bool {
 		return undisturbed && slices.ContainsFunc(was.history.Proposals, func(p rules.Proposal) bool {
 			signed := op.proposals[p.ID] == nil || op.proposals[p.ID].triedBy != 0

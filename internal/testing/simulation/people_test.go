@@ -103,7 +103,8 @@ func (w *world) prepare(op *operation, seen page, action rules.Action, by rules.
 	return func() {
 		before, done := op.page, false
 		if p.action == rules.ActionRetry {
-			op.stopped = false
+			op.stopped, op.approvals = false, op.approvals+1
+			defer func() { op.approvals-- }()
 		}
 		w.story = append(w.story, line{w.now().Sub(start), w.depth, pressed[p.action], []any{op.key, by.Name, p.compensation, p.effectID, p.finding}})
 		if p.action == rules.ActionComplete && !w.racing {

@@ -39,7 +39,7 @@ type operation struct {
 	metStuck []*operation
 	// stopped is set from the end of a proposal that nobody approved until a person acts on it.
 	stopped, wasHeld bool
-	// approvals counts those under way, each of which releases it in the end.
+	// approvals counts the approvals and retries under way, each of which releases it in the end.
 	approvals int
 	proposals map[string]*proposalSeen
 }
