@@ -87,7 +87,7 @@ SIMULATE := go test ./internal/testing/simulation -count 1 -timeout 0 -v -seed $
 
 simulation: simulation-rules simulation-database ## Play both simulations at full size
 
-simulation-rules: ## Play 1,000,000 seeded histories through the rules
+simulation-rules: ## Play 1,000,000 seeded histories through the use cases in memory
 	$(SIMULATE) -run ThroughTheRules -histories $(or $(HISTORIES),1000000)
 
 simulation-database: ## Play 20,000 seeded histories through the use cases on PostgreSQL
