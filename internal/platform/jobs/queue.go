@@ -85,10 +85,25 @@ func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 
 // skipScheduler makes a job that is due soon available at once. River still fetches it only at its time.
 func skipScheduler(_ context.Context, job *rivertype.JobInsertParams) error {
-	if job.ScheduledAt != nil && time.Until(*job.ScheduledAt) < soon {
-		job.State = rivertype.JobStateAvailable
+	if job.ScheduledAt != nil {
+		job.State = stateFor(*job.ScheduledAt)
 	}
 	return nil
+}
+
+func stateFor(at time.Time) rivertype.JobState {
+	if time.Until(at) < soon {
+		return rivertype.JobStateAvailable
+	}
+	return rivertype.JobStateScheduled
+}
+
+// Place says in which queue and state a job enters River's table. It is scheduled at its At, with River's default priority.
+func (q *Queue) Place(job Planned) (Lane, rivertype.JobState) {
+	if _, exists := q.lanes[string(job.Lane)]; !exists {
+		job.Lane = DefaultLane
+	}
+	return job.Lane, stateFor(job.At)
 }
 
 // Handle names the function that does one kind of job. Call it before Start.
@@ -124,9 +139,7 @@ func (q *Queue) Add(tx *gorm.DB, args river.JobArgs, lane Lane, at time.Time) er
 	if !ok {
 		return errors.New("a job must be added in a transaction")
 	}
-	if _, exists := q.lanes[string(lane)]; !exists {
-		lane = DefaultLane
-	}
+	lane, _ = q.Place(Planned{Args: args, Lane: lane, At: at})
 	_, err := q.client.InsertTx(tx.Statement.Context, sqlTx, args, &river.InsertOpts{Queue: string(lane), ScheduledAt: at})
 	return err
 }
