@@ -48,9 +48,17 @@ fuzz: ## Fuzz each parser for FUZZTIME; RUN picks targets by name
 		while read -r package target; do echo "$$package $$target"; \
 			go test "./$$package" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s -parallel 1 || exit 1; done
 
-bench: ## Measure the inbox beside DBOS, River and River UI; needs Linux
+LAST_RELEASE := 6baa8a0
+LAST_RELEASE_HOME := $(CURDIR)/.tools/release-$(LAST_RELEASE)
+$(LAST_RELEASE_HOME)/recovery-inbox:
+	mkdir -p "$(@D)/source"
+	git archive $(LAST_RELEASE) | tar -x -C "$(@D)/source"
+	go -C "$(@D)/source" build -buildvcs=false -o "$@" .
+	rm -r "$(@D)/source"
+
+bench: | $(LAST_RELEASE_HOME)/recovery-inbox ## Measure the inbox beside DBOS, River, River UI and the last release; needs Linux
 	go build -o .tools/recovery-inbox .
-	go -C internal/testing/bench run . -inbox "$(CURDIR)/.tools/recovery-inbox" $(BENCH_FLAGS)
+	go -C internal/testing/bench run . -inbox "$(CURDIR)/.tools/recovery-inbox" -release "$(LAST_RELEASE_HOME)/recovery-inbox" $(BENCH_FLAGS)
 
 integrations: | $(N8N_HOME) $(MINIFLARE_HOME) ## Run the docs' recipes in a real n8n and under miniflare; needs Node 24
 	go test -c -tags integration -o .tools/integration.test ./internal/testing/integration

@@ -13,7 +13,7 @@ import (
 // startDBOS returns a task that runs a workflow to its end, whose one step posts to the provider.
 // DBOS runs in this process and keeps its connections to the provider open; the inbox has neither advantage.
 func (b *bench) startDBOS(ctx context.Context) (run task, stop func(), err error) {
-	database, err := b.newDatabase(ctx, "dbos")
+	database, err := b.newDatabase(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -36,5 +36,9 @@ func (b *bench) startDBOS(ctx context.Context) (run task, stop func(), err error
 		}
 		return err
 	}
-	return run, func() { _ = dbos.Shutdown(runtime, 5*time.Second) }, dbos.Launch(runtime)
+	stop = func() {
+		_ = dbos.Shutdown(runtime, 5*time.Second)
+		database.Close()
+	}
+	return run, stop, dbos.Launch(runtime)
 }

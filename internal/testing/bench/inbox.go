@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"net"
@@ -23,8 +23,8 @@ import (
 
 const userEmail = "support@example.com"
 
-//go:embed inbox.yaml
-var inboxConfig []byte
+//go:embed configs
+var configs embed.FS
 
 // inbox is a `serve` process with encryption on, and a client that has a token and is signed in.
 type inbox struct {
@@ -33,8 +33,12 @@ type inbox struct {
 	process  *exec.Cmd
 }
 
-func (b *bench) startInbox(ctx context.Context, name string) (*inbox, error) {
-	database, err := b.newDatabase(ctx, name)
+func (b *bench) startInbox(ctx context.Context, program, configName string) (*inbox, error) {
+	settings, err := configs.ReadFile("configs/" + configName + ".yaml")
+	if err != nil {
+		return nil, err
+	}
+	database, err := b.newDatabase(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +46,9 @@ func (b *bench) startInbox(ctx context.Context, name string) (*inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	environment := append(os.Environ(), "DATABASE_URL="+b.postgres.URL(name), "PROVIDER_URL="+b.provider.URL)
+	environment := append(os.Environ(), "DATABASE_URL="+database.Config().ConnString(), "PROVIDER_URL="+b.provider.URL)
 	command := func(arguments ...string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, b.program, arguments...) //nolint:gosec // Running it is the purpose.
+		cmd := exec.CommandContext(ctx, program, arguments...) //nolint:gosec // Running it is the purpose.
 		cmd.Env = environment
 		return cmd
 	}
@@ -53,10 +57,10 @@ func (b *bench) startInbox(ctx context.Context, name string) (*inbox, error) {
 		return nil, err
 	}
 	environment = append(environment, "RECOVERY_INBOX_ENCRYPTION_KEY="+strings.TrimSpace(string(key)))
-	password, config := rand.Text(), filepath.Join(b.dir, "inbox.yaml")
+	password, config := rand.Text(), filepath.Join(b.dir, configName+".yaml")
 	addUser := command("user", "add", userEmail, "--name", "Sample Support", "--role", "support", "--role", "approver", "--password-stdin")
 	addUser.Stdin, addUser.Stderr = strings.NewReader(password), os.Stderr
-	if err := errors.Join(addUser.Run(), os.WriteFile(config, inboxConfig, 0o600)); err != nil {
+	if err := errors.Join(addUser.Run(), os.WriteFile(config, settings, 0o600)); err != nil {
 		return nil, err
 	}
 	token, err := command("token", "add", "bench").Output()
@@ -95,20 +99,42 @@ func (i *inbox) signIn(ctx context.Context, password string) error {
 
 var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// stopInbox reads the peak from /proc, since rusage would count the memory of this process at the fork.
-func (b *bench) stopInbox(i *inbox) error {
-	i.database.Close()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.process.Process.Pid))
-	if found := peakResident.FindSubmatch(status); found != nil {
-		peak, _ := strconv.ParseInt(string(found[1]), 10, 64)
-		b.peakMemory = max(b.peakMemory, peak<<10)
+func (i *inbox) pid() int { return i.process.Process.Pid }
+
+// peakMemory reads /proc, since rusage would count the memory of this process at the fork.
+func (i *inbox) peakMemory() (bytes int64, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", i.pid()))
+	found := peakResident.FindSubmatch(status)
+	if found == nil {
+		return 0, errors.Join(err, errors.New("the inbox has ended"))
 	}
-	return errors.Join(err, i.process.Process.Signal(syscall.SIGTERM), i.process.Wait())
+	peak, err := strconv.ParseInt(string(found[1]), 10, 64)
+	return peak << 10, err
 }
 
-func submission(number int64) string {
-	return fmt.Sprintf(`"key": "request-%[1]d:job", "destination": "jobs", "payload": %[2]s, "title": "Book a visit",
-		"customer": {"id": "cus_%[1]d", "name": "Sample customer %[1]d"}, "workflow": {"name": "bookings"}`, number, samplePayload(number))
+func (i *inbox) stop() error {
+	i.database.Close()
+	// A connection that has made no request would hold up the shutdown.
+	i.client.CloseIdleConnections()
+	return errors.Join(i.process.Process.Signal(syscall.SIGTERM), i.process.Wait())
+}
+
+func submission(number int64) string { return submissionTo("jobs", number, samplePayload(number)) }
+
+func submissionTo(destination string, number int64, payload string) string {
+	return fmt.Sprintf(`"key": "request-%[1]d:job", "destination": %[2]q, "payload": %[3]s, "title": "Book a visit",
+		"customer": {"id": "cus_%[1]d", "name": "Sample customer %[1]d"}, "workflow": {"name": "bookings"}`, number, destination, payload)
+}
+
+// sends expects the check that comes before a first send.
+func (i *inbox) sends() contender {
+	return contender{"send", timed(i.send), traffic{effects: 1, reads: 1}, i.pid()}
+}
+
+// refund is send for a Stripe payment that no other refund is on.
+func (i *inbox) refund(ctx context.Context, number int64) error {
+	body := submissionTo("stripe", number, fmt.Sprintf(`{"charge": "ch_%d", "amount": 3000}`, number))
+	return i.call(ctx, "/api/v1/operations/send", "{"+body+"}", http.StatusOK)
 }
 
 // send fails unless the operation was applied.

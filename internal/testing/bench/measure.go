@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,10 +13,9 @@ import (
 const (
 	clients = 16
 	// poolSize is the inbox's default, which the peers get too.
-	poolSize    = 20
-	rounds      = 3
-	roundLength = 5 * time.Second
-	warmUp      = time.Second
+	poolSize = 20
+	rounds   = 3
+	warmUp   = time.Second
 )
 
 // task does one piece of work. No number is given twice in a run.
@@ -26,90 +23,112 @@ type task func(ctx context.Context, number int64) error
 
 var lastNumber atomic.Int64
 
-// rate is how often a second the clients together get the task done.
-func rate(ctx context.Context, do task, length time.Duration) (float64, error) {
+// timedTask also says how long the piece took.
+type timedTask func(ctx context.Context, number int64) (time.Duration, error)
+
+func timed(do task) timedTask {
+	return func(ctx context.Context, number int64) (time.Duration, error) {
+		started := time.Now()
+		err := do(ctx, number)
+		return time.Since(started), err
+	}
+}
+
+type times []time.Duration
+
+func (t times) percentile(rank int) time.Duration {
+	return slices.Sorted(slices.Values(t))[len(t)*rank/100]
+}
+
+// repeat has each client do one piece after another for that long.
+func repeat(ctx context.Context, do timedTask, clients int, length time.Duration) (times, error) {
 	var group errgroup.Group
-	started, first := time.Now(), lastNumber.Load()
-	for range clients {
+	started, byClient := time.Now(), make([]times, clients)
+	for client := range clients {
 		group.Go(func() error {
 			for time.Since(started) < length {
-				if err := do(ctx, lastNumber.Add(1)); err != nil {
+				took, err := do(ctx, lastNumber.Add(1))
+				if err != nil {
 					return err
 				}
+				byClient[client] = append(byClient[client], took)
 			}
 			return nil
 		})
 	}
 	err := group.Wait()
-	return float64(lastNumber.Load()-first) / time.Since(started).Seconds(), err
+	return slices.Concat(byClient...), err
 }
 
-// race returns the median rate of each task. They take turns, so that a slow spell of the machine falls on all.
-func race(ctx context.Context, tasks ...task) ([]float64, error) {
-	rates := make([][]float64, len(tasks))
-	for _, length := range append([]time.Duration{warmUp}, slices.Repeat([]time.Duration{roundLength}, rounds)...) {
-		for i, do := range tasks {
-			measured, err := rate(ctx, do, length)
+// contender is one side of a comparison.
+type contender struct {
+	name string
+	do   timedTask
+	// each is what the provider must see for one piece of work.
+	each traffic
+	// pid is that of its inbox, if it has one.
+	pid int
+}
+
+// turn is what a contender got done.
+type turn struct {
+	// rate is in pieces a second.
+	rate  float64
+	times times
+	spent spent
+}
+
+func (b *bench) takeTurn(ctx context.Context, who contender, clients int, length time.Duration) (done turn, err error) {
+	seen := b.provider.seen()
+	done.spent, err = b.spending(ctx, who.pid, func() (err error) {
+		started := time.Now()
+		done.times, err = repeat(ctx, who.do, clients, length)
+		done.rate = float64(len(done.times)) / time.Since(started).Seconds()
+		return err
+	})
+	return done, errors.Join(err, b.provider.confirm(seen, len(done.times), who.each))
+}
+
+// race returns each contender's rounds as one, at their median rate.
+// They take turns, so that a slow spell of the machine falls on all.
+func (b *bench) race(ctx context.Context, clients int, contenders ...contender) ([]turn, error) {
+	turns := make([][]turn, len(contenders))
+	for _, length := range append([]time.Duration{warmUp}, slices.Repeat([]time.Duration{b.round}, rounds)...) {
+		for i, who := range contenders {
+			done, err := b.takeTurn(ctx, who, clients, length)
 			if err != nil {
 				return nil, err
 			}
-			rates[i] = append(rates[i], measured)
+			turns[i] = append(turns[i], done)
 		}
 	}
-	medians := make([]float64, len(tasks))
-	for i := range tasks {
-		medians[i] = slices.Sorted(slices.Values(rates[i][1:]))[rounds/2]
+	scores := make([]turn, len(contenders))
+	for i, who := range contenders {
+		scores[i] = asOne(turns[i][1:])
+		progress("  %s: %s; %s", who.name, perSecond(scores[i].rate).text, scores[i].spent.per(len(scores[i].times)))
 	}
-	return medians, nil
+	return scores, nil
+}
+
+func asOne(turns []turn) (all turn) {
+	var rates []float64
+	for _, one := range turns {
+		rates, all.times, all.spent = append(rates, one.rate), append(all.times, one.times...), all.spent.plus(one.spent)
+	}
+	all.rate = slices.Sorted(slices.Values(rates))[len(rates)/2]
+	return all
 }
 
 // p95 times one client for at least 100 runs and two seconds, once PostgreSQL has settled on a plan.
 func p95(do func() error) (time.Duration, error) {
 	const unmeasured, fewest, shortest = 10, 100, 2 * time.Second
-	var times []time.Duration
-	for first := time.Now(); len(times) < unmeasured+fewest || time.Since(first) < shortest; {
+	var all times
+	for first := time.Now(); len(all) < unmeasured+fewest || time.Since(first) < shortest; {
 		started := time.Now()
 		if err := do(); err != nil {
 			return 0, err
 		}
-		times = append(times, time.Since(started))
+		all = append(all, time.Since(started))
 	}
-	times = slices.Sorted(slices.Values(times[unmeasured:]))
-	return times[len(times)*95/100], nil
-}
-
-type figure struct {
-	value float64
-	text  string
-}
-
-func perSecond(rate float64) figure { return figure{rate, fmt.Sprintf("%.0f/s", rate)} }
-func kilobytes(size float64) figure { return figure{size, fmt.Sprintf("%.1f kB", size)} }
-func megabytes(size float64) figure { return figure{size, fmt.Sprintf("%.0f MB", size)} }
-
-func latency(took time.Duration) figure {
-	return figure{took.Seconds(), fmt.Sprintf("%.1f ms", took.Seconds()*1000)}
-}
-
-// results are the rows of a Markdown table, as the manual prints it.
-type results []string
-
-func (r *results) atLeast(work string, ours figure, against string, theirs figure, target float64) {
-	r.add(work, ours, against, theirs, fmt.Sprintf("≥ %g", target), ours.value >= target*theirs.value)
-}
-
-func (r *results) atMost(work string, ours figure, against string, theirs figure, target float64) {
-	r.add(work, ours, against, theirs, fmt.Sprintf("≤ %g", target), ours.value <= target*theirs.value)
-}
-
-func (r *results) add(work string, ours figure, against string, theirs figure, target string, met bool) {
-	if !met {
-		target += ", **missed**"
-	}
-	*r = append(*r, fmt.Sprintf("| %s | %s | %s: %s | %.2f | %s |\n", work, ours.text, against, theirs.text, ours.value/theirs.value, target))
-}
-
-func (r results) print(to io.Writer) error {
-	_, err := io.WriteString(to, "| Work | Inbox | Against | Ratio | Target |\n|---|--:|---|--:|---|\n"+strings.Join(r, ""))
-	return err
+	return all[unmeasured:].percentile(95), nil
 }

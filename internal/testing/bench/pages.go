@@ -28,22 +28,22 @@ const (
 
 type timings map[string]time.Duration
 
-func (b *bench) measurePages(ctx context.Context, operations int) (err error) {
-	inbox, err := b.startInbox(ctx, "inbox_pages")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, b.stopInbox(inbox)) }()
+func (b *bench) measurePages(ctx context.Context, inbox *inbox) error {
+	operations := b.operations
 	operationPage, err := inbox.makeOriginals(ctx)
 	if err != nil {
 		return err
 	}
+	seen := b.provider.seen()
 	small, err := inbox.growAndTime(ctx, 1, operations/10, operationPage)
 	if err != nil {
 		return err
 	}
 	large, err := inbox.growAndTime(ctx, operations/10+1, operations, operationPage)
 	if err != nil {
+		return err
+	}
+	if err := b.profileFirstPage(ctx, inbox); err != nil {
 		return err
 	}
 	count, err := p95(func() error {
@@ -60,12 +60,25 @@ func (b *bench) measurePages(ctx context.Context, operations int) (err error) {
 	b.comparePages(small, large, riverUI, count)
 	size, err := inbox.firstLoad(ctx)
 	b.results.atMost("First page load, compressed", kilobytes(float64(size)/1000), "the limit", kilobytes(50), 1)
+	return errors.Join(err, b.provider.confirm(seen, 0, traffic{}))
+}
+
+func (b *bench) profileFirstPage(ctx context.Context, inbox *inbox) error {
+	done, err := b.takeTurn(ctx, contender{do: timed(inbox.loadQueue), pid: inbox.pid()}, 1, b.round)
+	if err == nil {
+		progress("  the first page: median %s; %s", latency(done.times.percentile(50)).text, done.spent.per(len(done.times)))
+	}
+	return err
+}
+
+func (i *inbox) loadQueue(ctx context.Context, _ int64) error {
+	_, err := i.fetch(ctx, "/")
 	return err
 }
 
 func (b *bench) timeRiverUI(ctx context.Context, jobs int) (time.Duration, error) {
 	progress("River UI at %d jobs", jobs)
-	river, err := b.openRiver(ctx, "river_pages")
+	river, err := b.openRiver(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -95,18 +108,20 @@ func (b *bench) comparePages(small, large timings, riverUI, count time.Duration)
 
 // growAndTime also makes sure that each list shows operations, since an empty one would be quick.
 func (i *inbox) growAndTime(ctx context.Context, first, last int, operationPage string) (timings, error) {
-	progress("pages at %d operations", last)
+	started := time.Now()
 	if err := i.copyOriginals(ctx, first, last); err != nil {
 		return nil, err
 	}
-	var cursor, name string
+	var cursor, name, size string
 	err := i.database.QueryRow(ctx, `SELECT
 		(SELECT CAST(extract(epoch FROM urgent_at) * 1e6 AS bigint) || '_' || id FROM operations
 			WHERE closed_at IS NULL ORDER BY urgent_at DESC, id DESC OFFSET 50 LIMIT 1),
-		(SELECT substr(customer_name, 8) FROM operations WHERE key = 'copy-770:job')`).Scan(&cursor, &name)
+		(SELECT substr(customer_name, 8) FROM operations WHERE key = 'copy-770:job'),
+		pg_size_pretty(pg_database_size(current_database()))`).Scan(&cursor, &name, &size)
 	if err != nil {
 		return nil, err
 	}
+	progress("at %d operations, in %s, copied in %s", last, size, time.Since(started).Round(time.Second))
 	paths := map[string]string{
 		firstPage: "/", lastPage: "/?after=" + cursor, byIdentifier: "/?q=copy-770:job", byText: "/?q=" + name,
 		byCommonWord: "/?q=visit", longPage: operationPage,

@@ -26,8 +26,8 @@ type sampleJob struct {
 
 func (sampleJob) Kind() string { return "sample" }
 
-func (b *bench) openRiver(ctx context.Context, name string) (*riverPeer, error) {
-	database, err := b.newDatabase(ctx, name)
+func (b *bench) openRiver(ctx context.Context) (*riverPeer, error) {
+	database, err := b.newDatabase(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -6,16 +6,36 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 )
 
 const longHistory = 1000
 
-// varied holds the columns in which the copies differ, as SQL over their number n and the original o.
-var varied = map[string]string{
-	"id":             "CAST(lpad(to_hex(n), 32, '0') AS uuid)",
+// variations hold the columns in which the copies differ, as SQL over their number n and the original o.
+type variations map[string]string
+
+const copyID = "CAST(lpad(to_hex(n), 32, '0') AS uuid)"
+
+// copyOfContent keeps the copies in the order of their numbers, as their index would have them.
+func copyOfContent(column string) string {
+	return "CAST(lpad(to_hex(n), 24, '0') || right(CAST(o." + column + " AS text), 8) AS uuid)"
+}
+
+// histories are the tables that hold an operation's past. A copied content has its original's size, and does not open.
+var histories = map[string]variations{
+	"revisions": {"operation_id": copyID, "payload_id": copyOfContent("payload_id")},
+	"attempts":  {"operation_id": copyID},
+	"events":    {"operation_id": copyID, "content_id": copyOfContent("content_id")},
+	"contents":  {"operation_id": copyID, "id": copyOfContent("id")},
+	"effects":   {"operation_id": copyID, "provider_id": "'copy_' || n"},
+}
+
+var varied = variations{
+	"id":             copyID,
 	"key":            "'copy-' || n || ':job'",
 	"customer_id":    "'customer_' || n",
 	"customer_name":  "'Sample ' || initcap(translate(left(md5(CAST(n AS text)), 8), '0123456789', 'ioulmnprst'))",
@@ -38,7 +58,11 @@ func (i *inbox) makeOriginals(ctx context.Context) (page string, err error) {
 	if err := errors.Join(i.send(ctx, lastNumber.Add(1)), i.report(ctx, lastNumber.Add(1))); err != nil {
 		return "", err
 	}
-	if _, err := i.database.Exec(ctx, "CREATE TABLE originals AS TABLE operations"); err != nil {
+	keep := "CREATE SCHEMA original; CREATE TABLE original.operations AS SELECT *, closed_at IS NULL AS is_open FROM operations;"
+	for table := range histories {
+		keep += fmt.Sprintf("CREATE TABLE original.%[1]s AS SELECT h.*, is_open FROM %[1]s h JOIN original.operations o ON o.id = operation_id;", table)
+	}
+	if _, err := i.database.Exec(ctx, keep); err != nil {
 		return "", err
 	}
 	for round, events := 0, 0; events < longHistory && err == nil; round++ {
@@ -51,35 +75,48 @@ func (i *inbox) makeOriginals(ctx context.Context) (page string, err error) {
 	return page, err
 }
 
-// copyOriginals fills the tables that lists read, since a million calls would take too long. Every tenth copy is open.
+// indexed follows the insert of operations, and fills the tables that their lists read.
+const indexed = `WITH copies AS (%s RETURNING *), identified AS (
+		INSERT INTO identifiers SELECT customer_id, 'reference', id FROM copies
+	), searchable AS (
+		INSERT INTO search_texts SELECT id, concat_ws(E'\n', key, title, customer_name, customer_email, customer_id) FROM copies
+	)
+	INSERT INTO open_counts SELECT state, outcome, owner_id, destination, workflow, false, count(*)
+	FROM copies WHERE closed_at IS NULL GROUP BY 1, 2, 3, 4, 5`
+
+// copyOriginals copies them with their histories, since a million calls would take too long. Every tenth copy is open.
 func (i *inbox) copyOriginals(ctx context.Context, first, last int) error {
-	rows, _ := i.database.Query(ctx, "SELECT column_name FROM information_schema.columns WHERE table_name = 'originals' ORDER BY ordinal_position")
-	columns, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return err
+	var tables errgroup.Group
+	tables.SetLimit(runtime.NumCPU())
+	tables.Go(func() error { return i.copyRows(ctx, "operations", varied, indexed, first, last) })
+	for table, differing := range histories {
+		tables.Go(func() error { return i.copyRows(ctx, table, differing, "%s", first, last) })
 	}
-	for index, column := range columns {
-		columns[index] = cmp.Or(varied[column], "o."+column)
-	}
-	// The replica role turns off triggers, which would look for the copies' histories.
-	_, err = i.database.Exec(ctx, fmt.Sprintf(`
-		SET LOCAL session_replication_role = replica;
-		SET LOCAL gin_pending_list_limit = '64MB';
-		WITH copies AS (
-			INSERT INTO operations SELECT %s FROM generate_series(%d, %d) n JOIN originals o ON (o.closed_at IS NULL) = (n %% 10 = 0)
-			ORDER BY n RETURNING *
-		), identified AS (
-			INSERT INTO identifiers SELECT customer_id, 'reference', id FROM copies
-		), searchable AS (
-			INSERT INTO search_texts SELECT id, concat_ws(E'\n', key, title, customer_name, customer_email, customer_id) FROM copies
-		)
-		INSERT INTO open_counts SELECT state, outcome, owner_id, destination, workflow, false, count(*)
-		FROM copies WHERE closed_at IS NULL GROUP BY 1, 2, 3, 4, 5`,
-		strings.Join(columns, ", "), first, last))
+	err := tables.Wait()
 	for _, tidy := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 		if err == nil {
 			_, err = i.database.Exec(ctx, tidy)
 		}
 	}
+	return err
+}
+
+// copyRows runs the statement, in which %s stands for the insert.
+func (i *inbox) copyRows(ctx context.Context, table string, differing variations, statement string, first, last int) error {
+	rows, _ := i.database.Query(ctx, `SELECT column_name FROM information_schema.columns
+		WHERE table_schema = 'public' AND table_name = $1 ORDER BY ordinal_position`, table)
+	columns, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return err
+	}
+	for index, column := range columns {
+		columns[index] = cmp.Or(differing[column], "o."+column)
+	}
+	// OFFSET keeps the join from being reordered, so that the copies come in order without a sort.
+	insert := fmt.Sprintf(`INSERT INTO %[1]s SELECT %[2]s FROM generate_series(%[3]d, %[4]d) n,
+		LATERAL (SELECT * FROM original.%[1]s WHERE is_open = (n %% 10 = 0) OFFSET 0) o`, table, strings.Join(columns, ", "), first, last)
+	// The replica role turns off triggers and foreign keys, so that the tables can be filled in any order.
+	_, err = i.database.Exec(ctx, `SET LOCAL session_replication_role = replica; SET LOCAL gin_pending_list_limit = '64MB';`+
+		fmt.Sprintf(statement, insert))
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"time"
 )
+
+var errUnavailable = errors.New("the server refused for now")
 
 // site is an HTTP client for one server. It follows no redirect, so a lost session is an error and not a fast page.
 type site struct {
@@ -20,7 +23,7 @@ type site struct {
 func newSite(address, token string) *site {
 	jar, _ := cookiejar.New(nil) // It never fails.
 	return &site{url: address, token: token, client: &http.Client{
-		Jar: jar, Transport: &http.Transport{MaxIdleConnsPerHost: clients, DisableCompression: true},
+		Jar: jar, Transport: &http.Transport{MaxIdleConnsPerHost: 2 * floodClients, DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -38,7 +41,9 @@ func (s *site) do(ctx context.Context, method, path, body string, header http.He
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != want {
+	if err == nil && response.StatusCode == http.StatusServiceUnavailable {
+		err = fmt.Errorf("%s %s: %w: %.300q", method, path, errUnavailable, answer)
+	} else if err == nil && response.StatusCode != want {
 		err = fmt.Errorf("%s %s answered %s: %.300q", method, path, response.Status, answer)
 	}
 	return answer, err

@@ -3,42 +3,67 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 )
 
-func (b *bench) measureWrites(ctx context.Context) (err error) {
-	inbox, err := b.startInbox(ctx, "inbox_writes")
+// manyClients is far more than there are connections to the database.
+const manyClients = 128
+
+func (b *bench) measureSends(ctx context.Context, inbox *inbox) error {
+	return b.againstDBOS(ctx, "`send`, end to end", inbox.sends(), clients, 1)
+}
+
+func (b *bench) measureManySends(ctx context.Context, inbox *inbox) error {
+	return b.againstDBOS(ctx, "128 clients' `send`", inbox.sends(), manyClients, 1.5)
+}
+
+// measureRefunds expects two reads for each: the payment's refunds, and the payment.
+func (b *bench) measureRefunds(ctx context.Context, inbox *inbox) error {
+	refunds := contender{"send", timed(inbox.refund), traffic{effects: 1, reads: 2}, inbox.pid()}
+	return b.againstDBOS(ctx, "A Stripe `send`, with every default", refunds, clients, 0.5)
+}
+
+func (b *bench) againstDBOS(ctx context.Context, work string, ours contender, clients int, target float64) error {
+	workflow, stop, err := b.startDBOS(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.stopInbox(inbox)) }()
-	workflow, stopDBOS, err := b.startDBOS(ctx)
+	defer stop()
+	scores, err := b.race(ctx, clients, ours, contender{name: "DBOS", do: timed(workflow), each: traffic{effects: 1}})
 	if err != nil {
 		return err
 	}
-	defer stopDBOS()
-	river, err := b.openRiver(ctx, "river_writes")
+	b.results.atLeast(work, perSecond(scores[0].rate), "DBOS one-step workflows", perSecond(scores[1].rate), target)
+	return nil
+}
+
+func (b *bench) measureReports(ctx context.Context, inbox *inbox) error {
+	river, err := b.openRiver(ctx)
 	if err != nil {
 		return err
 	}
 	defer river.database.Close()
-
-	progress("send, and DBOS")
-	numbers, effects := lastNumber.Load(), b.provider.effects.Load()
-	sends, err := race(ctx, inbox.send, workflow)
+	scores, err := b.race(ctx, clients,
+		contender{name: "report", do: timed(inbox.report), pid: inbox.pid()}, contender{name: "River", do: timed(river.insert)})
 	if err != nil {
 		return err
 	}
-	if done, made := lastNumber.Load()-numbers, b.provider.effects.Load()-effects; done != made {
-		return fmt.Errorf("%d sends and workflows had %d effects", done, made)
-	}
-	b.results.atLeast("`send`, end to end", perSecond(sends[0]), "DBOS one-step workflows", perSecond(sends[1]), 1)
+	b.results.atLeast("`report`", perSecond(scores[0].rate), "River's `Insert`", perSecond(scores[1].rate), 0.5)
+	return nil
+}
 
-	progress("report, and River")
-	reports, err := race(ctx, inbox.report, river.insert)
+// measureOneClient holds both programs to the same calls: one that has an effect, and no read.
+func (b *bench) measureOneClient(ctx context.Context, inbox *inbox) (err error) {
+	release, err := b.startInbox(ctx, b.release, "jobs")
 	if err != nil {
 		return err
 	}
-	b.results.atLeast("`report`", perSecond(reports[0]), "River's `Insert`", perSecond(reports[1]), 0.45)
+	defer func() { err = errors.Join(err, release.stop()) }()
+	oneCall := traffic{effects: 1}
+	scores, err := b.race(ctx, 1,
+		contender{"send", timed(inbox.send), oneCall, inbox.pid()}, contender{"the last release", timed(release.send), oneCall, release.pid()})
+	if err != nil {
+		return err
+	}
+	b.results.atMost("One client's `send`, median", latency(scores[0].times.percentile(50)), "the last release", latency(scores[1].times.percentile(50)), 1.1)
 	return nil
 }
