@@ -84,13 +84,14 @@ linters:
             - recovery-inbox/models
           deny: *upwards
         inbox:
-          files: ["**/internal/inbox/*.go", "!$test"]
+          files: ["**/internal/inbox/*.go", "**/internal/inbox/group/**", "!$test"]
           list-mode: lax
           allow:
             - recovery-inbox/internal/config
             - recovery-inbox/internal/destination
             - recovery-inbox/internal/flow
             - recovery-inbox/internal/inbox/decide
+            - recovery-inbox/internal/inbox/group
             - recovery-inbox/internal/platform
             - recovery-inbox/internal/rules
             - recovery-inbox/internal/wording

@@ -15,6 +15,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"recovery-inbox/internal/platform/gather"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -24,11 +25,14 @@ type Service struct {
 	db        *gorm.DB
 	now       func() time.Time
 	hashSlots chan struct{}
+	bearers   gather.Line[*bearer]
 }
 
 // New returns a service that takes every time from now.
 func New(db *gorm.DB, now func() time.Time) *Service {
-	return &Service{db: db, now: now, hashSlots: make(chan struct{}, concurrentHashes)}
+	s := &Service{db: db, now: now, hashSlots: make(chan struct{}, concurrentHashes)}
+	s.bearers = gather.Line[*bearer]{Serve: s.findTokens, Servers: 1, Most: 256, Timeout: 10 * time.Second}
+	return s
 }
 
 // Prune deletes expired sessions, links and sign-in failures. It only frees

@@ -1,7 +1,10 @@
 package auth
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -90,19 +93,43 @@ func (s *Service) AuthenticateHeader(ctx context.Context, header string) (models
 	return s.Authenticate(ctx, strings.TrimSpace(secret))
 }
 
-// Authenticate returns the token with this bearer secret, or ErrBadToken. Its one query also records the use,
-// but at most once in lastUsePrecision, so that a busy token is not a row that all its requests write and wait for.
+// Authenticate returns the token with this bearer secret, or ErrBadToken. Requests that wait at the same moment
+// share one query. It begins after each of them has, so a token that was revoked before is refused.
 func (s *Service) Authenticate(ctx context.Context, secret string) (models.Token, error) {
-	hash, now := digest(secret), s.now()
-	token, err := models.One[models.Token](s.db.WithContext(ctx).Raw(`
-		WITH used AS (
-			UPDATE tokens SET last_used_at = ?
-			WHERE hash = ? AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
-		)
-		SELECT * FROM tokens WHERE hash = ? AND revoked_at IS NULL`,
-		now, hash, now.Add(-lastUsePrecision), hash))
-	if errors.Is(err, models.ErrNotFound) {
-		return models.Token{}, ErrBadToken
+	asked := &bearer{hash: digest(secret)}
+	if err := s.bearers.Join(ctx, asked); err != nil {
+		return models.Token{}, err
 	}
-	return token, err
+	return asked.token, asked.err
+}
+
+type bearer struct {
+	hash  []byte
+	token models.Token
+	err   error
+}
+
+// findTokens also records their use, but at most once in lastUsePrecision,
+// so that a busy token is not a row that all its requests write and wait for.
+func (s *Service) findTokens(ctx context.Context, bearers []*bearer) {
+	var hashes []string
+	for _, asked := range bearers {
+		hashes = append(hashes, `"\\x`+hex.EncodeToString(asked.hash)+`"`)
+	}
+	now, array := s.now(), "{"+strings.Join(slices.Compact(hashes), ",")+"}"
+	tokens, err := models.All[models.Token](s.db.WithContext(ctx).Raw(`
+		WITH used AS (
+			UPDATE tokens SET last_used_at = ? WHERE id = ANY(ARRAY(
+				SELECT id FROM tokens WHERE hash = ANY(?) AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
+				FOR NO KEY UPDATE SKIP LOCKED))
+		)
+		SELECT * FROM tokens WHERE hash = ANY(?) AND revoked_at IS NULL`,
+		now, array, now.Add(-lastUsePrecision), array))
+	for _, asked := range bearers {
+		if index := slices.IndexFunc(tokens, func(token models.Token) bool { return bytes.Equal(token.Hash, asked.hash) }); index >= 0 && err == nil {
+			asked.token = tokens[index]
+		} else {
+			asked.err = cmp.Or(err, ErrBadToken)
+		}
+	}
 }

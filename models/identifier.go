@@ -45,7 +45,8 @@ type Effect struct {
 	OperationID uuid.UUID
 }
 
-func lockID(name string) int64 {
+// LockID is the key of a name's advisory lock.
+func LockID(name string) int64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name))
 	return int64(hash.Sum64() >> 1)
@@ -61,7 +62,7 @@ func LockNames(tx *gorm.DB, names []string) error {
 func lockIDs(names []string) string {
 	ids := make([]string, len(names))
 	for i, name := range names {
-		ids[i] = strconv.FormatInt(lockID(name), 10)
+		ids[i] = strconv.FormatInt(LockID(name), 10)
 	}
 	slices.Sort(ids)
 	return "{" + strings.Join(ids, ",") + "}"

@@ -38,11 +38,11 @@ type Pause struct {
 	ResumeReason string
 }
 
-// The two-number form of the key keeps this lock apart from those of LockNames.
-const flowLock = "(1, 1)"
+// FlowLock is the key of an advisory lock. Its two numbers keep it apart from those of LockNames.
+const FlowLock = "(1, 1)"
 
 // LockFlow waits for the transactions that share the flow, and keeps new ones out until this one ends.
-func LockFlow(tx *gorm.DB) error { return tx.Exec("SELECT pg_advisory_xact_lock" + flowLock).Error }
+func LockFlow(tx *gorm.DB) error { return tx.Exec("SELECT pg_advisory_xact_lock" + FlowLock).Error }
 
 // PauseInForce returns the target's present pause, or ErrNotFound.
 func PauseInForce(db *gorm.DB, target Target) (Pause, error) {

@@ -30,6 +30,8 @@ type Record struct {
 	// Saved is the progress as the database has it. It is zero for a new operation.
 	Saved   Progress
 	Unsaved Unsaved
+	// RowVersion is the id of the transaction that wrote Saved, if that is known.
+	RowVersion string
 }
 
 // NeedsOwner reports whether it has no owner, or one who cannot work on it.

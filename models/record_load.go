@@ -15,10 +15,11 @@ type recordHead struct {
 	Operation
 	OwnerName, OwnerEmail string
 	Absence               Absence
+	RowVersion            string
 }
 
 // The owner is read by subqueries because, unlike a join, they run again after a wait for the row's lock.
-const selectRecordHead = `SELECT *, (SELECT name FROM users WHERE id = owner_id) AS owner_name,
+const selectRecordHead = `SELECT *, xmin::text AS row_version, (SELECT name FROM users WHERE id = owner_id) AS owner_name,
 	(SELECT email FROM users WHERE id = owner_id) AS owner_email, ` + absenceOfOwner + ` AS absence
 	FROM operations WHERE id = ?`
 
@@ -37,7 +38,8 @@ func (t Tables) Record(id uuid.UUID) (*Record, error) {
 func loadHead(query *gorm.DB) (*Record, error) {
 	head, err := One[recordHead](query)
 	return &Record{
-		Operation: head.Operation, OwnerName: head.OwnerName, OwnerEmail: head.OwnerEmail, OwnerAbsence: head.Absence, Saved: head.Progress,
+		Operation: head.Operation, OwnerName: head.OwnerName, OwnerEmail: head.OwnerEmail, OwnerAbsence: head.Absence,
+		Saved: head.Progress, RowVersion: head.RowVersion,
 	}, err
 }
 
@@ -63,13 +65,20 @@ func (t Tables) LockRecord(id uuid.UUID, lastSaved *Record) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Proposals bring in the state of other operations.
-	if lastSaved == nil || lastSaved.Seq != record.Seq || len(lastSaved.Proposals) > 0 {
+	if !lastSaved.HoldsItsHistory() || lastSaved.Seq != record.Seq {
 		return record, record.loadHistory(t.DB)
 	}
-	record.Revisions, record.Attempts, record.Facts = slices.Clone(lastSaved.Revisions), slices.Clone(lastSaved.Attempts), slices.Clone(lastSaved.Facts)
-	record.Contents = lastSaved.Contents
+	record.CopyHistory(lastSaved)
 	return record, nil
+}
+
+// HoldsItsHistory reports whether the record, which may be nil, stays true until an event is added.
+// Proposals bring in the state of other operations.
+func (r *Record) HoldsItsHistory() bool { return r != nil && !r.HasNews() && len(r.Proposals) == 0 }
+
+// CopyHistory takes that of an earlier reading of the operation, which stays as it is.
+func (r *Record) CopyHistory(from *Record) {
+	r.Revisions, r.Attempts, r.Facts, r.Contents = slices.Clone(from.Revisions), slices.Clone(from.Attempts), slices.Clone(from.Facts), from.Contents
 }
 
 // Records is Record for many operations, in a number of queries that does not grow with them.

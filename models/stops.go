@@ -68,9 +68,17 @@ func (t Tables) Stops(operation Operation, since time.Time, memory Memory) (Stop
 	if err == nil && found.Reported {
 		err = quarantined(db).Where(reportsOver, key).Order("id").Find(&stops.Reports).Error
 	}
-	stops.EndedAt = rules.Latest(valueOf(stops.Gate.BusyUntil), valueOf(stops.Gate.ReleasedAt))
-	for _, pause := range stops.Pauses {
-		stops.EndedAt = rules.Latest(stops.EndedAt, valueOf(pause.ResumedAt))
+	return stops.Since(since), err
+}
+
+// Since returns the stops as they would have been read with a later time.
+func (s Stops) Since(since time.Time) Stops {
+	pauses := s.Pauses
+	s.Pauses, s.EndedAt = nil, rules.Latest(valueOf(s.Gate.BusyUntil), valueOf(s.Gate.ReleasedAt))
+	for _, pause := range pauses {
+		if pause.ResumedAt == nil || pause.ResumedAt.After(since) {
+			s.Pauses, s.EndedAt = append(s.Pauses, pause), rules.Latest(s.EndedAt, valueOf(pause.ResumedAt))
+		}
 	}
-	return stops, err
+	return s
 }

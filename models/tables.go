@@ -43,7 +43,7 @@ func (t Tables) Lock(names []string, shareFlow bool) error {
 	if !shareFlow {
 		return LockNames(t.DB, names)
 	}
-	return t.DB.Exec("SELECT count(pg_advisory_xact_lock(id)), pg_advisory_xact_lock_shared"+flowLock+
+	return t.DB.Exec("SELECT count(pg_advisory_xact_lock(id)), pg_advisory_xact_lock_shared"+FlowLock+
 		" FROM unnest(CAST(? AS bigint[])) id", lockIDs(names)).Error
 }
 

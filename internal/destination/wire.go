@@ -22,13 +22,17 @@ const (
 	maxReplyHeaders = 64 << 10
 	// A reply is read this far past MaxReply, so that a secret lying across the cut is still recognised.
 	overread = 8 << 10
+	// A connection is kept for reads only while work is brisk, so that no firewall has forgotten it.
+	longestIdle, mostIdle = 4 * time.Second, 128
 )
 
-// Wire makes one call exactly one request, and keeps a destination's secrets out of what comes back.
+// Wire makes one write exactly one request, and keeps a destination's secrets out of what comes back.
 type Wire struct {
 	Secrets   Secrets
 	timeout   time.Duration
 	transport *http.Transport
+	// readers shares connections. Where the provider has closed one, net/http makes the read again on another.
+	readers *http.Transport
 	// Detour, if set before the first call, may point each request's URL at a proxy that stands for its host.
 	Detour func(*url.URL)
 }
@@ -38,16 +42,21 @@ func NewWire(timeout time.Duration, secrets Secrets) *Wire {
 	// HTTP/2 resends a request after some stream errors.
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
-	return &Wire{Secrets: secrets, timeout: timeout, transport: &http.Transport{
+	w := &Wire{Secrets: secrets, timeout: timeout, transport: &http.Transport{
 		Protocols: &protocols,
-		// A fresh connection per call: on a reused one, net/http silently resends
-		// any request that carries an Idempotency-Key.
+		// A fresh connection for each write. On a reused one, net/http may silently resend a request that
+		// carries an Idempotency-Key, and one that the provider had just closed would leave the outcome unknown.
 		DisableKeepAlives:      true,
 		DialContext:            dialPunctual,
 		Proxy:                  http.ProxyFromEnvironment,
 		TLSHandshakeTimeout:    timeout,
 		MaxResponseHeaderBytes: maxReplyHeaders,
 	}}
+	w.readers = w.transport.Clone()
+	w.readers.DisableKeepAlives, w.readers.IdleConnTimeout, w.readers.MaxIdleConnsPerHost = false, longestIdle, mostIdle
+	// A read that is late does no harm, and the connection outlasts its first deadline.
+	w.readers.DialContext = new(net.Dialer).DialContext
+	return w
 }
 
 // WebAddress parses an http or https address that names a host.
@@ -85,6 +94,7 @@ func (w *Wire) exchange(ctx context.Context, call Call) Exchange {
 	// An error's type never proves that nothing was written; only the lack of a connection does.
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(keepDeadline(ctx), &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(connected.Load() && call.Method != http.MethodGet) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})
 	request, err := http.NewRequestWithContext(ctx, call.Method, call.URL, bytes.NewReader(call.Body))
@@ -102,8 +112,12 @@ func (w *Wire) exchange(ctx context.Context, call Call) Exchange {
 	if w.Detour != nil {
 		w.Detour(request.URL)
 	}
-	// The transport itself, because a client repeats a POST on 307 and 308.
-	response, err := w.transport.RoundTrip(request)
+	// A transport itself, because a client repeats a POST on 307 and 308.
+	transport := w.transport
+	if call.Method == http.MethodGet {
+		transport = w.readers
+	}
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return Exchange{Connected: connected.Load(), Failure: explain(err, connected.Load())}
 	}

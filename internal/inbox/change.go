@@ -9,6 +9,7 @@ import (
 
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/inbox/group"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -42,22 +43,6 @@ func (i *Inbox) locking(id uuid.UUID, lastSaved *models.Record) func(Tables) (*C
 		}
 		return i.Open(record), nil
 	}
-}
-
-func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), by agent, news decide.News, apply func(*change) error) (made *change, err error) {
-	by.HasRoom = flow.VisitOf(ctx) != nil
-	err = i.store.Transact(ctx, func(t Tables) error {
-		subject, err := open(t)
-		if err == nil {
-			made, err = i.loaderOf(ctx, t).run(subject, by, news, apply)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	i.Remember(ctx, made.saved, made.found)
-	return made, nil
 }
 
 // run is the whole of a change, inside its transaction. Its moment is read from the clock after the locks are held.
@@ -155,4 +140,29 @@ func always(apply func(*change)) func(*change) error {
 		apply(c)
 		return nil
 	}
+}
+
+// transact tries the change in a group, and else alone. So open and apply may run twice, and only their last run counts.
+func (i *Inbox) transact(ctx context.Context, open func(Tables) (*Case, error), by agent, news decide.News, apply func(*change) error) (made *change, err error) {
+	by.HasRoom = flow.VisitOf(ctx) != nil
+	work := func(t Tables) error {
+		subject, err := open(t)
+		if err == nil {
+			made, err = i.loaderOf(ctx, t).run(subject, by, news, apply)
+		}
+		return err
+	}
+	// A group remembers its own commit.
+	var saved models.Commit
+	var found []models.Commit
+	if err = i.inGroup(ctx, work); errors.Is(err, group.ErrAlone) {
+		if err = i.store.Transact(ctx, work); err == nil {
+			saved, found = made.saved, made.found
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	i.Remember(ctx, saved, found)
+	return made, nil
 }

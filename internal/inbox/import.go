@@ -94,11 +94,11 @@ func (i *Inbox) importRun(ctx context.Context, pass Import, run *ImportedRun, kn
 }
 
 func (i *Inbox) importNew(ctx context.Context, pass Import, arrived *arrival) error {
-	draft, err := i.draft(arrived)
+	err := i.draft(arrived)
 	switch {
 	case err != nil:
 	case !pass.DryRun:
-		_, err = i.create(ctx, draft, arrived)
+		_, err = i.create(ctx, arrived)
 	case arrived.Owner != "":
 		owners, err := i.store.Outside(ctx).Users(i.OwnersOf(arrived.Arrival))
 		return cmp.Or(err, i.Vet(arrived.Arrival, owners))

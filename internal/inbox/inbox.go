@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/inbox/group"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/models"
 )
@@ -20,7 +21,9 @@ import (
 type Inbox struct {
 	*flow.Control
 	// store serves every change of an operation. Only what is about no single one uses db.
-	store  Store
+	store Store
+	// groups is nil where the store is not PostgreSQL.
+	groups *group.Committer
 	db     *gorm.DB
 	config *config.Config
 }
@@ -28,7 +31,7 @@ type Inbox struct {
 // New returns an inbox that works through the queue.
 func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, now func() time.Time) *Inbox {
 	control := flow.New(db, queue, config, decide.NewCatalog(config, models.NewID), now)
-	inbox := &Inbox{Control: control, store: database{models.Tables{DB: db}, queue}, db: db, config: config}
+	inbox := &Inbox{Control: control, store: database{models.Tables{DB: db}, queue}, groups: group.New(db, queue, control), db: db, config: config}
 	queue.LeaveToOthers(control.LeavesLane)
 	jobs.Handle(queue, inbox.Advance)
 	jobs.Handle(queue, inbox.CatchUp)

@@ -17,6 +17,8 @@ var errKnownKey = errors.New("an operation has this key")
 type arrival struct {
 	*decide.Arrival
 	news decide.News
+	// draft is the operation that it would be, until a change takes that.
+	draft *Case
 	// firstLook and payment are what was read for a new operation before it was admitted.
 	firstLook *decide.Lookup
 	payment   *models.PaymentFact
@@ -29,13 +31,18 @@ type arrival struct {
 
 // admit creates the operation, or else joins the one that has its key.
 func (i *Inbox) admit(ctx context.Context, arrived *arrival) (*change, error) {
-	draft, refusal := i.draft(arrived)
+	refusal := i.draft(arrived)
 	if refusal == nil {
-		if made, err := i.create(ctx, draft, arrived); !errors.Is(err, errKnownKey) {
+		if made, err := i.create(ctx, arrived); !errors.Is(err, errKnownKey) {
 			return made, err
 		}
 	}
 	// What could not be a new operation may still be a repeat.
+	return i.repeat(ctx, arrived, refusal)
+}
+
+// repeat returns the refusal if the key is not known after all.
+func (i *Inbox) repeat(ctx context.Context, arrived *arrival, refusal error) (*change, error) {
 	known, err := i.store.Outside(ctx).OperationID(arrived.Key)
 	if err != nil {
 		return nil, cmp.Or(unlessGone(err), refusal, err)
@@ -53,19 +60,34 @@ func (i *Inbox) admit(ctx context.Context, arrived *arrival) (*change, error) {
 	return made, err
 }
 
-func (i *Inbox) draft(arrived *arrival) (*Case, error) {
+// draft gives the arrival one, unless it has.
+func (i *Inbox) draft(arrived *arrival) error {
+	if arrived.draft != nil {
+		return nil
+	}
 	arrived.Aside = i.StandsAsideFor(arrived.Destination)
 	draft, err := i.Draft(arrived.Arrival)
-	if err == nil && arrived.payment != nil {
-		draft.NotePayment(*arrived.payment, i.Now())
+	if err == nil {
+		arrived.draft = draft
 	}
-	return draft, err
+	return err
 }
 
-func (i *Inbox) create(ctx context.Context, draft *Case, arrived *arrival) (*change, error) {
+// takeDraft hands it to one try at a change, which spoils it for another.
+func (i *Inbox) takeDraft(arrived *arrival) (draft *Case, err error) {
+	if err := i.draft(arrived); err != nil {
+		return nil, err
+	}
+	if draft, arrived.draft = arrived.draft, nil; arrived.payment != nil {
+		draft.NotePayment(*arrived.payment, i.Now())
+	}
+	return draft, nil
+}
+
+func (i *Inbox) create(ctx context.Context, arrived *arrival) (*change, error) {
 	news := arrived.news
 	news.Lookup = arrived.firstLook
-	made, err := i.transact(ctx, func(Tables) (*Case, error) { return draft, nil }, arrived.By, news, func(c *change) error {
+	made, err := i.transact(ctx, func(Tables) (*Case, error) { return i.takeDraft(arrived) }, arrived.By, news, func(c *change) error {
 		owners, err := i.ownersIfNew(c.tables, arrived)
 		var cycle bool
 		if err == nil && len(c.AfterKeys) > 0 {
@@ -79,7 +101,9 @@ func (i *Inbox) create(ctx context.Context, draft *Case, arrived *arrival) (*cha
 		}
 		return arrived.whenNew(c)
 	})
-	arrived.created = err == nil
+	if arrived.created = err == nil; !arrived.created {
+		i.ReturnTurn(arrived.Arrival)
+	}
 	return made, err
 }
 
@@ -93,15 +117,25 @@ func (i *Inbox) ownersIfNew(t Tables, arrived *arrival) ([]models.User, error) {
 
 // draftIfNew refuses what create would, and writes nothing. That spares the provider the reads for what could not be admitted.
 func (i *Inbox) draftIfNew(ctx context.Context, arrived *arrival) (*Case, error) {
-	outside := i.loaderOf(ctx, i.store.Outside(ctx))
-	owners, err := i.ownersIfNew(outside.tables, arrived)
+	refusal := i.draft(arrived)
+	var outside loader
+	var stops models.Stops
+	err := i.glance(ctx, func(t Tables) error {
+		owners, err := i.ownersIfNew(t, arrived)
+		if err := cmp.Or(err, refusal, i.Vet(arrived.Arrival, owners)); err != nil {
+			return err
+		}
+		outside = i.loaderOf(ctx, t)
+		stops, err = outside.stopsOf(arrived.draft, models.Memory{})
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	draft, err := i.draft(arrived)
-	if err := cmp.Or(err, i.Vet(arrived.Arrival, owners)); err != nil {
-		return nil, err
+	draft := arrived.draft
+	// A draft keeps some stops for good, and they may have ended by its change.
+	if outside.noteStops(draft, stops); draft.Flow.Stopped() {
+		arrived.draft = nil
 	}
-	_, err = outside.readStops(draft, models.Memory{})
-	return draft.Judge(rules.Actor{}, outside.now), err
+	return draft.Judge(rules.Actor{}, outside.now), nil
 }

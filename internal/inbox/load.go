@@ -71,10 +71,17 @@ func (l loader) readContents(c *Case, others ...uuid.UUID) error {
 }
 
 func (l loader) readStops(c *Case, memory models.Memory) (models.Stops, error) {
-	since := slices.MinFunc([]time.Time{c.CreatedAt, l.now.Add(-flow.RampLength)}, time.Time.Compare)
-	stops, err := l.tables.Stops(c.Operation, since, memory)
-	c.NoteStops(stops, l.inbox.WhyAside(c.Destination, stops.Footing), l.probing)
+	stops, err := l.stopsOf(c, memory)
+	l.noteStops(c, stops)
 	return stops, err
+}
+
+func (l loader) stopsOf(c *Case, memory models.Memory) (models.Stops, error) {
+	return l.tables.Stops(c.Operation, slices.MinFunc([]time.Time{c.CreatedAt, l.now.Add(-flow.RampLength)}, time.Time.Compare), memory)
+}
+
+func (l loader) noteStops(c *Case, stops models.Stops) {
+	c.NoteStops(stops, l.inbox.WhyAside(c.Destination, stops.Footing), l.probing)
 }
 
 // readEvents holds an effect's lock before it looks for events by its id, so that RouteEvent, which waits for that lock, misses none.

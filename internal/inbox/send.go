@@ -42,10 +42,13 @@ func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func
 		return admit(ctx, arrived)
 	}
 	draft, err := i.draftIfNew(ctx, arrived)
-	if errors.Is(err, errKnownKey) || err == nil && draft.IsOnlyKept() {
-		return caseOf(i.admit(ctx, arrived))
-	} else if err != nil {
+	switch {
+	case errors.Is(err, errKnownKey):
+		return caseOf(i.repeat(ctx, arrived, nil))
+	case err != nil:
 		return nil, err
+	case draft.IsOnlyKept():
+		return caseOf(i.admit(ctx, arrived))
 	}
 	requests := 0
 	switch {

@@ -3,12 +3,14 @@ package inbox
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/inbox/group"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -91,15 +93,26 @@ func (d database) Write(writes decide.Writes) error {
 			writes.Nudge(operation)
 		}
 	}
-	for _, job := range writes.Jobs {
-		if err := d.queue.Add(d.DB, job.Args, job.Lane, job.At); err != nil {
-			return err
-		}
-	}
-	if writes.Record == nil {
-		return nil
+	if err := d.queue.AddAll(d.DB, writes.Jobs...); err != nil || writes.Record == nil {
+		return err
 	}
 	return writes.Record.Save(d.DB)
+}
+
+// inGroup has work done on a guess, with whatever else waits. After group.ErrAlone it must be done again.
+func (i *Inbox) inGroup(ctx context.Context, work func(Tables) error) error {
+	if i.groups == nil {
+		return group.ErrAlone
+	}
+	return i.groups.Do(ctx, func(guess *group.Guess) error { return work(guess) })
+}
+
+// glance is for reads that mostly find nothing, and may run them twice.
+func (i *Inbox) glance(ctx context.Context, read func(Tables) error) error {
+	if err := i.inGroup(ctx, read); !errors.Is(err, group.ErrAlone) {
+		return err
+	}
+	return read(i.store.Outside(ctx))
 }
 
 // read is Snapshot for what needs more of PostgreSQL than Tables.

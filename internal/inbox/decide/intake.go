@@ -48,6 +48,8 @@ type Arrival struct {
 	reportedKey string
 	// timeGiven is set when the request itself says when the customer asked.
 	timeGiven bool
+	// turn counts from 1 in its workflow's rota of owners, once it has taken one.
+	turn uint64
 }
 
 // Arrive checks a submission.
@@ -111,7 +113,7 @@ func (c *Change) Admit(arrived *Arrival, owners []models.User, cycle bool) error
 	if err := c.catalog.Vet(arrived, owners); err != nil {
 		return err
 	}
-	c.assignFirstOwner(arrived.Owner, owners)
+	c.assignFirstOwner(arrived, owners)
 	c.keepCallbackAddress(arrived.CallbackURL)
 	c.recordRuling(arrived.Decision)
 	if c.by.HandsIn {

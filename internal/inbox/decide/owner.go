@@ -16,15 +16,25 @@ func CanOwn(user models.User) bool { return user.Absence() == models.Present }
 
 // assignFirstOwner gives new work to the person named, or else to the workflow's owners in turn.
 // Someone who is away or disabled is passed over, so that a workflow which still names them loses nothing.
-func (c *Change) assignFirstOwner(named string, owners []models.User) {
+func (c *Change) assignFirstOwner(arrived *Arrival, owners []models.User) {
 	owners = slices.DeleteFunc(owners, func(user models.User) bool { return !CanOwn(user) })
 	switch {
 	case len(owners) == 0:
-	case owners[0].Email == models.NormalEmail(named):
+	case owners[0].Email == models.NormalEmail(arrived.Owner):
 		c.Assign(owners[0].Actor())
 	default:
-		turn := c.catalog.turns[c.Workflow].Add(1) - 1
-		c.Assign(owners[turn%uint64(len(owners))].Actor())
+		if arrived.turn == 0 {
+			arrived.turn = c.catalog.turns[c.Workflow].Add(1)
+		}
+		c.Assign(owners[(arrived.turn-1)%uint64(len(owners))].Actor())
+	}
+}
+
+// ReturnTurn is for an arrival that did not become an operation, so that repeats of a key make nobody miss their turn.
+func (k *Catalog) ReturnTurn(arrived *Arrival) {
+	if arrived.turn != 0 {
+		arrived.turn = 0
+		k.turns[arrived.Workflow.Name].Add(^uint64(0))
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/rivertype"
-	"gorm.io/gorm"
 )
 
 const (
@@ -71,7 +69,6 @@ func New(db *sql.DB, pool *pgxpool.Pool, destinations []string, now func() time.
 		FetchPollInterval:           500 * time.Millisecond,
 		JobTimeout:                  jobTimeout,
 		CompletedJobRetentionPeriod: time.Minute,
-		Hooks:                       []rivertype.Hook{river.HookInsertBeginFunc(skipScheduler)},
 	})
 	return queue, err
 }
@@ -83,14 +80,7 @@ func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }
 
-// skipScheduler makes a job that is due soon available at once. River still fetches it only at its time.
-func skipScheduler(_ context.Context, job *rivertype.JobInsertParams) error {
-	if job.ScheduledAt != nil {
-		job.State = stateFor(*job.ScheduledAt)
-	}
-	return nil
-}
-
+// stateFor makes a job that is due soon available at once. River still fetches it only at its time.
 func stateFor(at time.Time) rivertype.JobState {
 	if time.Until(at) < soon {
 		return rivertype.JobStateAvailable
@@ -131,17 +121,6 @@ func (q *Queue) Every(interval time.Duration, args river.JobArgs) {
 			return args, &river.InsertOpts{MaxAttempts: periodicAttempts}
 		},
 		&river.PeriodicJobOpts{RunOnStart: true}))
-}
-
-// Add enqueues a job in the caller's transaction.
-func (q *Queue) Add(tx *gorm.DB, args river.JobArgs, lane Lane, at time.Time) error {
-	sqlTx, ok := tx.Statement.ConnPool.(*sql.Tx)
-	if !ok {
-		return errors.New("a job must be added in a transaction")
-	}
-	lane, _ = q.Place(Planned{Args: args, Lane: lane, At: at})
-	_, err := q.client.InsertTx(tx.Statement.Context, sqlTx, args, &river.InsertOpts{Queue: string(lane), ScheduledAt: at})
-	return err
 }
 
 // Start begins to run jobs.

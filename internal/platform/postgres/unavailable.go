@@ -50,3 +50,10 @@ func Abandoned(ctx context.Context, err error) bool {
 	return errors.Is(context.Cause(ctx), context.Canceled) &&
 		(errors.Is(err, context.Canceled) || errors.Is(err, sql.ErrTxDone))
 }
+
+// Refused reports whether PostgreSQL turned a statement down, and so committed nothing.
+// A pooler that has lost its server may say so in the same form, but does not know.
+func Refused(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.SeverityUnlocalized == "ERROR" && !strings.HasPrefix(refusal.Code, "08")
+}

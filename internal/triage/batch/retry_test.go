@@ -164,7 +164,11 @@ func TestARoundKilledAfterItsSendIsNotRepeated(t *testing.T) {
 	})
 	_, err := app.Queue.RunNext(ctx)
 	require.Error(t, err)
-	failed := len(app.Provider.Writes()) - 8
+	// The kill can also fall between another attempt's commit and its call.
+	failed := 0
+	for _, operation := range operations {
+		failed += operation.Row().AttemptCount - 1
+	}
 	require.Positive(t, failed)
 	require.Equal(t, "Running: 0 of 8", retry.standing())
 

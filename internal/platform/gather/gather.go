@@ -1,0 +1,96 @@
+// Package gather serves the callers who wait at the same moment with one piece of work.
+// It has no timer: a caller who finds nothing under way is served at once, and alone.
+package gather
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Line is safe for concurrent use once its fields are set.
+type Line[T any] struct {
+	// Serve leaves its results in the items. It begins after all of them have joined.
+	Serve func(ctx context.Context, items []T)
+	// Servers is how many groups may be served at once, and Most how many items a group holds.
+	Servers, Most int
+	// Timeout bounds the serving of one group, which no single caller may cancel.
+	Timeout time.Duration
+
+	mutex   sync.Mutex
+	waiting []*place[T]
+	serving int
+}
+
+type place[T any] struct {
+	item   T
+	served chan struct{}
+}
+
+// Join returns nil once the item has been served. If it returns the context's error, the item never will be.
+func (l *Line[T]) Join(ctx context.Context, item T) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	own := &place[T]{item, make(chan struct{})}
+	l.mutex.Lock()
+	if l.waiting = append(l.waiting, own); l.serving < l.Servers {
+		l.serving++
+		go l.serveAll() //nolint:contextcheck // A group belongs to none of its callers.
+	}
+	l.mutex.Unlock()
+
+	select {
+	case <-own.served:
+	case <-ctx.Done():
+		if l.leave(own) {
+			return ctx.Err()
+		}
+		<-own.served
+	}
+	return nil
+}
+
+// Waiting counts the items that have joined and are not being served yet.
+func (l *Line[T]) Waiting() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return len(l.waiting)
+}
+
+func (l *Line[T]) leave(own *place[T]) (left bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	index := slices.Index(l.waiting, own)
+	if index >= 0 {
+		l.waiting = slices.Delete(l.waiting, index, index+1)
+	}
+	return index >= 0
+}
+
+func (l *Line[T]) serveAll() {
+	for group := l.next(); len(group) > 0; group = l.next() {
+		items := make([]T, len(group))
+		for index, member := range group {
+			items[index] = member.item
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), l.Timeout)
+		l.Serve(ctx, items)
+		cancel()
+		for _, member := range group {
+			close(member.served)
+		}
+	}
+}
+
+// next ends its server's turn if nobody waits.
+func (l *Line[T]) next() []*place[T] {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	group := slices.Clone(l.waiting[:min(len(l.waiting), l.Most)])
+	if l.waiting = slices.Delete(l.waiting, 0, len(group)); len(group) == 0 {
+		l.serving--
+	}
+	return group
+}
