@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
@@ -69,46 +68,35 @@ func TestAnEventIsNotLostToAnOperationThatIsBeingSaved(t *testing.T) {
 			return inbox.ReportedAttempt{Status: 201, Body: fmt.Appendf(nil, `{"id": %q, "state": "queued"}`, id)}
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t, jobsWithoutLookup)
-			record, err := s.Provider.RecordByHand(sandbox.Jobs, string(apptest.Job("job").Payload))
-			require.NoError(t, err)
-			event := s.newest()
-			if name == "by id" {
-				event = s.edited(event, `"reference":`, `"note":`)
-			}
-			var routing sync.WaitGroup
-			var held atomic.Bool
-			require.NoError(t, s.DB.Callback().Query().After("gorm:query").Register("hold", func(tx *gorm.DB) {
-				if tx.Statement.Table != "provider_events" || held.Swap(true) {
-					return
+		// A step that comes after another is never committed in a group.
+		for way, after := range map[string][]string{"in a group": nil, "alone": {"earlier"}} {
+			t.Run(name+", "+way, func(t *testing.T) {
+				s, job := newSite(t, jobsWithoutLookup), apptest.Job("job")
+				job.After = after
+				record, err := s.Provider.RecordByHand(sandbox.Jobs, string(job.Payload))
+				require.NoError(t, err)
+				event := s.newest()
+				if name == "by id" {
+					event = s.edited(event, `"reference":`, `"note":`)
 				}
+				var both sync.WaitGroup
+				var routed atomic.Bool
+				release := s.HoldCommits()
+				both.Go(func() { s.Report(job, attempt(record.ID)) })
+				s.Await(func() bool { return s.Blocked() == 1 })
+
 				s.deliver(event)
-				routed := make(chan struct{})
-				routing.Go(func() {
-					defer close(routed)
+				both.Go(func() {
+					defer routed.Store(true)
 					_, err := s.Queue.RunNext(t.Context())
 					assert.NoError(t, err)
 				})
-				s.awaitLockOr(routed)
-			}))
+				s.Await(func() bool { return routed.Load() || s.Blocked() == 2 })
+				release()
+				both.Wait()
 
-			job := s.Report(apptest.Job("job"), attempt(record.ID))
-			routing.Wait()
-
-			job.Is(rules.Resolved, rules.Applied)
-		})
-	}
-}
-
-func (s site) awaitLockOr(done <-chan struct{}) {
-	for waiting := false; !waiting; {
-		select {
-		case <-done:
-			return
-		default:
-			require.NoError(s.t, s.DB.Raw(`SELECT EXISTS (
-				SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory')`).Scan(&waiting).Error)
+				s.Operation("job").Is(rules.Resolved, rules.Applied)
+			})
 		}
 	}
 }

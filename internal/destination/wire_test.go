@@ -47,6 +47,22 @@ func TestADroppedReplyAfterAnEarlierCallIsNotResent(t *testing.T) {
 	assert.EqualValues(t, 2, requests.Load())
 }
 
+func TestReadsShareAConnectionAndEachWriteHasItsOwn(t *testing.T) {
+	t.Parallel()
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RemoteAddr) })
+	wire, read := NewWire(time.Minute, Secrets{}), Call{Method: http.MethodGet, URL: url}
+	// A reply can be handed over just before its connection is free, so not every read need share.
+	reads, all := map[string]bool{}, map[string]bool{}
+	for range 20 {
+		from := string(wire.Do(t.Context(), read).Body)
+		reads[from], all[from] = true, true
+		all[string(wire.Do(t.Context(), post(url)).Body)] = true
+	}
+
+	assert.Less(t, len(reads), 10)
+	assert.Greater(t, len(all), len(reads)+10)
+}
+
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	t.Parallel()
 	for _, status := range []int{301, 302, 303, 307, 308} {

@@ -20,10 +20,11 @@ func TestTheHeadersAreThoseOfEarlierReleases(t *testing.T) {
 	require.Len(t, requests, 2)
 	for _, sent := range requests {
 		want := http.Header{
-			"Accept-Encoding": {"gzip"}, "Connection": {"close"}, "Content-Type": {"application/x-www-form-urlencoded"},
+			"Accept-Encoding": {"gzip"}, "Content-Type": {"application/x-www-form-urlencoded"},
 			"Stripe-Account": {"acct_1"}, "Stripe-Version": {"2026-03-25.dahlia"},
 		}
 		if sent.Method == http.MethodPost {
+			want["Connection"] = []string{"close"}
 			want["Idempotency-Key"], want["Content-Length"] = []string{request.IdempotencyKey}, []string{"54"}
 		}
 		for name, start := range map[string]string{"Authorization": "Bearer sk_", "User-Agent": "Stripe/v1 GoBindings/", "X-Stripe-Client-User-Agent": "{"} {
