@@ -194,7 +194,7 @@ func TestWhatHasHappenedSinceAGuessCounts(t *testing.T) {
 		check     func(*testing.T, *apptest.App, models.Operation)
 	}{
 		"a pause": {
-			`INSERT INTO pauses (scope, name, paused_at, paused_by, reason, resumed_by, resume_reason) VALUES ('destination', 'jobs', '2026-01-01', '', '', '', '')`,
+			`INSERT INTO pauses (scope, name, paused_at, paused_by, reason, resumed_by, resume_reason) VALUES ('destination', 'jobs', '2026-01-01', '', 'An outage', '', '')`,
 			func(t *testing.T, app *apptest.App, job models.Operation) {
 				assert.Equal(t, rules.Queued, job.State)
 				assert.Empty(t, app.Provider.Writes())
