@@ -122,3 +122,9 @@ type Amount struct {
 	// Currency is an upper-case code, or empty when nobody has named it.
 	Currency string `json:"currency,omitempty"`
 }
+
+// withoutPayload is the contract of an erased operation, which has nothing to search by or to repeat under its key.
+func (c Contract) withoutPayload() Contract {
+	c.Lookup.Available, c.Lookup.Automatic, c.Retention = false, false, 0
+	return c
+}

@@ -150,3 +150,11 @@ func (h *History) changedPayloadSince(seq Seq) bool {
 	earlier, _ := last(h.Revisions, func(r Revision) bool { return r.Seq < seq })
 	return earlier.Wire != h.Revision().Wire
 }
+
+// notErased passes over a task, for which nothing is sent anyway.
+func (a *assessment) notErased() Permission {
+	if a.Erased && !a.contract.Manual {
+		return erased
+	}
+	return Permission{}
+}
