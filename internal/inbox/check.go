@@ -76,6 +76,9 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	if payment := found.Listing.Payment; payment != nil && found.Payment == nil && len(seen.Payment().IDs) == 0 {
 		found.Payment, paymentErr = paymentFact(seen, *payment), nil
 	}
+	if listErr != nil {
+		found.Listing.Abridge()
+	}
 	if err := cmp.Or(listErr, paymentErr); err != nil {
 		check := &found.Check
 		check.Failure = strings.TrimSuffix(destination.Shorten(seen.Quote(err.Error(), request.Payload)), ".")

@@ -17,7 +17,10 @@ func (i *Inbox) lookUpErased(ctx context.Context, seen *Case, request destinatio
 		return listing, models.ErrErased
 	}
 	sought := slices.DeleteFunc(seen.EffectIDs(), func(id string) bool { return !seen.KnowsAsApplied(id) })
-	for len(sought) > 0 {
+	for pages := 0; len(sought) > 0; pages++ {
+		if pages == destination.MostPages {
+			return listing, destination.ErrEndless
+		}
 		listed, next, err := lister.ListEffects(ctx, query)
 		if err != nil {
 			return listing, err

@@ -341,3 +341,23 @@ func TestALookupThatKeepsFailingEndsTheRoundAndWritesNothing(t *testing.T) {
 	require.Equal(t, history, last.Row().Seq)
 	require.Contains(t, app.As(app.Support).Get("/destinations").Text("#destination-jobs"), "Watch failing")
 }
+
+func TestAListThatNeverEndsShowsNothingMissing(t *testing.T) {
+	t.Parallel()
+	app := watching(t)
+	kept := refund(app, "a", "")
+	rounds(app, 1)
+	app.Provider.ChooseFaults(func(sandbox.Request) sandbox.Fault { return sandbox.EndlessList("ch_a", 1) })
+	period := models.WatchedPeriod{From: app.Now().Add(-day), To: app.Now()}
+	nearlyGivenUp := models.WatchRound{Bookmark: &models.WatchBookmark{Enrolled: true, Periods: []models.WatchedPeriod{period}, Pages: 99_999}}
+	require.NoError(t, app.DB.Where("destination = 'stripe'").Select("bookmark").Updates(&nearlyGivenUp).Error)
+	before := len(app.Provider.Requests())
+
+	app.Advance(time.Hour)
+
+	require.Len(t, app.Provider.Requests(), before+1+3, "the last page is tried three times, and no refund is looked for")
+	round, err := models.One[models.WatchRound](app.DB.Where("destination = 'stripe'"))
+	require.NoError(t, err)
+	require.Contains(t, round.Failure, "it does not end")
+	kept.Is(rules.Resolved, rules.Applied)
+}

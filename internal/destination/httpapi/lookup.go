@@ -143,6 +143,7 @@ func (s *search) mayMeanNone(exchange destination.Exchange) bool {
 
 func (s *search) readList(ctx context.Context, target *url.URL) error {
 	var read progress
+	var tally destination.Tally
 	seenPages := map[[sha256.Size]byte]bool{}
 	for target != nil {
 		if read.pages == s.lookup.maxPages {
@@ -166,6 +167,10 @@ func (s *search) readList(ctx context.Context, target *url.URL) error {
 			if err := s.add(item); err != nil {
 				return err
 			}
+		}
+		// It fails however it lists, since the rest may hold a lookalike.
+		if err := tally.Count(s.listing, len(exchange.Body)); err != nil {
+			return err
 		}
 		read = progress{pages: read.pages + 1, items: read.items + len(items), lastWasEmpty: len(items) == 0}
 		if target, err = s.lookup.pageAfter(target, read, exchange); err != nil {

@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	defaultMaxPages = 100
-	mostPages       = 10_000
+	mostPages = 10_000
 	// As deep as data.refunds.pageInfo.hasNextPage.
 	deepestWrapper = 4
 )
@@ -58,7 +57,7 @@ func readLookup(settings setting.Value, shared *client) *lookup {
 		next:        readPath(settings.Get("next")),
 		pageParam:   settings.Get("page_param").Text(""),
 		firstNumber: settings.Get("first_page").Int(1, 0, 1),
-		maxPages:    settings.Get("max_pages").Int(defaultMaxPages, 1, mostPages),
+		maxPages:    settings.Get("max_pages").Int(destination.MostPages, 1, mostPages),
 	}
 	switch {
 	case l.next != "" && l.pageParam != "":

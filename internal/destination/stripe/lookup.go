@@ -1,19 +1,15 @@
 package stripe
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"recovery-inbox/internal/destination"
 )
 
-const (
-	pageSize = "100"
-	// No payment has this many pages of refunds: a list that goes on is broken.
-	maxPages = 1000
-)
+const pageSize = "100"
 
 var errNotRefund = errors.New("the reply does not hold the refund that was asked for")
 
@@ -53,7 +49,8 @@ func (s *search) listPayment(ctx context.Context) error {
 	}
 	query := s.asked.paymentFilter()
 	query.Set("limit", pageSize)
-	for range maxPages {
+	var tally destination.Tally
+	for range destination.MostPages {
 		page, _, err := s.get(ctx, s.account, "/v1/refunds?"+query.Encode(), &s.listing)
 		if err != nil && !query.Has("starting_after") {
 			return aboutPayment(err)
@@ -70,7 +67,7 @@ func (s *search) listPayment(ctx context.Context) error {
 				s.notePayment(listed)
 			}
 		}
-		if !more {
+		if err = cmp.Or(err, tally.Count(s.listing, len(page.Raw))); err != nil || !more {
 			return err
 		}
 		if last == "" {
@@ -78,7 +75,7 @@ func (s *search) listPayment(ctx context.Context) error {
 		}
 		query.Set("starting_after", last)
 	}
-	return fmt.Errorf("the list has more than %d pages", maxPages)
+	return destination.ErrEndless
 }
 
 // readKnown reads the known refunds that the list lacked. One that Stripe does not have is gone.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -298,4 +300,27 @@ func TestARequestThatWasPaidOnTwoPaymentsIsNotGreen(t *testing.T) {
 	d.Skip(time.Hour)
 
 	require.Equal(t, "Not closed: 1 unexplained", d.verdict(d.reconcile("ticket,charge,amount\nt-1,ch_t-1,30.00\n", nil)))
+}
+
+func TestAPaymentsListThatNeverEndsIsReadOnceAndProvesNothing(t *testing.T) {
+	t.Parallel()
+	d := open(t)
+	d.refundOf("anna")
+	var pages atomic.Int64
+	d.Provider.ChooseFaults(func(request sandbox.Request) sandbox.Fault {
+		if !strings.Contains(request.RawQuery, "ch_anna") {
+			return sandbox.Fault{}
+		}
+		pages.Add(1)
+		return sandbox.EndlessList("ch_anna", 1)
+	})
+
+	path := d.reconcile("request_id,payment,amount\nfirst,ch_anna,30.00\nsecond,ch_anna,20.00\n", nil)
+
+	require.EqualValues(t, destination.MostPages, pages.Load())
+	for _, row := range d.export(path) {
+		if row[4] != "" {
+			require.Contains(t, strings.Join(row, " "), "does not end")
+		}
+	}
 }

@@ -10,12 +10,8 @@ import (
 	"recovery-inbox/internal/platform/input"
 )
 
-const (
-	// mostFailures in a row end a stage's reads, which would otherwise wait out a timeout for every item.
-	mostFailures = 10
-	// No payment has this many pages of effects: a list that goes on is broken.
-	mostPaymentPages = 1000
-)
+// mostFailures in a row end a stage's reads, which would otherwise wait out a timeout for every item.
+const mostFailures = 10
 
 // target is nil if the destination has left the configuration, or has no lookup.
 func (s *Service) target(r Reconciliation) destination.Configured {
@@ -107,7 +103,8 @@ func (w *work) listPayment(ctx context.Context, account, payment string) (failur
 	if failed, read := w.paymentsRead[asked]; read {
 		return failed, nil
 	}
-	for range mostPaymentPages {
+	failures := w.r.Bookmark.Failures
+	for pages := 0; pages < destination.MostPages; {
 		_, next, failed, err := w.listPage(ctx, query)
 		// Starting again in the next round would meet the same limit at the same page.
 		if full, ok := errors.AsType[*inbox.NoRoomError](err); ok && query.After != "" && full.Until.Before(w.ends) {
@@ -120,6 +117,9 @@ func (w *work) listPayment(ctx context.Context, account, payment string) (failur
 			w.paymentsRead[asked] = failed
 			return failed, err
 		}
+		pages++
 	}
-	return failure{why: "the payment's list does not end"}, nil
+	// Each of its pages was a read that worked, but the list is one that failed.
+	w.r.Bookmark.Failures, w.paymentsRead[asked] = failures+1, failure{why: "the payment's list does not end"}
+	return w.paymentsRead[asked], nil
 }

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -130,4 +132,13 @@ func ProxyPage(status int) Fault {
 // ErrorInSuccess answers 200 with a body that says no, as RPC-style APIs do. There is no effect.
 func ErrorInSuccess(message string) Fault {
 	return RawReply(http.StatusOK, string(mustJSON(map[string]any{"ok": false, "error": message})))
+}
+
+// EndlessList answers with a page of that many refunds of the charge, all new, and says that there are more.
+func EndlessList(charge string, perPage int) Fault {
+	refunds := make([]string, perPage)
+	for index := range refunds {
+		refunds[index] = fmt.Sprintf(`{"id": "re_%s", "object": "refund", "status": "succeeded", "amount": 1, "charge": %q}`, rand.Text(), charge)
+	}
+	return RawReply(http.StatusOK, `{"object": "list", "has_more": true, "data": [`+strings.Join(refunds, ",")+`]}`)
 }
