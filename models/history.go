@@ -75,6 +75,7 @@ func (r *Record) History() rules.History {
 			present.Wire, present.Reference = last.Wire, last.Reference
 		}
 	}
+	history.Attempts = slices.Grow(history.Attempts, len(r.Attempts))
 	attemptAt := make(map[rules.Seq]int, len(r.Attempts))
 	for i, attempt := range r.Attempts {
 		history.Attempts = append(history.Attempts, attempt.forRules())

@@ -103,6 +103,9 @@ type Progress struct {
 	ProtectedUntil *time.Time
 	UnknownFrom    *time.Time
 	Held           bool
+	// These are its rules.Anchors, one name a line.
+	AnchorOperations, AnchorEffects string
+	TwinEnded                       bool
 	// Owed is set while it is closed, still owes what was asked for, and has no open replacement to say so.
 	Owed bool
 	// BesideTwin is set once it has been sent although an equal operation was on its payment, with nobody asked.

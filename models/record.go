@@ -69,6 +69,32 @@ func (r *Record) AttemptedSince(seq rules.Seq) bool {
 	return slices.ContainsFunc(r.Attempts, func(attempt Attempt) bool { return attempt.Seq > seq })
 }
 
+// LastCheck returns the newest check's event.
+func (r *Record) LastCheck() (Event, bool) {
+	for _, event := range slices.Backward(r.Facts) {
+		if event.Fact.Check != nil {
+			return event, true
+		}
+	}
+	return Event{}, false
+}
+
+// CheckedSince reports whether its newest check worked, and began after that time.
+func (r *Record) CheckedSince(t time.Time) bool {
+	last, checked := r.LastCheck()
+	return checked && last.Fact.Check.Succeeded() && last.Fact.Check.StartedAt.After(t)
+}
+
+// ReplyTo returns the newest reply to an attempt, or nil.
+func (r *Record) ReplyTo(attempt rules.Seq) *rules.Reply {
+	for i := len(r.Facts) - 1; i >= 0 && r.Facts[i].Seq >= attempt; i-- {
+		if fact := r.Facts[i].Fact; fact.Reply != nil && fact.Attempt == attempt {
+			return fact.Reply
+		}
+	}
+	return nil
+}
+
 // IsNew reports whether the operation has yet to be saved.
 func (r *Record) IsNew() bool { return r.Saved.State == "" }
 
@@ -192,9 +218,10 @@ type Unsaved struct {
 
 // EffectIDs lists the provider's ids of the effects that the history shows.
 func (r *Record) EffectIDs() (ids []string) {
+	listed := map[string]bool{"": true}
 	add := func(effect rules.Effect) {
-		if effect.ID != "" && !slices.Contains(ids, effect.ID) {
-			ids = append(ids, effect.ID)
+		if !listed[effect.ID] {
+			listed[effect.ID], ids = true, append(ids, effect.ID)
 		}
 	}
 	for _, event := range r.Facts {

@@ -13,6 +13,8 @@ import (
 type Relative struct {
 	Operation
 	Unbounded, MetStuck, CalledSeparate bool
+	// Amended is set if an earlier revision asked for another amount.
+	Amended bool
 }
 
 // ForRules returns the relative as the rules read it.

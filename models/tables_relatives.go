@@ -1,7 +1,9 @@
 package models
 
 import (
+	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,34 +15,84 @@ import (
 // The history says how the earlier of the two stood when the later arrived, also where a repair or the payment's other id
 // brought them together only afterwards. An arrival has two moments, and being stuck at either counts: its saving,
 // whose order no replica's clock can upset, and its coming, which its first check can put well before that.
+const isStuck = `state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
+	AND outcome_after <> 'pending'`
+
+// The operation's own arrival is read once. An operation that is not saved yet comes after all that is.
+const (
+	ownPosition = `coalesce((SELECT position FROM events WHERE operation_id = @id AND seq = 1), 9223372036854775807)`
+	ownTime     = `(SELECT at FROM events WHERE operation_id = @id AND seq = 1)`
+	stuckBefore = `SELECT ` + isStuck + ` FROM events WHERE operation_id = operations.id
+		AND (position, at) <= (` + ownPosition + `, coalesce(` + ownTime + `, 'infinity'))`
+)
+
+// relativeColumns reads no more of a relative's history than has happened since the operation arrived.
 const relativeColumns = `operations.*,
 	amount IS NULL AND EXISTS (SELECT FROM revisions WHERE operation_id = operations.id AND unbounded) AS unbounded,
-	(SELECT bool_or(stuck) FROM (VALUES (true), (false)) AS moments (at_saving), LATERAL (
-		SELECT e.state_after IN ('queued', 'checking', 'ready_to_retry', 'awaiting_repair', 'in_review', 'awaiting_approval')
-			AND e.outcome_after <> 'pending' AS stuck
-		FROM events e LEFT JOIN events arrival
-			ON arrival.operation_id = CASE WHEN e.operation_id = @id THEN operations.id ELSE @id END AND arrival.seq = 1
-		WHERE e.operation_id IN (operations.id, @id) AND (arrival.seq IS NULL OR (e.position, e.at) <= (arrival.position, arrival.at))
-			AND (at_saving OR e.at <= coalesce(arrival.at, @came))
-		ORDER BY e.position DESC, e.at DESC, e.seq DESC LIMIT 1) last) IS TRUE AS met_stuck,
-	EXISTS (SELECT FROM events WHERE operation_id = operations.id
-		AND fact @> jsonb_build_object('decision', jsonb_build_object('kind', 'separate', 'ids', jsonb_build_array(CAST(@text AS text))))) AS called_separate`
+	EXISTS (SELECT FROM revisions r WHERE operation_id = operations.id AND r.amount <> coalesce(operations.amount, -1) OFFSET 0) AS amended,
+	arrival.arrived_position, arrival.arrived_at, arrival.arrived_position >= ` + ownPosition + ` AS may_be_later,
+	arrival.arrived_position <= ` + ownPosition + ` AND ((` + stuckBefore + ` ORDER BY seq DESC LIMIT 1)
+		OR (` + stuckBefore + ` AND at <= coalesce(` + ownTime + `, @came) ORDER BY seq DESC LIMIT 1)) IS TRUE AS met_stuck,
+	operations.id IN (SELECT operation_id FROM events
+		WHERE fact->'decision'->>'kind' = 'separate' AND fact->'decision'->'ids' @> to_jsonb(CAST(@text AS text))) AS called_separate`
+
+const joinArrival = `LEFT JOIN LATERAL (
+	SELECT position AS arrived_position, at AS arrived_at FROM events WHERE operation_id = operations.id AND seq = 1 OFFSET 0) arrival ON true`
+
+// arrivedRelative is a relative whose MetStuck holds only if it was the one that was stuck.
+type arrivedRelative struct {
+	Relative
+	ArrivedPosition int64
+	ArrivedAt       time.Time
+	MayBeLater      bool
+}
+
+// stood is how an operation stood after one of its events.
+type stood struct {
+	Position int64
+	At       time.Time
+	Stuck    bool
+}
+
+// wasStuckFor reports whether the history was stuck at either moment of a relative's arrival.
+func wasStuckFor(history []stood, r arrivedRelative) bool {
+	before := history[:sort.Search(len(history), func(i int) bool {
+		return cmp.Or(cmp.Compare(history[i].Position, r.ArrivedPosition), history[i].At.Compare(r.ArrivedAt)) > 0
+	})]
+	for _, event := range slices.Backward(before) {
+		if !event.At.After(r.ArrivedAt) {
+			return event.Stuck || before[len(before)-1].Stuck
+		}
+	}
+	return len(before) > 0 && before[len(before)-1].Stuck
+}
 
 // Relatives returns, in order of arrival, the other operations at the destinations that have one of the identifiers.
 func (t Tables) Relatives(of Operation, destinations []string, kind IdentifierKind, values []string) ([]Relative, error) {
-	return relativesAmong(withIdentifier(t.DB, of.ID, kind, values).Where("destination IN ?", destinations), of)
+	return t.relativesAmong(withIdentifier(t.DB, of.ID, kind, values).Where("destination IN ?", destinations), of)
 }
 
 // MaybeRelatives returns those that are unknown by now, and know their payment only by another kind of id than this.
 func (t Tables) MaybeRelatives(of Operation, destinations []string, kind string, now time.Time) ([]Relative, error) {
 	// Two ranges rather than <>, so that the index passes over those of its own kind.
-	return relativesAmong(t.DB.Model(&Operation{}).Where(
+	return t.relativesAmong(t.DB.Model(&Operation{}).Where(
 		"destination IN ? AND account = ? AND id <> ? AND unknown_from <= ? AND lone_payment_id <> '' AND (lone_payment_id < ? OR lone_payment_id > ?)",
 		destinations, of.Account, of.ID, now, kind, kind), of)
 }
 
-func relativesAmong(query *gorm.DB, of Operation) ([]Relative, error) {
-	return All[Relative](query.Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String(), "came": of.CreatedAt}).Order("created_at, id"))
+// relativesAmong reads the operation's own history once, for all those that came after it.
+func (t Tables) relativesAmong(query *gorm.DB, of Operation) (relatives []Relative, err error) {
+	found, err := All[arrivedRelative](query.Joins(joinArrival).
+		Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String(), "came": of.CreatedAt}).Order("created_at, id"))
+	var history []stood
+	if err == nil && slices.ContainsFunc(found, func(r arrivedRelative) bool { return r.MayBeLater }) {
+		err = t.DB.Raw("SELECT position, at, "+isStuck+" AS stuck FROM events WHERE operation_id = ? ORDER BY position, at, seq", of.ID).Scan(&history).Error
+	}
+	for _, relative := range found {
+		relative.MetStuck = relative.MetStuck || wasStuckFor(history, relative)
+		relatives = append(relatives, relative.Relative)
+	}
+	return relatives, err
 }
 
 // withIdentifier narrows a query to the other operations that have one of the identifiers.

@@ -164,3 +164,30 @@ func TestARefundByHandOfTheSameAmountShowsAsALookalike(t *testing.T) {
 	require.Empty(t, s.heard(closed))
 	require.Len(t, s.Provider.Refunds(), 2)
 }
+
+func TestEventsOfRefundsByHandAreToldOnceToEachOperationOnThePayment(t *testing.T) {
+	const crowd = 10
+	for name, together := range map[string]bool{"together": true, "one by one": false} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			var all []apptest.Operation
+			for index := range crowd {
+				all = append(all, s.Report(apptest.Refund(fmt.Sprint("lost:", index), 100), inbox.ReportedAttempt{Error: "timeout"}))
+			}
+			for range crowd {
+				s.Skip(time.Second)
+				_, err := s.Provider.RefundByHand(apptest.Charge, 100)
+				require.NoError(t, err)
+				if s.deliver(s.newest()); !together {
+					s.Work()
+				}
+			}
+			s.Advance(10 * time.Minute)
+
+			for _, operation := range all {
+				require.NotEmpty(t, operation.SeenBy(s.Support).Verdict.Lookalikes)
+				require.Len(t, s.heard(operation), 1)
+			}
+		})
+	}
+}

@@ -3,8 +3,11 @@ package inbox
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox/decide"
@@ -14,7 +17,7 @@ import (
 )
 
 const (
-	// mostCheckedAlong bounds the wait of whoever asked for the check. Jobs see to the rest.
+	// mostCheckedAlong bounds the wait of whoever asked for the check. One job after another sees to the rest.
 	mostCheckedAlong = 5
 	// A job's check that fails is repeated after a minute, doubling, for about four hours.
 	mostRecheckFailures = 8
@@ -29,13 +32,15 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Looku
 	}
 	room := mostCheckedAlong
 	for _, relative := range behind {
-		var other *Case
-		if room > 0 {
-			if other, err = i.View(ctx, relative.ID, rules.Actor{}); err != nil {
-				return nil, err
-			}
+		if room == 0 {
+			left = append(left, relative.Operation)
+			continue
 		}
-		if room == 0 || seen.MustArriveBeforeCheckOf(relative, other, i.Now()) {
+		other, err := i.View(ctx, relative.ID, rules.Actor{})
+		if err != nil {
+			return nil, err
+		}
+		if room--; seen.MustArriveBeforeCheckOf(relative, other, i.Now()) {
 			left = append(left, relative.Operation)
 			continue
 		}
@@ -48,7 +53,7 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Looku
 		if err != nil && !isRefused(err) && !errors.Is(err, ErrAside) {
 			return nil, err
 		}
-		if room--; err != nil || other.LastCheckFailed() {
+		if err != nil || other.LastCheckFailed() {
 			left, room = append(left, relative.Operation), 0
 		}
 	}
@@ -72,14 +77,8 @@ func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.L
 		operations = append(operations, relative.Operation)
 	}
 	others, err := i.judgeAll(ctx, operations)
-	recorded := seen.EffectIDs()
-	for _, other := range others {
-		recorded = append(recorded, other.EffectIDs()...)
-	}
-	for index, other := range others {
-		if other.IsBehind(found, recorded) {
-			behind = append(behind, relatives[index])
-		}
+	for _, index := range seen.LeavesBehind(found, others) {
+		behind = append(behind, relatives[index])
 	}
 	return behind, err
 }
@@ -96,23 +95,48 @@ func (i *Inbox) judgeAll(ctx context.Context, operations []models.Operation) (ju
 	return judged, err
 }
 
-// CatchUp makes the check that another operation's left to a job.
-func (i *Inbox) CatchUp(ctx context.Context, job jobs.Recheck) error {
-	seen, err := i.View(ctx, job.Operation, rules.Actor{})
+// CatchUp makes one of the checks that another operation's left to a job, and leaves the rest to the next.
+// Many such jobs can be about one payment, so each first drops the operations that have been checked since.
+func (i *Inbox) CatchUp(ctx context.Context, job jobs.Recheck) (err error) {
+	if job.Operations, err = i.uncheckedSince(ctx, job.Operations, job.Since); err != nil || len(job.Operations) == 0 {
+		return err
+	}
+	// Jobs that run together start at different places, and one operation that cannot be checked holds up no other.
+	next := (int(job.Since.UnixMicro()%math.MaxInt32) + job.Failures) % len(job.Operations)
+	seen, err := i.View(ctx, job.Operations[next], rules.Actor{})
 	if err != nil || !seen.Contract.Lookup.Available {
 		return err
 	}
-	if last, checked := seen.LastCheck(); checked && last.Fact.Check.Succeeded() && last.Fact.Check.StartedAt.After(job.Since) {
-		return nil
-	}
 	checked, err := i.checkAlone(ctx, seen)
 	again, noRoom := throttled(err)
-	if !noRoom {
-		if err != nil || !checked.LastCheckFailed() || job.Failures == mostRecheckFailures {
-			return err
-		}
+	switch {
+	case noRoom:
+	case err != nil:
+		return err
+	case !checked.LastCheckFailed():
+		again, job.Failures, job.Operations = i.Now(), 0, slices.Delete(job.Operations, next, next+1)
+	case job.Failures == mostRecheckFailures:
+		return nil
+	default:
 		again = i.Now().Add(time.Minute << job.Failures)
 		job.Failures++
 	}
+	if len(job.Operations) == 0 {
+		return nil
+	}
 	return i.plan(ctx, job, jobs.To(seen.Destination), again)
+}
+
+func (i *Inbox) uncheckedSince(ctx context.Context, ids []uuid.UUID, since time.Time) (unchecked []uuid.UUID, err error) {
+	operations := make([]models.Operation, len(ids))
+	for index, id := range ids {
+		operations[index].ID = id
+	}
+	records, err := i.store.Outside(ctx).Records(operations)
+	for _, record := range records {
+		if !record.CheckedSince(since) {
+			unchecked = append(unchecked, record.ID)
+		}
+	}
+	return unchecked, err
 }

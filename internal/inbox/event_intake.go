@@ -92,14 +92,35 @@ func (i *Inbox) RouteEvent(ctx context.Context, job jobs.RouteEvent) error {
 	if err != nil {
 		return err
 	}
-	neighbours := heardBy(hearers, slices.DeleteFunc(onPayment, func(o models.Operation) bool { return o.ClosedAt != nil }))
-	return i.editEach(ctx, append(named, neighbours...), func(c *change) error {
+	neighbours, unsure, err := i.wantingHint(ctx, event, slices.DeleteFunc(onPayment, func(o models.Operation) bool { return o.ClosedAt != nil }))
+	if err == nil && unsure {
+		err = i.plan(ctx, job, jobs.DefaultLane, event.ReceivedAt.Add(decide.ReadsEndWithin))
+	}
+	if err != nil {
+		return err
+	}
+	return i.editEach(ctx, append(named, heardBy(hearers, neighbours)...), func(c *change) error {
 		_, err := c.tables.WaitingEvent(event.ID)
 		if err == nil {
 			c.HintAt(event, slices.Contains(named, c.ID))
 		}
 		return unlessGone(err)
 	})
+}
+
+// wantingHint returns those that must be told of an event on their payment now. Unsure is set if another may have to be later.
+func (i *Inbox) wantingHint(ctx context.Context, event models.ProviderEvent, open []models.Operation) (wanting []models.Operation, unsure bool, err error) {
+	if len(open) == 0 {
+		return nil, false, nil
+	}
+	records, err := i.store.Outside(ctx).Records(open)
+	for _, record := range records {
+		hint := i.Open(record).Wants(event, i.Now())
+		if unsure = unsure || hint == decide.HintLater; hint == decide.HintNow {
+			wanting = append(wanting, record.Operation)
+		}
+	}
+	return wanting, unsure, err
 }
 
 // operationsNamedBy returns the owner of the event's effect, or else those that have its reference.

@@ -10,7 +10,7 @@
 //
 // The rest is for looking up, by the first word of a file's name:
 //
-//	history, contract  what goes in
+//	history, contract  what goes in, and an index of it
 //	verdict, reason    what comes out, and the order in which it is worked out
 //	effect             how sightings are put together
 //	send               the other clauses against a send, and a workflow's claim

@@ -11,34 +11,40 @@ import (
 // an effect is found that accounts for it, it is proved absent, or a finding is approved.
 func (a *assessment) openAttempts() []Attempt {
 	finding, _ := a.lastDecision(DecidedAbsent)
+	found, undoneAsIts, empty := slices.ContainsFunc(a.effects, KnownEffect.Standing), a.accountedForByUndone(), a.emptyChecks()
 	return filter(a.Attempts, func(attempt Attempt) bool {
 		if attempt.out(a.now) {
 			return true
 		}
-		found := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Standing() || e.Undone && a.accountsFor(e, attempt) })
-		if attempt.reply().Result != ResultOpen || found || finding.Seq > attempt.Seq {
+		if attempt.reply().Result != ResultOpen || found || undoneAsIts(attempt) || finding.Seq > attempt.Seq {
 			return false
 		}
-		return !slices.ContainsFunc(a.Checks, func(check Check) bool { return a.provesAbsent(check, attempt) })
+		// It is proved absent by a check that found nothing, and that would have shown its effect.
+		return !slices.ContainsFunc(empty, func(check Check) bool { return a.wouldShow(check, attempt) })
 	})
 }
 
-// provesAbsent reports whether the check would have shown the attempt's effect, and did not.
-func (a *assessment) provesAbsent(check Check, attempt Attempt) bool {
-	if !check.Succeeded() || !check.Reliable || !a.contract.Lookup.Reliable || attempt.reply().MayFinishLater {
-		return false
-	}
-	if check.Seq < attempt.Seq || check.StartedAt.Before(a.settledAt(attempt)) {
-		return false
-	}
-	if slices.ContainsFunc(check.Effects, a.mayStand) || slices.ContainsFunc(a.unexplained(check), func(e Effect) bool { return e.Near }) {
+// emptyChecks lists those that can be relied on, and found nothing that is or may be the operation's.
+func (a *assessment) emptyChecks() []Check {
+	return a.strongest(filter(a.Checks, func(check Check) bool {
+		if !check.Succeeded() || !check.Reliable || !a.contract.Lookup.Reliable {
+			return false
+		}
+		return !slices.ContainsFunc(check.Effects, a.mayStand) && !slices.ContainsFunc(a.unexplained(check), func(e Effect) bool { return e.Near })
+	}))
+}
+
+// wouldShow reports whether the check read late enough, at the right place and by the right means to meet the attempt's effect.
+// What it reads of the check, strongest must know of.
+func (a *assessment) wouldShow(check Check, attempt Attempt) bool {
+	if check.Seq < attempt.Seq || check.StartedAt.Before(a.settledAt(attempt)) || attempt.reply().MayFinishLater {
 		return false
 	}
 	if description, ok := a.describedSince(attempt, check); ok {
 		// A person's description proves only the calls that it lists, and only by a list of the whole payment.
 		// A call that was reported before its destination was set up has no address to compare.
 		reachable := attempt.Route.Address == "" || sameAccount(check, attempt.Route)
-		return slices.Contains(description.Provable, attempt.Seq) && reachable && check.ListedPayment && len(a.unexplained(check)) == 0
+		return inOrder(description.Provable, attempt.Seq) && reachable && check.ListedPayment && len(a.unexplained(check)) == 0
 	}
 	if !sameAccount(check, attempt.Route) {
 		return false
@@ -62,11 +68,10 @@ func (a *assessment) settledAt(attempt Attempt) time.Time {
 
 // allSettledAt is that moment for the last of the attempts that are open or unconfirmed.
 func (a *assessment) allSettledAt() time.Time {
-	var at time.Time
-	for _, attempt := range a.reached() {
-		at = Latest(at, a.settledAt(attempt))
+	if len(a.reached) == 0 {
+		return time.Time{}
 	}
-	return at
+	return a.settledBy[len(a.reached)-1]
 }
 
 // provable reports whether a check made late enough could settle every open attempt by finding nothing.
@@ -76,7 +81,7 @@ func (a *assessment) provable() bool {
 	}
 	description, _ := a.lastDecision(DecidedDescribed)
 	return !a.mayFinishLater() && !slices.ContainsFunc(a.open, func(attempt Attempt) bool {
-		return attempt.Seq < description.Seq && !slices.Contains(description.Provable, attempt.Seq)
+		return attempt.Seq < description.Seq && !inOrder(description.Provable, attempt.Seq)
 	})
 }
 
@@ -85,7 +90,7 @@ func (a *assessment) mayFinishLater() bool {
 	description, _ := a.lastDecision(DecidedDescribed)
 	finding, _ := a.lastDecision(DecidedAbsent)
 	return slices.ContainsFunc(a.Attempts, func(attempt Attempt) bool {
-		return attempt.Seq > finding.Seq && (attempt.reply().MayFinishLater || slices.Contains(description.Unfinished, attempt.Seq))
+		return attempt.Seq > finding.Seq && (attempt.reply().MayFinishLater || inOrder(description.Unfinished, attempt.Seq))
 	})
 }
 

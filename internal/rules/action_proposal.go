@@ -2,6 +2,7 @@ package rules
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -139,10 +140,7 @@ func (a *assessment) hasOtherProposal() bool {
 // basisAt covers the outcome, revision, attempts and lookalikes. A check that finds nothing new leaves it alone.
 // Proposals store it, so a change to its form lapses all that wait.
 func (a *assessment) basisAt(outcome Outcome) string {
-	var lookalikes []string
-	for _, effect := range a.lookalikes {
-		lookalikes = append(lookalikes, effect.Name())
-	}
+	lookalikes := namesOf(a.lookalikes)
 	slices.Sort(lookalikes)
 	var lastReply Seq
 	for _, attempt := range a.Attempts {
@@ -165,5 +163,5 @@ func (a *assessment) version(state State) string {
 
 func fingerprint(text string) string {
 	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:8])
+	return hex.EncodeToString(sum[:8])
 }

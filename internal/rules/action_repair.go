@@ -61,10 +61,8 @@ func (a *assessment) needsDescription() bool {
 }
 
 // describedSince returns the description by which the check searched, if it came after the attempt.
-func (h *History) describedSince(attempt Attempt, check Check) (Decision, bool) {
-	return last(h.Decisions, func(d Decision) bool {
-		return d.Kind == DecidedDescribed && attempt.Seq < d.Seq && d.Seq < check.Seq
-	})
+func (a *assessment) describedSince(attempt Attempt, check Check) (Decision, bool) {
+	return last(a.descriptions, func(d Decision) bool { return attempt.Seq < d.Seq && d.Seq < check.Seq })
 }
 
 // describedSinceFinding is set when whoever found nothing may have looked at another provider.

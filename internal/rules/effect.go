@@ -67,12 +67,12 @@ func (e KnownEffect) fromCall() bool { return e.Source == FromReply || e.Source 
 
 func (a *assessment) knownEffects() []KnownEffect {
 	var effects []KnownEffect
+	places := map[localID]int{}
 	for _, seen := range a.observations() {
 		seen = a.withFindingsID(seen, effects)
-		known := slices.IndexFunc(effects, func(e KnownEffect) bool { return e.local == seen.local })
-		switch {
-		case known < 0:
-			effects = append(effects, seen)
+		switch known, isKnown := places[seen.local]; {
+		case !isKnown:
+			places[seen.local], effects = len(effects), append(effects, seen)
 		case supersedes(seen, effects[known]) && !a.lagsBehindWord(seen, effects[known]):
 			seen.Differs = withKnownDifferences(seen, effects[known])
 			seen.firstSeq, seen.firstAt = effects[known].firstSeq, effects[known].firstAt
@@ -95,7 +95,12 @@ func (a *assessment) knownEffects() []KnownEffect {
 // observations gathers every sighting from replies, checks, events and findings, in the order recorded.
 func (a *assessment) observations() []KnownEffect {
 	var all []KnownEffect
-	for i, attempt := range a.Attempts {
+	// unanswered holds the keys of the calls so far that had no clear answer.
+	unanswered := map[string]bool{}
+	for _, attempt := range a.Attempts {
+		if attempt.reply().Result == ResultOpen || attempt.Superseded() {
+			unanswered[attempt.Key] = true
+		}
 		effect := attempt.reply().Effect
 		if effect == nil {
 			continue
@@ -110,7 +115,7 @@ func (a *assessment) observations() []KnownEffect {
 			local = localID{key: attempt.Key}
 		}
 		seen := observe(Sighting{attempt.ReplySeq, source, attempt.RecordedAt, *effect}, local)
-		seen.askedSeq, seen.calledAt, seen.old = attempt.Seq, attempt.StartedAt, a.mayBeReplay(i)
+		seen.askedSeq, seen.calledAt, seen.old = attempt.Seq, attempt.StartedAt, a.mayBeReplay(attempt, unanswered)
 		all = append(all, seen)
 	}
 	for _, check := range a.Checks {
@@ -143,38 +148,30 @@ func observe(s Sighting, nameless localID) KnownEffect {
 	return seen
 }
 
-func (a *assessment) mayBeReplay(index int) bool {
-	attempt := a.Attempts[index]
+func (a *assessment) mayBeReplay(attempt Attempt, unanswered map[string]bool) bool {
 	if attempt.reply().Replayed || a.contract.MarksReplays {
 		return attempt.reply().Replayed
 	}
-	return attempt.Retention > 0 && slices.ContainsFunc(a.Attempts[:index], func(earlier Attempt) bool {
-		// A call that nobody listed may have carried any key.
-		sameKey := earlier.Key == attempt.Key || earlier.Key == ""
-		return sameKey && (earlier.reply().Result == ResultOpen || earlier.Superseded())
-	})
+	// A call that nobody listed may have carried any key.
+	return attempt.Retention > 0 && (unanswered[attempt.Key] || unanswered[""])
 }
 
 // knownLookalikes takes the last complete list, and whatever a broken-off check has met since.
 func (a *assessment) knownLookalikes() []Effect {
 	complete, _ := last(a.Checks, Check.Succeeded)
 	var lookalikes []Effect
+	met := map[string]bool{}
+	for _, own := range a.effects {
+		met[own.Name()] = true
+	}
 	for _, check := range a.checksAfter(complete.Seq - 1) {
 		for _, effect := range a.unexplained(check) {
-			same := func(other Effect) bool { return other.Name() == effect.Name() }
-			own := slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return same(e.Effect) })
-			if !own && !slices.ContainsFunc(lookalikes, same) {
-				lookalikes = append(lookalikes, effect)
+			if !met[effect.Name()] {
+				met[effect.Name()], lookalikes = true, append(lookalikes, effect)
 			}
 		}
 	}
 	return lookalikes
-}
-
-func (h *History) unexplained(check Check) []Effect {
-	return filter(check.Lookalikes, func(e Effect) bool {
-		return e.Live() && !h.decided(DecidedUnrelated, e.Name()) && !slices.Contains(h.Taken, e.ID)
-	})
 }
 
 // withKnownDifferences keeps an event that leaves a field out from clearing a mismatch in it.

@@ -11,7 +11,7 @@ func (a *assessment) applyAbsence(e *KnownEffect) {
 		return
 	}
 	for _, check := range a.checksSinceShown(*e) {
-		if a.showsGone(check, *e) {
+		if check.Succeeded() && a.showsGone(check, *e) {
 			e.Status, e.Gone, e.Unconfirmed, e.failedSeq = EffectFailed, true, false, check.Seq
 			return
 		}
@@ -25,17 +25,13 @@ func (a *assessment) mayBeGone(e KnownEffect) bool {
 	})
 }
 
-// checksSinceShown lists the checks that worked and lack the effect, after the last that had it.
+// checksSinceShown lists the checks that lack the effect, after the last that had it.
 func (a *assessment) checksSinceShown(e KnownEffect) []Check {
-	shown, _ := last(a.Checks, func(c Check) bool { return c.shows(e) })
-	return filter(a.checksAfter(max(shown.Seq, e.lastSeq)), Check.Succeeded)
-}
-
-// shows takes any live effect that it lists afterwards for one that has no id.
-func (c Check) shows(e KnownEffect) bool {
-	return slices.ContainsFunc(c.Effects, func(shown Effect) bool {
-		return e.ID != "" && shown.ID == e.ID || e.ID == "" && shown.Live() && c.Seq >= e.firstSeq
-	})
+	shown := e.lastSeq
+	for _, check := range a.checksShowing(e) {
+		shown = max(shown, check.Seq)
+	}
+	return a.checksAfter(shown)
 }
 
 func (a *assessment) showsGone(check Check, e KnownEffect) bool {
@@ -50,8 +46,8 @@ func (a *assessment) showsGone(check Check, e KnownEffect) bool {
 // listedBy is when a reliable lookup must show the effect. A later call does not move that, or it would bring back what is gone.
 func (a *assessment) listedBy(e KnownEffect) time.Time {
 	at := e.SeenAt.Add(a.contract.Settle + time.Millisecond)
-	for _, attempt := range filter(a.reached(), func(t Attempt) bool { return t.Seq <= e.lastSeq }) {
-		at = Latest(at, a.settledAt(attempt))
+	if calls := countBefore(a.reached, e.lastSeq+1); calls > 0 {
+		at = Latest(at, a.settledBy[calls-1])
 	}
 	return at
 }
@@ -62,23 +58,23 @@ func (a *assessment) wouldList(check Check, e KnownEffect) bool {
 	if !check.Reliable || !a.contract.Lookup.Reliable || check.Reference == "" || near || !a.isAt(check, e) {
 		return false
 	}
-	return slices.ContainsFunc(a.Attempts, func(t Attempt) bool { return t.made(e) && t.Reference == check.Reference }) ||
-		slices.ContainsFunc(a.Checks, func(c Check) bool { return c.shows(e) && c.Reference == check.Reference })
+	return slices.ContainsFunc(a.callsMaking(e), func(t *Attempt) bool { return t.Reference == check.Reference }) ||
+		slices.ContainsFunc(a.checksShowing(e), func(c *Check) bool { return c.Reference == check.Reference })
 }
 
 // isAt reports whether the check read the address and account that hold the effect.
 func (a *assessment) isAt(check Check, e KnownEffect) bool {
 	var routes []Route
-	for _, earlier := range filter(a.Checks, func(c Check) bool { return c.shows(e) }) {
+	for _, earlier := range a.checksShowing(e) {
 		routes = append(routes, earlier.Route)
 	}
 	// A report is given the route of its arrival, which may be a later one than its call's.
 	wasRead := len(routes) > 0
-	for _, attempt := range filter(a.Attempts, func(t Attempt) bool { return t.made(e) && t.Route.Address != "" && (t.Maker != ByCaller || !wasRead) }) {
+	for _, attempt := range filter(a.callsMaking(e), func(t *Attempt) bool { return t.Route.Address != "" && (t.Maker != ByCaller || !wasRead) }) {
 		routes = append(routes, attempt.Route)
 	}
 	if len(routes) == 0 {
-		return !slices.ContainsFunc(a.reached(), func(t Attempt) bool { return t.Route.Address != "" && !sameAccount(check, t.Route) })
+		return !slices.ContainsFunc(a.reachedOn, func(route Route) bool { return route.Address != "" && !sameAccount(check, route) })
 	}
 	return slices.ContainsFunc(routes, func(route Route) bool { return sameAccount(check, route) })
 }
@@ -92,6 +88,8 @@ func (t Attempt) made(e KnownEffect) bool {
 // the check came too early to tell, or during its undo, or may have read another account.
 func (a *assessment) missed() (KnownEffect, bool) {
 	return last(a.standing, func(e KnownEffect) bool {
-		return slices.ContainsFunc(a.checksSinceShown(e), func(c Check) bool { return a.wouldList(c, e) || slices.Contains(c.Gone, e.ID) })
+		return slices.ContainsFunc(a.checksSinceShown(e), func(c Check) bool {
+			return c.Succeeded() && (a.wouldList(c, e) || slices.Contains(c.Gone, e.ID))
+		})
 	})
 }

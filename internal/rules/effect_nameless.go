@@ -21,25 +21,33 @@ func (a *assessment) withFindingsID(seen KnownEffect, effects []KnownEffect) Kno
 // withoutNamelessDoubles drops an effect that has no id once a later look at the provider has
 // turned up one that is taken to be the same.
 func (a *assessment) withoutNamelessDoubles(effects []KnownEffect) []KnownEffect {
-	dropped := map[localID]bool{}
+	if !slices.ContainsFunc(effects, func(e KnownEffect) bool { return e.ID == "" }) {
+		return effects
+	}
+	var lookedAt []*KnownEffect
+	for i, effect := range effects {
+		if effect.liveSeq > 0 || !effect.fromCall() {
+			lookedAt = append(lookedAt, &effects[i])
+		}
+	}
+	dropped, empty := map[localID]bool{}, a.emptyChecks()
 	for _, nameless := range effects {
 		if nameless.ID != "" {
 			continue
 		}
-		named := slices.IndexFunc(effects, func(other KnownEffect) bool { return a.isSameEffect(nameless, other) })
+		named := slices.IndexFunc(lookedAt, func(other *KnownEffect) bool { return a.isSameEffect(&nameless, other, empty) })
 		if named < 0 {
 			continue
 		}
 		dropped[nameless.local] = true
-		if nameless.Live() {
-			effects[named].namelessSeq = nameless.firstSeq
-			effects[named].appliedSeq = min(effects[named].appliedSeq, cmp.Or(nameless.appliedSeq, effects[named].appliedSeq))
+		if same := lookedAt[named]; nameless.Live() {
+			same.namelessSeq, same.appliedSeq = nameless.firstSeq, min(same.appliedSeq, cmp.Or(nameless.appliedSeq, same.appliedSeq))
 		}
 	}
 	return filter(effects, func(e KnownEffect) bool { return !dropped[e.local] })
 }
 
-func (a *assessment) isSameEffect(nameless, other KnownEffect) bool {
+func (a *assessment) isSameEffect(nameless, other *KnownEffect, empty []Check) bool {
 	switch {
 	case other.local == nameless.local:
 		return false
@@ -54,9 +62,9 @@ func (a *assessment) isSameEffect(nameless, other KnownEffect) bool {
 		return true
 	}
 	// One that was only ever seen failed may be an earlier call's, with the live one yet to show.
-	calls := filter(a.reached(), func(t Attempt) bool { return t.Seq < other.firstSeq })
-	return len(calls) <= 1 || slices.ContainsFunc(a.checksAfter(nameless.lastSeq), func(check Check) bool {
-		return a.provesAbsent(check, calls[len(calls)-1])
+	calls := countBefore(a.reached, other.firstSeq)
+	return calls <= 1 || slices.ContainsFunc(empty, func(check Check) bool {
+		return check.Seq > nameless.lastSeq && a.wouldShow(check, a.reached[calls-1])
 	})
 }
 

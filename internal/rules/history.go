@@ -176,6 +176,11 @@ func (a Attempt) out(now time.Time) bool { return a.Reply == nil && now.Before(a
 
 func (a Attempt) allowedByInbox() bool { return a.Maker == ByInbox || a.Maker == ByClaim }
 
+// mayHaveReached reports whether it made an effect or may have.
+func (a Attempt) mayHaveReached() bool {
+	return a.reply().Result == ResultOpen || a.reply().Result == ResultEffect
+}
+
 func (a Attempt) reply() Reply {
 	if a.Reply == nil {
 		return Reply{Result: ResultOpen, Cause: CauseNoAnswer}
@@ -219,13 +224,6 @@ func (h *History) Revision() Revision { return h.Revisions[len(h.Revisions)-1] }
 // lastListed returns the newest attempt that somebody saw being made.
 func (h *History) lastListed() (Attempt, bool) {
 	return last(h.Attempts, func(a Attempt) bool { return a.Maker != Unlisted })
-}
-
-// reached lists the attempts that made an effect or may have.
-func (h *History) reached() []Attempt {
-	return filter(h.Attempts, func(a Attempt) bool {
-		return a.reply().Result == ResultOpen || a.reply().Result == ResultEffect
-	})
 }
 
 func (h *History) lastAttemptSeq() Seq {

@@ -42,7 +42,7 @@ type Decision struct {
 	ByEvidence bool `json:"by_evidence,omitempty"`
 	// ArrivedFor is, for a description, the destination that the operation had before.
 	ArrivedFor string `json:"arrived_for,omitempty"`
-	// Provable holds, for a description, the earlier attempts that are known to have been on its payment.
+	// Provable holds, for a description, the earlier attempts that are known to have been on its payment, oldest first.
 	Provable []Seq `json:"provable,omitempty"`
 	// Unfinished holds those whose answers, as its destination reads them, may be followed by an effect at any time.
 	Unfinished []Seq `json:"unfinished,omitempty"`
@@ -70,12 +70,6 @@ func Categories() []Category {
 
 func (h *History) lastDecision(kinds ...DecisionKind) (Decision, bool) {
 	return last(h.Decisions, func(d Decision) bool { return slices.Contains(kinds, d.Kind) })
-}
-
-func (h *History) decided(kind DecisionKind, id string) bool {
-	return slices.ContainsFunc(h.Decisions, func(d Decision) bool {
-		return d.Kind == kind && slices.Contains(d.IDs, id)
-	})
 }
 
 // ineligible outlasts a reopening by evidence: only an approver makes declined work sendable.

@@ -21,14 +21,15 @@ func (h *History) onlyForgottenAttempts() bool {
 	return !slices.ContainsFunc(h.Attempts, func(a Attempt) bool { return !a.Forgotten() })
 }
 
-// waived leaves out what was granted before a restore, since a forgotten send may have used it.
-func (h *History) waived(matches func(Decision) bool) bool {
-	restored, _ := last(h.Attempts, Attempt.Forgotten)
-	return slices.ContainsFunc(h.Decisions, func(d Decision) bool { return d.Seq > restored.Seq && matches(d) })
+// stillWaives leaves out what was granted before a restore, since a forgotten send may have used it.
+func (a *assessment) stillWaives(granted Seq) bool { return granted > a.restored }
+
+func (a *assessment) waived(matches func(Decision) bool) bool {
+	return slices.ContainsFunc(a.Decisions, func(d Decision) bool { return a.stillWaives(d.Seq) && matches(d) })
 }
 
-func (h *History) waivedFor(kind DecisionKind, id string) bool {
-	return h.waived(func(d Decision) bool { return d.Kind == kind && slices.Contains(d.IDs, id) })
+func (a *assessment) waivedFor(kind DecisionKind, id string) bool {
+	return a.decided(kind, id) && a.stillWaives(a.decidedAt[subject{kind, id}])
 }
 
 // predatesRestore matters because the proposal may since have been rejected, or carried out.

@@ -71,7 +71,7 @@ func (a *assessment) widenedCheck(longest time.Duration) time.Time {
 
 // secondLook guards against a second effect that had not shown when the first was found.
 func (a *assessment) secondLook() time.Time {
-	reached := a.reached()
+	reached := a.reached
 	if len(reached) == 1 && reached[0].Maker == ByInbox && reached[0].reply().Effect != nil {
 		return time.Time{}
 	}

@@ -70,9 +70,10 @@ func (a *assessment) findHolds() []Hold {
 			holds = append(holds, Hold{Kind: HeldByLookalike, Ground: ground, Lookalike: &effect})
 		}
 	}
+	holding := map[string]bool{}
 	add := func(other Relative, kind HoldKind, ground Ground) {
 		if ground != "" && !a.waivedFor(DecidedSeparate, other.ID) {
-			holds = append(holds, Hold{Kind: kind, Ground: ground, Other: &other})
+			holding[other.ID], holds = true, append(holds, Hold{Kind: kind, Ground: ground, Other: new(other)})
 		}
 	}
 	for _, other := range a.Relatives {
@@ -80,8 +81,7 @@ func (a *assessment) findHolds() []Hold {
 		add(other, kind, ground)
 	}
 	for _, other := range a.Repaired {
-		known := slices.ContainsFunc(holds, func(h Hold) bool { return h.Name() == other.ID })
-		if !known && !other.CalledSeparate && !a.meantApart(other.Provenance) && (a.sharesRequest(other) || other.MetStuck || a.requestRestsOn(other)) {
+		if !holding[other.ID] && !other.CalledSeparate && !a.meantApart(other.Provenance) && (a.sharesRequest(other) || other.MetStuck || a.requestRestsOn(other)) {
 			add(other, HeldByTwin, Repaired)
 		}
 	}
@@ -168,13 +168,25 @@ func (p Provenance) sharesRequest(other Relative) bool {
 
 // requestRestsOnAnother reports whether an earlier run of this request is held or was called a duplicate.
 // Whichever twin pays may then be paying this request, under another's id.
-func (a *assessment) requestRestsOnAnother() bool {
-	return slices.ContainsFunc(a.Relatives, func(r Relative) bool { return (r.Held || r.Duplicate) && a.isRerunOf(r) })
-}
+func (a *assessment) requestRestsOnAnother() bool { return len(a.restingRuns) > 0 }
 
 // requestRestsOn reports whether an earlier run of this request was called the other's duplicate, whatever the other's amount.
-func (a *assessment) requestRestsOn(other Relative) bool {
-	return slices.ContainsFunc(a.Relatives, func(r Relative) bool { return r.Duplicate && r.DuplicateOf == other.ID && a.isRerunOf(r) })
+func (a *assessment) requestRestsOn(other Relative) bool { return len(a.restingOn[other.ID]) > 0 }
+
+func (r Relative) rests() bool { return r.Held || r.Duplicate }
+
+func (a *assessment) findRestingRuns() {
+	for _, r := range a.Relatives {
+		if r.rests() && a.isRerunOf(r) {
+			a.noteRestingRun(r)
+		}
+	}
+}
+
+func (a *assessment) noteRestingRun(run Relative) {
+	if a.restingRuns = append(a.restingRuns, run.ID); run.Duplicate {
+		put(&a.restingOn, run.DuplicateOf, append(a.restingOn[run.DuplicateOf], run.ID))
+	}
 }
 
 func (a *assessment) isRerunOf(r Relative) bool {
@@ -247,13 +259,16 @@ func (a *assessment) questionLapsed(p Proposal) Reason {
 		return ProposedInstead
 	case !a.asksAboutHold(state):
 		return OtherObstacle
-	case slices.ContainsFunc(a.holds, func(h Hold) bool { return !p.Ask.separates(h) }):
+	case !p.Ask.separatesAll(a.holds):
 		return MoreHolds
 	}
 	return nil
 }
 
-func (ask Ask) separates(hold Hold) bool {
-	return slices.Contains(ask.Unrelated, hold.Name()) ||
-		slices.ContainsFunc(ask.Waivers.Separate, func(n Neighbour) bool { return n.ID == hold.Name() })
+func (ask Ask) separatesAll(holds []Hold) bool {
+	named := setOf(ask.Unrelated)
+	for _, other := range ask.Waivers.Separate {
+		put(&named, other.ID, true)
+	}
+	return !slices.ContainsFunc(holds, func(h Hold) bool { return !named[h.Name()] })
 }

@@ -37,7 +37,7 @@ func (a *assessment) beyondCleanup(attempt Attempt) bool {
 
 // missesReference reports whether the call may have carried another reference than the present payload's.
 func (a *assessment) missesReference(attempt Attempt) bool {
-	_, described := last(a.Decisions, func(d Decision) bool { return d.Kind == DecidedDescribed && d.Seq > attempt.Seq })
+	_, described := last(a.descriptions, func(d Decision) bool { return d.Seq > attempt.Seq })
 	carried := attempt.Wire == a.revision.Wire || attempt.Reference != "" && attempt.Reference == a.revision.Reference
 	return described || !carried
 }
@@ -45,14 +45,13 @@ func (a *assessment) missesReference(attempt Attempt) bool {
 // bearsReference reports whether a cleanup would reach the effect. Otherwise its "does not exist" would pass for an undo.
 func (a *assessment) bearsReference(effect KnownEffect) bool {
 	same := func(e Effect) bool { return effect.knownAs(e.ID) }
-	listed := slices.ContainsFunc(a.Checks, func(c Check) bool {
-		return c.Seq > a.revision.Seq && slices.ContainsFunc(c.Effects, same) && !a.namedBefore(c.Seq, effect)
-	})
+	first := slices.IndexFunc(a.Checks, func(c Check) bool { return c.Seq > a.revision.Seq && slices.ContainsFunc(c.Effects, same) })
+	listed := first >= 0 && !a.namedBefore(a.Checks[first].Seq, effect)
 	made := slices.ContainsFunc(a.Attempts, func(t Attempt) bool {
 		return t.reply().Effect != nil && same(*t.reply().Effect) && !a.missesReference(t)
 	})
-	onlyTheirs := len(a.reached()) > 0 && !a.namedBefore(effect.firstSeq+1, effect)
-	return !a.lookedAlike(effect) && (listed || made || onlyTheirs && !slices.ContainsFunc(a.reached(), func(t Attempt) bool {
+	onlyTheirs := len(a.reached) > 0 && !a.namedBefore(effect.firstSeq+1, effect)
+	return !a.lookedAlike(effect) && (listed || made || onlyTheirs && !slices.ContainsFunc(a.reached, func(t Attempt) bool {
 		return a.missesReference(t) || t.reply().Cause == CauseKeyMismatch
 	}))
 }
@@ -67,9 +66,9 @@ func (a *assessment) namedBefore(seq Seq, effect KnownEffect) bool {
 
 // undoes reports whether the compensation is meant to undo the effect.
 // A cleanup is meant for whatever the calls before it made, whenever that comes to light.
-func (h *History) undoes(f Followup, e KnownEffect) bool {
+func (a *assessment) undoes(f Followup, e KnownEffect) bool {
 	if f.Cleanup {
-		return !slices.ContainsFunc(h.reached(), func(t Attempt) bool { return f.Seq < t.Seq && t.Seq < e.firstSeq })
+		return countBefore(a.reached, e.firstSeq) <= countBefore(a.reached, f.Seq+1)
 	}
 	return f.Undoes && e.knownAs(f.EffectID)
 }
@@ -77,8 +76,7 @@ func (h *History) undoes(f Followup, e KnownEffect) bool {
 // finishedCleanup returns the cleanup that has left nothing standing, with no call since.
 func (a *assessment) finishedCleanup() (Followup, bool) {
 	return last(a.Followups, func(f Followup) bool {
-		return f.Cleanup && f.State == Resolved && len(a.standing) == 0 &&
-			!slices.ContainsFunc(a.reached(), func(t Attempt) bool { return t.Seq > f.Seq })
+		return f.Cleanup && f.State == Resolved && len(a.standing) == 0 && countBefore(a.reached, f.Seq+1) == len(a.reached)
 	})
 }
 

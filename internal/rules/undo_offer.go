@@ -65,8 +65,9 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 		case len(a.standing) == 0:
 			offers = append(offers, compensation.offer(Target{}, blocked(Premature, NoEffectToUndo)))
 		default:
+			found := a.whereabouts()
 			for _, effect := range a.standing {
-				offers = append(offers, a.offerUndo(compensation, effect))
+				offers = append(offers, a.offerUndo(compensation, effect, found))
 			}
 		}
 	}
@@ -81,10 +82,10 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 	return offers
 }
 
-func (a *assessment) offerUndo(compensation Compensation, effect KnownEffect) Offer {
+func (a *assessment) offerUndo(compensation Compensation, effect KnownEffect, found whereabouts) Offer {
 	offer := compensation.offer(Target{EffectID: effect.ID}, a.mayUndo(compensation, effect))
 	offer.Unlike = effect.unlike(compensation.BuiltFrom)
-	if !compensation.Manual && (len(offer.Unlike) > 0 || !a.isOnRoute(effect.ID)) {
+	if !compensation.Manual && (len(offer.Unlike) > 0 || !found.isOnRoute(effect.ID)) {
 		offer.Manual, offer.OutOfReach = true, true
 	}
 	return offer

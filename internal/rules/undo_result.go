@@ -51,8 +51,8 @@ func (a *assessment) failedAfterAll() Seq {
 func (a *assessment) cameAfterUndo() bool {
 	allowed, _ := last(a.Attempts, Attempt.allowedByInbox)
 	return slices.ContainsFunc(a.standing, func(e KnownEffect) bool {
-		return e.knownSince() > a.closure().Seq && slices.ContainsFunc(a.effects, func(undone KnownEffect) bool {
-			return undone.Undone && allowed.Seq < undone.undoSeq && undone.undoSeq < e.knownSince()
+		return e.knownSince() > a.closure().Seq && slices.ContainsFunc(a.undoneEffects, func(undone KnownEffect) bool {
+			return allowed.Seq < undone.undoSeq && undone.undoSeq < e.knownSince()
 		})
 	})
 }
@@ -85,14 +85,32 @@ func (a *assessment) undone() bool {
 	return len(a.standing) == 0 && undone > failed
 }
 
-// accountsFor reports whether an effect that was undone is all that the call can have made:
-// it is no lookalike, and every call that may have made it is this one or a repeat of it.
-func (a *assessment) accountsFor(e KnownEffect, attempt Attempt) bool {
-	makers := filter(a.reached(), func(t Attempt) bool { return t.made(e) })
-	if len(makers) == 0 {
-		makers = filter(a.reached(), func(t Attempt) bool { return t.reply().Result == ResultOpen && t.Seq < e.knownSince() })
+// accountedForByUndone returns a test of whether any effect that was undone accounts for a call.
+func (a *assessment) accountedForByUndone() func(Attempt) bool {
+	var tests []func(Attempt) bool
+	for _, effect := range a.undoneEffects {
+		if !a.lookedAlike(effect) {
+			tests = append(tests, a.accountsFor(effect))
+		}
 	}
-	return attempt.Seq < e.knownSince() && !a.lookedAlike(e) && !slices.ContainsFunc(makers, func(t Attempt) bool { return !t.isOneWith(attempt) })
+	return func(attempt Attempt) bool {
+		return slices.ContainsFunc(tests, func(accounts func(Attempt) bool) bool { return accounts(attempt) })
+	}
+}
+
+// accountsFor returns a test of whether the effect is all that a call can have made:
+// every call that may have made it is this one or a repeat of it.
+func (a *assessment) accountsFor(e KnownEffect) func(Attempt) bool {
+	makers := filter(a.reached, func(t Attempt) bool { return t.made(e) })
+	if len(makers) == 0 {
+		makers = filter(a.reached, func(t Attempt) bool { return t.reply().Result == ResultOpen && t.Seq < e.knownSince() })
+	}
+	furthest := outermost(makers)
+	return func(attempt Attempt) bool {
+		apart := func(t Attempt) bool { return !t.isOneWith(attempt) }
+		itself := makers[countBefore(makers, attempt.Seq):countBefore(makers, attempt.Seq+1)]
+		return attempt.Seq < e.knownSince() && !slices.ContainsFunc(furthest, apart) && !slices.ContainsFunc(itself, apart)
+	}
 }
 
 // isOneWith reports whether the two can have made only one effect between them.
@@ -115,5 +133,5 @@ func (h *History) lookedAlike(e KnownEffect) bool {
 
 // mayStand passes over an effect that has been undone, before or since it was seen.
 func (a *assessment) mayStand(seen Effect) bool {
-	return seen.Live() && !slices.ContainsFunc(a.effects, func(e KnownEffect) bool { return e.Undone && e.knownAs(seen.ID) })
+	return seen.Live() && !slices.ContainsFunc(a.undoneEffects, func(e KnownEffect) bool { return e.knownAs(seen.ID) })
 }

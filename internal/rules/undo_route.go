@@ -5,28 +5,40 @@ import (
 	"strings"
 )
 
+// whereabouts says, by their ids, where a check last met effects: where a call would go now, or elsewhere.
+type whereabouts struct {
+	here, elsewhere map[string]Seq
+	calledElsewhere bool
+}
+
+// whereabouts takes any effect of the operation's own for one whose id is not known.
+func (h *History) whereabouts() (w whereabouts) {
+	w.calledElsewhere = slices.ContainsFunc(h.Attempts, func(t Attempt) bool { return t.mayHaveReached() && t.Route != h.Route })
+	for _, check := range h.Checks {
+		met := &w.here
+		if check.Route != h.Route {
+			met = &w.elsewhere
+		}
+		if len(check.Effects) > 0 {
+			put(met, "", check.Seq)
+		}
+		for _, effect := range slices.Concat(check.Effects, check.Lookalikes) {
+			if effect.ID != "" {
+				put(met, effect.ID, check.Seq)
+			}
+		}
+	}
+	return w
+}
+
 // isOnRoute reports whether the effect is where a call would go now.
 // Anywhere else its id may be something else's, and "does not exist" would pass for an undo.
-func (h *History) isOnRoute(effectID string) bool {
-	return h.foundOnRoute(effectID, 0) || !h.wasElsewhere(effectID)
+func (w whereabouts) isOnRoute(effectID string) bool {
+	return w.here[effectID] > 0 || !w.wasElsewhere(effectID)
 }
 
-// foundOnRoute reports whether a check since that place in the history has met the effect where a call would go now.
-func (h *History) foundOnRoute(effectID string, since Seq) bool {
-	return slices.ContainsFunc(h.checksAfter(since), func(c Check) bool { return c.Route == h.Route && c.met(effectID) })
-}
-
-func (h *History) wasElsewhere(effectID string) bool {
-	return slices.ContainsFunc(h.reached(), func(t Attempt) bool { return t.Route != h.Route }) ||
-		slices.ContainsFunc(h.Checks, func(c Check) bool { return c.Route != h.Route && c.met(effectID) })
-}
-
-// met takes any effect of the operation's own for one whose id is not known.
-func (c Check) met(effectID string) bool {
-	if effectID == "" {
-		return len(c.Effects) > 0
-	}
-	return slices.ContainsFunc(slices.Concat(c.Effects, c.Lookalikes), func(e Effect) bool { return e.ID == effectID })
+func (w whereabouts) wasElsewhere(effectID string) bool {
+	return w.calledElsewhere || w.elsewhere[effectID] > 0
 }
 
 // undoRerouted reports whether the destination has moved since an undo call was asked for.
@@ -34,7 +46,7 @@ func (a *assessment) undoRerouted(asked AskedCompensation) bool {
 	if asked.Cleanup {
 		return slices.ContainsFunc(a.inDoubt(), func(t Attempt) bool { return t.Route != a.Route })
 	}
-	return asked.Undoes && !asked.Manual && !a.isOnRoute(asked.EffectID)
+	return asked.Undoes && !asked.Manual && !a.whereabouts().isOnRoute(asked.EffectID)
 }
 
 // staysOnRoute binds an undo call to where it was approved to go.
@@ -51,13 +63,14 @@ func (a *assessment) goesAsApproved(p *Approval) bool {
 		return a.goesWithOriginal(p)
 	}
 	// A new credential opens the same account if the effect has since been found with it.
-	renewed := p.Original.wasElsewhere(effect) && p.Original.foundOnRoute(effect, p.Seq)
+	found := p.Original.whereabouts()
+	renewed := found.wasElsewhere(effect) && found.here[effect] > p.Seq
 	return a.Route.samePlace(approved) && (a.Route.Credential == approved.Credential || renewed)
 }
 
 // goesWithOriginal is for an approval that names no route, as none did up to schema 19.
 func (a *assessment) goesWithOriginal(p *Approval) bool {
-	if !p.Original.isOnRoute(p.Asked.EffectID) {
+	if !p.Original.whereabouts().isOnRoute(p.Asked.EffectID) {
 		return false
 	}
 	if calls := a.ownAttempts(); len(calls) > 0 {

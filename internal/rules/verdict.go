@@ -26,6 +26,8 @@ type Verdict struct {
 	AsksAboutHold bool
 	// Twins holds the ids of the equal operations on the payment, whether or not they hold this one.
 	Twins []string
+	// Anchors says whose change must have the rules asked again.
+	Anchors Anchors
 	// OtherCurrency is set when the request names another currency than the payment's.
 	OtherCurrency bool
 	// Contradicted is set when evidence has overturned an exclusion or a decline.
@@ -116,6 +118,7 @@ func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 		Separation:        a.separation(),
 		AsksAboutHold:     a.asksAboutHold(state),
 		Twins:             a.twins(),
+		Anchors:           a.anchors(state),
 		OtherCurrency:     a.otherCurrency(),
 		ChecksFirst:       a.checksFirst(),
 		WorkflowCalls:     a.workflowCalls(),
@@ -159,17 +162,22 @@ func Evaluate(h History, c Contract, actor Actor, now time.Time) Verdict {
 // assessment holds what follows from a history, worked out once for all the rules.
 type assessment struct {
 	History
+	index
 	contract Contract
 	now      time.Time
 
-	revision   Revision
-	effects    []KnownEffect
-	standing   []KnownEffect
-	lookalikes []Effect
+	revision      Revision
+	effects       []KnownEffect
+	standing      []KnownEffect
+	undoneEffects []KnownEffect
+	lookalikes    []Effect
 	// open holds the attempts that nothing has settled, including one that is still out.
-	open        []Attempt
-	outcome     Outcome
-	basis       string
+	open    []Attempt
+	outcome Outcome
+	basis   string
+	// restingRuns holds the ids of this request's other runs that are held or duplicates, and restingOn the duplicates by their original.
+	restingRuns []string
+	restingOn   map[string][]string
 	holds       []Hold
 	doubts      []doubt
 	doubtsPrint string
@@ -187,12 +195,15 @@ func assess(h History, c Contract, now time.Time) *assessment {
 		// It needs no connection, so it is a task even where its destination is not configured.
 		a.contract.Configured, a.contract.Manual = true, true
 	}
+	a.buildIndex()
 	a.effects = a.knownEffects()
+	a.undoneEffects = filter(a.effects, func(e KnownEffect) bool { return e.Undone })
 	a.standing = filter(a.effects, KnownEffect.Standing)
 	a.lookalikes = a.knownLookalikes()
 	a.open = a.openAttempts()
 	a.outcome = a.deriveOutcome()
 	a.basis = a.basisAt(a.outcome)
+	a.findRestingRuns()
 	a.holds = a.findHolds()
 	a.doubts = a.findDoubts()
 	a.doubtsPrint = a.printOfDoubts()

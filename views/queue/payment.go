@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
@@ -127,10 +129,19 @@ func othersOnPayment(ctx context.Context, subject *inbox.Case) []paymentEntry {
 	for _, effect := range verdict.Lookalikes {
 		entries = append(entries, lookalikeEntry(ctx, subject, effect))
 	}
+	grounds, twins, listed := map[string]rules.Ground{}, map[string]bool{}, map[uuid.UUID]bool{}
+	for _, hold := range slices.Backward(verdict.Holds) {
+		grounds[hold.Name()] = hold.Ground
+	}
+	for _, twin := range verdict.Twins {
+		twins[twin] = true
+	}
 	others := slices.Concat(subject.Relatives, subject.MaybeRelatives)
+	for _, other := range others {
+		listed[other.ID] = true
+	}
 	for _, repaired := range subject.Repaired {
-		holds := slices.ContainsFunc(verdict.Holds, func(h rules.Hold) bool { return h.Name() == repaired.ID.String() })
-		if holds && !slices.ContainsFunc(others, func(r models.Relative) bool { return r.ID == repaired.ID }) {
+		if grounds[repaired.ID.String()] != "" && !listed[repaired.ID] {
 			others = append(others, repaired)
 		}
 	}
@@ -140,15 +151,15 @@ func othersOnPayment(ctx context.Context, subject *inbox.Case) []paymentEntry {
 		case relative.DuplicateOf != nil && *relative.DuplicateOf == subject.ID && relative.State == rules.Excluded:
 			entry.Mark = "Its duplicate, not sent"
 			entry.Status += ", as this one's duplicate"
-		case slices.Contains(verdict.Twins, entry.Name):
+		case twins[entry.Name]:
 			entry.Mark = "Twin: the same amount"
 		}
 		entries = append(entries, entry)
 	}
 	for _, entry := range entries {
 		entry.Role = ui.OnlyIf(len(verdict.Holds) > 0, "Also on the payment")
-		if index := slices.IndexFunc(verdict.Holds, func(h rules.Hold) bool { return h.Name() == entry.Name }); index >= 0 {
-			entry.Role, entry.Holds, entry.Mark = "May be the same", groundWords[verdict.Holds[index].Ground], ""
+		if ground, holds := grounds[entry.Name]; holds {
+			entry.Role, entry.Holds, entry.Mark = "May be the same", groundWords[ground], ""
 			holding = append(holding, entry)
 		} else if len(rest) < mostUnheld || entry.Mark != "" {
 			rest = append(rest, entry)
@@ -159,14 +170,17 @@ func othersOnPayment(ctx context.Context, subject *inbox.Case) []paymentEntry {
 
 // sameChoices lists all that the operation can be called the same as.
 func sameChoices(ctx context.Context, subject *inbox.Case) (choices []ui.Choice) {
+	differences := map[string][]string{}
+	for _, effect := range subject.Verdict.Lookalikes {
+		differences[effect.Name()] = effect.Differs
+	}
 	for _, entry := range othersOnPayment(ctx, subject) {
 		choice := ui.Choice{Value: entry.Name, Label: ui.Joined(entry.Title, entry.Amount, entry.Status)}
-		index := slices.IndexFunc(subject.Verdict.Lookalikes, func(e rules.Effect) bool { return e.Name() == entry.Name })
-		switch {
-		case index >= 0 && len(subject.Verdict.Lookalikes[index].Differs) > 0:
-			choice.Hint = "It has another " + strings.Join(subject.Verdict.Lookalikes[index].Differs, " and ") +
+		switch differs, isLookalike := differences[entry.Name]; {
+		case len(differs) > 0:
+			choice.Hint = "It has another " + strings.Join(differs, " and ") +
 				", so this one will show as a wrong result, for someone to settle. You cannot take this answer back."
-		case index >= 0:
+		case isLookalike:
 			choice.Hint = "It counts as the " + subject.Noun() + " that was asked for here. You cannot take this answer back."
 		case entry.Holds != "":
 			choice.Hint = "This one closes as its duplicate. It comes back if that one fails or is never paid."

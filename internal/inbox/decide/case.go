@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"recovery-inbox/internal/config/policy"
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/mask"
@@ -33,7 +35,9 @@ type Case struct {
 	// outcomeOnRecord is what the history shows, where the verdict says unknown because of an UnseenCall.
 	outcomeOnRecord rules.Outcome
 	// openRelatives holds those of every survey, since a repair can take it away from them.
-	openRelatives []models.Operation
+	openRelatives []models.Relative
+	// related holds, by id, all that the last survey found on the payment or perhaps on it.
+	related map[uuid.UUID]*models.Relative
 }
 
 // Version is what a form carries, so that the inbox can tell whether it is stale.

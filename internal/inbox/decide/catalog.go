@@ -107,6 +107,11 @@ func (k *Catalog) paymentLocks(name string, payments []string) (locks []string) 
 	return locks
 }
 
+// opposes reports whether the two destinations move money in opposite ways.
+func (k *Catalog) opposes(one, other string) bool {
+	return one != other && (k.reverses(one, other) || k.reverses(other, one))
+}
+
 // reverses reports whether the settings send the undos of what is made at one destination's address to the other's.
 func (k *Catalog) reverses(undoing, making string) bool {
 	undoneAt, madeAt := k.routeNamed(undoing).Address, k.routeNamed(making).Address

@@ -59,6 +59,8 @@ type Change struct {
 	// turn is when a job may first go on with it, if that is not at once.
 	turn   time.Time
 	writes Writes
+	// ownEffects is kept by ownsEffect and tie.
+	ownEffects map[string]bool
 }
 
 // Writes is all that a change has decided to write, in one transaction.

@@ -1,8 +1,11 @@
 package decide
 
 import (
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/jobs"
@@ -38,19 +41,13 @@ func (c *Change) RecordLookup() {
 	event.ContentID = c.AddContent(found.Listing.Raw)
 	c.record(event.Showing(models.Fact{Check: &check}))
 	// In this transaction, so that no job runs before a new operation has arrived.
+	left := map[string][]uuid.UUID{}
 	for _, other := range found.Left {
-		c.plan(jobs.Recheck{Operation: other.ID, Since: check.StartedAt}, jobs.To(other.Destination), c.now)
+		left[other.Destination] = append(left[other.Destination], other.ID)
 	}
-}
-
-// LastCheck returns the newest check's event.
-func (c *Case) LastCheck() (models.Event, bool) {
-	for _, event := range slices.Backward(c.Facts) {
-		if event.Fact.Check != nil {
-			return event, true
-		}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		c.plan(jobs.Recheck{Operations: left[name], Since: check.StartedAt}, jobs.To(name), c.now)
 	}
-	return models.Event{}, false
 }
 
 // CheckRequests is how many requests a check takes if it has one page.

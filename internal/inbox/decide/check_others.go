@@ -14,15 +14,45 @@ func (c *Case) awaitsConfirmation() bool {
 	return c.Verdict.State == rules.Checking && slices.ContainsFunc(c.Verdict.Effects, func(e rules.KnownEffect) bool { return e.Unconfirmed && e.Live() })
 }
 
+// sharedLookup is one operation's lookup, sorted for the others on its payment to find themselves in.
+type sharedLookup struct {
+	*Lookup
+	statuses map[string]rules.EffectStatus
+	// byKey and byReference hold the marked effects that nobody has recorded.
+	byKey, byReference map[string][]rules.Effect
+}
+
+func (c *Case) share(found *Lookup, others []*Case) sharedLookup {
+	shared := sharedLookup{found, map[string]rules.EffectStatus{}, map[string][]rules.Effect{}, map[string][]rules.Effect{}}
+	for _, effect := range found.effects() {
+		shared.statuses[effect.ID] = effect.Status
+	}
+	recorded := map[string]bool{}
+	for _, operation := range append(slices.Clip(others), c) {
+		for _, id := range operation.EffectIDs() {
+			recorded[id] = true
+		}
+	}
+	for _, marked := range found.Listing.Others {
+		switch effect := marked.Effect; {
+		case recorded[effect.ID]:
+		case effect.Key != "":
+			shared.byKey[marked.Key] = append(shared.byKey[marked.Key], effect)
+		default:
+			shared.byReference[marked.Key] = append(shared.byReference[marked.Key], effect)
+		}
+	}
+	return shared
+}
+
 // hasChangedIn reports whether another's lookup shows an effect otherwise than it is recorded, or confirms it.
-func (c *Case) hasChangedIn(found *Lookup) bool {
-	listed := found.effects()
+func (c *Case) hasChangedIn(found sharedLookup) bool {
 	return slices.ContainsFunc(c.Verdict.Effects, func(known rules.KnownEffect) bool {
 		if known.ID == "" || !known.Live() && !known.Undone || known.SeenAt.After(found.Check.StartedAt) {
 			return false
 		}
-		if index := slices.IndexFunc(listed, func(e rules.Effect) bool { return e.ID == known.ID }); index >= 0 {
-			return known.Unconfirmed || listed[index].Status != known.Status
+		if status, listed := found.statuses[known.ID]; listed {
+			return known.Unconfirmed || status != known.Status
 		}
 		// A listing leaves out the others' effects that have failed.
 		return found.Listing.ListedPayment && !known.Undone
@@ -30,18 +60,13 @@ func (c *Case) hasChangedIn(found *Lookup) bool {
 }
 
 // hasNewEffectIn reports whether another's listing has an effect under this one's reference that nobody has recorded.
-func (c *Case) hasNewEffectIn(listing destination.Listing, recorded []string) bool {
+func (c *Case) hasNewEffectIn(found sharedLookup) bool {
 	var nameless int
-	for _, marked := range listing.Others {
-		effect, reference := marked.Effect, c.Revision().Reference
-		if effect.Key != "" {
-			reference = c.Key
-		}
+	for _, effect := range slices.Concat(found.byKey[c.Key], found.byReference[c.Revision().Reference]) {
 		switch {
-		case marked.Key != reference:
 		case effect.ID == "":
 			nameless++
-		case !slices.Contains(recorded, effect.ID) && !slices.ContainsFunc(c.Verdict.Lookalikes, func(e rules.Effect) bool { return e.ID == effect.ID }):
+		case !slices.ContainsFunc(c.Verdict.Lookalikes, func(e rules.Effect) bool { return e.ID == effect.ID }):
 			return true
 		}
 	}
@@ -61,9 +86,15 @@ func (c *Case) MayShow(found *Lookup, relatives []models.Relative) []models.Rela
 	})
 }
 
-// IsBehind reports whether another's lookup shows something of its effects that it has not recorded. Recorded is what anybody has.
-func (c *Case) IsBehind(found *Lookup, recorded []string) bool {
-	return c.Readable() && (c.hasChangedIn(found) || c.hasNewEffectIn(found.Listing, recorded))
+// LeavesBehind returns the places of those others of whose effects the operation's lookup shows something that they have not recorded.
+func (c *Case) LeavesBehind(found *Lookup, others []*Case) (behind []int) {
+	shared := c.share(found, others)
+	for index, other := range others {
+		if other.Readable() && (other.hasChangedIn(shared) || other.hasNewEffectIn(shared)) {
+			behind = append(behind, index)
+		}
+	}
+	return behind
 }
 
 // MustArriveBeforeCheckOf reports whether a new operation would be held for having met this twin stuck. Settled

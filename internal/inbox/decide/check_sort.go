@@ -3,6 +3,8 @@ package decide
 import (
 	"slices"
 
+	"github.com/google/uuid"
+
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -28,7 +30,7 @@ func (c *Change) sortEffects(found *Lookup) rules.Check {
 		// What the reference finds may be the other operation's, so a person must say whose it is.
 		check.Reference, own = "", nil
 		for _, effect := range listing.Own {
-			if slices.Contains(c.EffectIDs(), effect.ID) {
+			if c.ownsEffect(effect.ID) {
 				own = append(own, effect)
 			} else if effect.Live() && effect.ID != "" {
 				others = append(others, effect)
@@ -48,32 +50,17 @@ func (c *Change) sortEffects(found *Lookup) rules.Check {
 			check.Reliable = false
 		}
 	}
+	accountedFor := c.accountsForMarked()
 	for _, effect := range others {
 		switch owner, owned := owners[effect.ID]; {
 		case owner == c.ID:
 			check.Effects = append(check.Effects, effect)
-		case owned && c.leavesTo(owner, effect), c.accountsForMarked(effect, markers[effect.Name()]):
+		case owned && c.leavesTo(owner, effect), accountedFor(effect, markers[effect.Name()]):
 		default:
 			check.Lookalikes = append(check.Lookalikes, effect)
 		}
 	}
 	return check
-}
-
-// accountsForMarked reports whether the operation whose reference the effect carries is on the payment, and expects it.
-// The rules for relatives then cover it. One that knows its effects expects no other, but an effect without an id
-// cannot be told from those. A near reference may be this operation's own, changed.
-func (c *Change) accountsForMarked(effect rules.Effect, reference string) bool {
-	return !effect.Near && destination.IsID(reference) && slices.ContainsFunc(c.Relatives, func(relative models.Relative) bool {
-		expects := relative.State == rules.InFlight || relative.Outcome == rules.Unknown
-		if !expects && (relative.Outcome.WithoutEffect() || effect.ID != "" && relative.ProviderID != "") {
-			return false
-		}
-		if effect.Key != "" {
-			return relative.Key == reference
-		}
-		return slices.ContainsFunc(c.Namesakes, func(n models.Namesake) bool { return n.ID == relative.ID && n.Carries(reference) })
-	})
 }
 
 // sharing lists the other operations of the destination that carry the reference. Compensations that a part of it carries out do not count.
@@ -83,17 +70,59 @@ func (c *Case) sharing(reference string) []models.Namesake {
 	})
 }
 
+// accountsForMarked returns a test of whether the operation whose reference an effect carries is on the payment, and expects it.
+// The rules for relatives then cover it. One that knows its effects expects no other, but an effect without an id
+// cannot be told from those. A near reference may be this operation's own, changed.
+func (c *Change) accountsForMarked() func(effect rules.Effect, reference string) bool {
+	byKey, byID, byReference := map[string][]*models.Relative{}, map[uuid.UUID]*models.Relative{}, map[string][]*models.Relative{}
+	for i := range c.Relatives {
+		relative := &c.Relatives[i]
+		byKey[relative.Key], byID[relative.ID] = []*models.Relative{relative}, relative
+	}
+	for _, namesake := range c.Namesakes {
+		if relative := byID[namesake.ID]; relative != nil {
+			byReference[namesake.Reference] = append(byReference[namesake.Reference], relative)
+		}
+	}
+	return func(effect rules.Effect, reference string) bool {
+		if effect.Near || !destination.IsID(reference) {
+			return false
+		}
+		carriers := byKey[reference]
+		if effect.Key == "" {
+			erased := slices.DeleteFunc(slices.Clone(byReference[models.ErasedReference(reference)]), func(r *models.Relative) bool { return !r.Erased() })
+			carriers = append(erased, byReference[reference]...)
+		}
+		return slices.ContainsFunc(carriers, func(relative *models.Relative) bool {
+			expects := relative.State == rules.InFlight || relative.Outcome == rules.Unknown
+			return expects || !relative.Outcome.WithoutEffect() && (effect.ID == "" || relative.ProviderID == "")
+		})
+	}
+}
+
 // tie makes an effect this operation's, unless it belongs to another. It must be one of MayTie.
 func (c *Change) tie(id string) (ours bool) {
-	if id == "" || slices.Contains(c.EffectIDs(), id) {
+	if id == "" || c.ownsEffect(id) {
 		return true
 	}
-	for _, tied := range slices.Concat(c.Ties, c.Unsaved.Effects) {
+	for _, tied := range c.Ties {
 		if tied.ProviderID == id && tied.Destination == c.Destination {
 			return tied.OperationID == c.ID
 		}
 	}
 	c.Unsaved.Effects = append(c.Unsaved.Effects, models.Effect{Destination: c.Destination, ProviderID: id, OperationID: c.ID})
 	c.AddIdentifiers(models.ByReference, id)
+	c.ownEffects[id] = true
 	return true
+}
+
+// ownsEffect reports whether the history shows the effect, or this change has tied it.
+func (c *Change) ownsEffect(id string) bool {
+	if c.ownEffects == nil {
+		c.ownEffects = map[string]bool{}
+		for _, shown := range c.EffectIDs() {
+			c.ownEffects[shown] = true
+		}
+	}
+	return c.ownEffects[id]
 }

@@ -3,6 +3,8 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -47,7 +49,7 @@ func (c *Change) takeEvent(reader destination.EventReader, event models.Provider
 
 // isSubjectOf lets a known id outrank a reference, which can be edited, and which two payloads can share.
 func (c *Change) isSubjectOf(reader destination.EventReader, event models.ProviderEvent) bool {
-	if slices.Contains(c.EffectIDs(), event.ProviderID) {
+	if c.ownsEffect(event.ProviderID) {
 		return true
 	}
 	if owner, owned := c.catalog.OwnerOfEffectIn(event, c.Ties); owned {
@@ -63,7 +65,7 @@ func (c *Change) hint(event models.ProviderEvent, code rules.Code, about ...stri
 	}
 }
 
-func (c *Change) hasHeardOf(event models.ProviderEvent) bool {
+func (c *Case) hasHeardOf(event models.ProviderEvent) bool {
 	return slices.ContainsFunc(c.Facts, func(entry models.Event) bool { return entry.Fact.ProviderEvent == event.EventID })
 }
 
@@ -126,4 +128,50 @@ func (c *Change) HintAt(event models.ProviderEvent, named bool) {
 	default:
 		c.hint(event, "sighting:nearby", cmp.Or(event.ProviderID, event.Reference))
 	}
+}
+
+// Hint says what an event on its payment, which does not name it, is to an operation.
+type Hint int
+
+// The answers. Telling every operation of every such event would cost a change and a check for each pair.
+const (
+	NoHint Hint = iota
+	HintNow
+	// HintLater is for one that has yet to record its read for an earlier event. That may have begun too soon to show this one.
+	HintLater
+)
+
+// ReadsEndWithin is how long after an event a read that began before it is taken to be over.
+const ReadsEndWithin = 5 * time.Minute
+
+// Wants says whether the event gives the operation a reason to read the provider that it lacks.
+// Every send follows a check. Where there can be none, the event is a doubt, and always kept.
+func (c *Case) Wants(event models.ProviderEvent, now time.Time) Hint {
+	anchored := slices.Contains(strings.Split(c.AnchorEffects, "\n"), event.ProviderID)
+	heldByAnother := c.Held && c.AnchorEffects != "" && !anchored
+	knowsItsOwn := c.ProviderID != "" && c.Outcome == rules.Pending
+	switch {
+	case !c.Contract.Lookup.Available:
+		return HintNow
+	case heldByAnother, knowsItsOwn, c.hasHeardOf(event), c.CheckedSince(event.ReceivedAt):
+		return NoHint
+	case c.owesRead() && now.Before(event.ReceivedAt.Add(ReadsEndWithin)):
+		return HintLater
+	case c.owesRead():
+		return NoHint
+	}
+	return HintNow
+}
+
+// owesRead reports whether no check has worked since its last hint, so that the rules have one made.
+func (c *Case) owesRead() bool {
+	for _, entry := range slices.Backward(c.Facts) {
+		if check := entry.Fact.Check; check != nil && check.Succeeded() {
+			return false
+		}
+		if sighting := entry.Fact.Sighting; sighting != nil && sighting.Source == rules.FromHint {
+			return true
+		}
+	}
+	return false
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -42,6 +43,8 @@ func (c *Change) copyVerdict() {
 func (c *Change) summariseForRelatives() {
 	verdict, history := c.Verdict, c.History()
 	c.Held, c.PaidAt = verdict.Held, nil
+	anchors := verdict.Anchors
+	c.AnchorOperations, c.AnchorEffects, c.TwinEnded = strings.Join(anchors.Operations, "\n"), strings.Join(anchors.Effects, "\n"), anchors.TwinEnded
 	c.PaidOtherwise, c.CalledOff = verdict.PaidOtherwise, verdict.CalledOff
 	// Nobody will repair it now, so the run that names the right payment must find it by these.
 	if c.PaidOtherwise && c.Saved.State == rules.AwaitingRepair {

@@ -39,7 +39,7 @@ func termsOf(payment string, amount *int64) string {
 // They stay relatives, so that a list which shows their effects does not take those for lookalikes.
 func (c *Case) forRules(relatives []models.Relative) (converted []rules.Relative) {
 	for _, relative := range relatives {
-		if !c.catalog.reverses(relative.Destination, c.Destination) && !c.catalog.reverses(c.Destination, relative.Destination) {
+		if !c.catalog.opposes(relative.Destination, c.Destination) {
 			converted = append(converted, relative.ForRules())
 		}
 	}
@@ -49,28 +49,23 @@ func (c *Case) forRules(relatives []models.Relative) (converted []rules.Relative
 // leavesTo reports whether a listed effect is another operation's business. One that is not on the payment,
 // such as a report without a payload, is no twin, so its effect there must hold as a lookalike.
 func (c *Case) leavesTo(owner uuid.UUID, effect rules.Effect) bool {
-	_, related := c.Relative(owner.String())
-	return owner != c.ID && (related || effect.Near)
-}
-
-// Relative returns the other operation with this id, if it is or may be on the payment.
-func (c *Case) Relative(id string) (models.Relative, bool) {
-	for _, relative := range slices.Concat(c.Relatives, c.MaybeRelatives, c.Repaired) {
-		if relative.ID.String() == id {
-			return relative, true
-		}
-	}
-	return models.Relative{}, false
+	return owner != c.ID && (c.related[owner] != nil || effect.Near)
 }
 
 // takeInPayment puts what else the inbox knows of on the operation's payment as the rules read it.
 func (c *Case) takeInPayment() {
 	c.Relatives, c.MaybeRelatives, c.Repaired = c.inSameAccount(c.Relatives), c.inSameAccount(c.MaybeRelatives), c.inSameAccount(c.Repaired)
+	c.related = map[uuid.UUID]*models.Relative{}
+	for _, relatives := range [][]models.Relative{c.Repaired, c.MaybeRelatives, c.Relatives} {
+		for i := range relatives {
+			c.related[relatives[i].ID] = &relatives[i]
+		}
+	}
 	around := &c.surroundings
 	around.Relatives, around.MaybeRelatives, around.Repaired = c.forRules(c.Relatives), c.forRules(c.MaybeRelatives), c.forRules(c.Repaired)
 	for _, relative := range c.Relatives {
 		if !relative.State.Closed() && relative.State != rules.InFlight {
-			c.openRelatives = append(c.openRelatives, relative.Operation)
+			c.openRelatives = append(c.openRelatives, relative)
 		}
 	}
 	if c.Original != nil {
@@ -107,7 +102,7 @@ func (c *Case) owners() map[string]uuid.UUID {
 	owners := map[string]uuid.UUID{}
 	for _, effect := range c.Ties {
 		_, known := owners[effect.ProviderID]
-		if _, related := c.Relative(effect.OperationID.String()); effect.Destination == c.Destination || related && !known {
+		if effect.Destination == c.Destination || c.related[effect.OperationID] != nil && !known {
 			owners[effect.ProviderID] = effect.OperationID
 		}
 	}
@@ -132,4 +127,12 @@ func (c *Case) KindOfLoneID() string {
 		return ""
 	}
 	return reader.KindOfPaymentID(c.Revision().Payment)
+}
+
+// Relative returns the other operation with this id, if it is or may be on the payment.
+func (c *Case) Relative(id string) (models.Relative, bool) {
+	if parsed, err := uuid.Parse(id); err == nil && c.related[parsed] != nil {
+		return *c.related[parsed], true
+	}
+	return models.Relative{}, false
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -91,7 +90,12 @@ func (c *Change) identityIn(run string, reported ReportedAttempt) string {
 
 // indexOfReported returns -1 if no attempt has the identity.
 func (c *Case) indexOfReported(identity string) int {
-	return slices.IndexFunc(c.Attempts, func(a models.Attempt) bool { return a.ReportedAs != nil && *a.ReportedAs == identity })
+	for index := range c.Attempts {
+		if reported := c.Attempts[index].ReportedAs; reported != nil && *reported == identity {
+			return index
+		}
+	}
+	return -1
 }
 
 func (c *Case) hasReported(identity string) bool { return c.indexOfReported(identity) >= 0 }
@@ -107,10 +111,10 @@ func (c *Change) contradictsItsID(request destination.Request, reported Reported
 	if index < 0 {
 		return false
 	}
-	earlier := c.History().Attempts[index]
-	request.IdempotencyKey = cmp.Or(reported.IdempotencyKey, earlier.Key)
-	return earlier.Key != "" && request.IdempotencyKey != earlier.Key ||
-		earlier.Reply != nil && earlier.Reply.Result == rules.ResultRefused &&
+	key, reply := c.Attempts[index].IdempotencyKey, c.ReplyTo(c.Attempts[index].Seq)
+	request.IdempotencyKey = cmp.Or(reported.IdempotencyKey, key)
+	return key != "" && request.IdempotencyKey != key ||
+		reply != nil && reply.Result == rules.ResultRefused &&
 			c.Target.Read(request, reported.exchange(), c.now).Result != rules.ResultRefused
 }
 

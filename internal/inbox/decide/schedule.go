@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -64,49 +65,6 @@ func (c *Change) bearsOnLaterSteps() bool {
 	return c.closedOrReopened() || appliedOrNoLonger || arrivedStuck
 }
 
-// bearing is all that the rules read of an operation for another on its payment.
-type bearing struct {
-	unknown, counts, closed, failed bool
-	calledOff, held, duplicate      bool
-	providerID, lonePaymentID       string
-	amount, paid                    int64
-}
-
-func bearingOf(progress models.Progress) bearing {
-	relative := models.Relative{Operation: models.Operation{Progress: progress}}.ForRules()
-	merelyInFlight := progress.State == rules.InFlight && progress.AttemptCount == 1
-	b := bearing{
-		unknown: progress.Outcome == rules.Unknown && !merelyInFlight, counts: relative.Counts(), closed: progress.State.Closed(),
-		failed: progress.EffectFailed, providerID: progress.ProviderID, lonePaymentID: progress.LonePaymentID,
-		calledOff: relative.CalledOff, held: progress.Held, duplicate: progress.Duplicate,
-	}
-	if progress.Amount != nil {
-		b.amount = *progress.Amount
-	}
-	if progress.Paid != nil {
-		b.paid = *progress.Paid
-	}
-	return b
-}
-
-// nudgePayment has the rules asked again for those that this operation may hold, and for its duplicates.
-func (c *Change) nudgePayment() {
-	now := bearingOf(c.Progress)
-	if now == bearingOf(c.Saved) {
-		return
-	}
-	nudged := map[uuid.UUID]bool{}
-	for _, relative := range c.openRelatives {
-		if !nudged[relative.ID] {
-			nudged[relative.ID] = true
-			c.writes.Nudge(relative)
-		}
-	}
-	if !c.IsNew() && !now.counts {
-		c.wake(models.Duplicates)
-	}
-}
-
 func (c *Change) plan(job jobs.Args, lane jobs.Lane, at time.Time) {
 	c.writes.Jobs = append(c.writes.Jobs, jobs.Planned{Args: job, Lane: lane, At: at})
 }
@@ -126,4 +84,75 @@ func (c *Change) wake(kin models.Kin) { c.writes.Wakes = append(c.writes.Wakes, 
 // Nudge has the rules asked again for an operation, at once.
 func (w *Writes) Nudge(operation models.Operation) {
 	w.Jobs = append(w.Jobs, jobs.Planned{Args: jobs.Advance{Operation: operation.ID}, Lane: jobs.To(operation.Destination), At: w.At})
+}
+
+// bearing is all that the rules read of an operation for another on its payment.
+type bearing struct {
+	unknown, counts, closed, failed bool
+	calledOff, held, duplicate      bool
+	providerID, lonePaymentID       string
+	amount, paid, unknownFrom       int64
+}
+
+func bearingOf(progress models.Progress) bearing {
+	relative := models.Relative{Operation: models.Operation{Progress: progress}}.ForRules()
+	b := bearing{
+		unknown: progress.Outcome == rules.Unknown, unknownFrom: relative.UnknownFrom.UnixMicro(), counts: relative.Counts(), closed: progress.State.Closed(),
+		failed: progress.EffectFailed, providerID: progress.ProviderID, lonePaymentID: progress.LonePaymentID,
+		calledOff: relative.CalledOff, held: progress.Held, duplicate: progress.Duplicate,
+	}
+	if progress.Amount != nil {
+		b.amount = *progress.Amount
+	}
+	if progress.Paid != nil {
+		b.paid = *progress.Paid
+	}
+	return b
+}
+
+// nudgePayment has the rules asked again for its duplicates, and for those whose hold it may have begun or ended.
+func (c *Change) nudgePayment() {
+	now := bearingOf(c.Progress)
+	changed := now != bearingOf(c.Saved)
+	if changed && !c.IsNew() && !now.counts {
+		c.wake(models.Duplicates)
+	}
+	if len(c.openRelatives) == 0 || !changed && len(c.Unsaved.Effects) == 0 {
+		return
+	}
+	concerns, nudged := c.concerns(), map[uuid.UUID]bool{}
+	for _, relative := range c.openRelatives {
+		// A job that is due will see this change, since it ends under the payment's lock.
+		due := relative.WakeAt != nil && !relative.WakeAt.After(c.now)
+		if !nudged[relative.ID] && !due && concerns(relative) {
+			nudged[relative.ID] = true
+			c.writes.Nudge(relative.Operation)
+		}
+	}
+}
+
+// concerns returns a test of whether another operation may stand otherwise after this change. See rules.Anchors.
+func (c *Change) concerns() func(models.Relative) bool {
+	own := map[string]bool{c.ID.String(): true}
+	for _, id := range c.EffectIDs() {
+		own[id] = true
+	}
+	unbounded := c.Amount == nil && slices.ContainsFunc(c.Revisions, func(r models.Revision) bool { return r.Unbounded })
+	stirs := rules.Stirs(models.Relative{Operation: c.Operation, Unbounded: unbounded}.ForRules(), c.surroundings.Relatives, c.now)
+	// What it asked for before can hold another too.
+	repaired := slices.ContainsFunc(c.Unsaved.Identifiers, func(i models.Identifier) bool { return i.Kind == models.ByRepaired })
+	return func(r models.Relative) bool {
+		switch anchors := strings.Split(r.AnchorOperations+"\n"+r.AnchorEffects, "\n"); {
+		case slices.ContainsFunc(anchors, func(name string) bool { return own[name] }):
+			return true
+		case r.AnchorOperations != "":
+			return false
+		case repaired, r.Held && r.AnchorEffects == "":
+			// Up to schema 19 a hold had no anchor.
+			return true
+		}
+		return !c.catalog.opposes(r.Destination, c.Destination) && stirs(rules.Bystander{
+			Relative: r.ForRules(), Amended: r.Amended, HoldsTwins: c.catalog.ContractNamed(r.Destination).HoldsTwins, TwinEnded: r.TwinEnded,
+		})
+	}
 }

@@ -72,9 +72,10 @@ type TakeInReport struct {
 
 func (TakeInReport) Kind() string { return "take_in_report" }
 
-// Recheck checks an operation of whose effects another's check has shown something new. Running it twice is harmless.
+// Recheck checks one of the operations of whose effects another's check has shown something new, and hands the rest on.
+// Running it twice is harmless.
 type Recheck struct {
-	Operation uuid.UUID `json:"operation"`
+	Operations []uuid.UUID `json:"operations"`
 	// Since is when that was seen. Any check that began later will do.
 	Since    time.Time `json:"since"`
 	Failures int       `json:"failures,omitempty"`

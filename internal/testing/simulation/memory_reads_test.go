@@ -118,7 +118,10 @@ func (t tables) Relatives(of models.Operation, _ []string, kind models.Identifie
 	for i := range t.rows {
 		if r := &t.rows[i]; r.ID != of.ID && r.has(kind, values) {
 			metStuck := wasStuck(r.log, own[0].commit, of.CreatedAt) || wasStuck(own, r.log[0].commit, r.CreatedAt)
-			relatives = append(relatives, models.Relative{Operation: r.Operation, MetStuck: metStuck, CalledSeparate: r.calledSeparate(of.ID)})
+			amended := slices.ContainsFunc(r.Revisions, func(earlier models.Revision) bool {
+				return earlier.Amount != nil && (r.Amount == nil || *earlier.Amount != *r.Amount)
+			})
+			relatives = append(relatives, models.Relative{Operation: r.Operation, MetStuck: metStuck, CalledSeparate: r.calledSeparate(of.ID), Amended: amended})
 		}
 	}
 	slices.SortStableFunc(relatives, func(a, b models.Relative) int { return a.CreatedAt.Compare(b.CreatedAt) })

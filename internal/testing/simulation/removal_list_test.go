@@ -15,7 +15,7 @@ const noObstacle = "func() Permission { return Permission{} }"
 var removals = []removal{
 	// What settles an open attempt.
 	{"an attempt that is out stays open", "2_settle.go", "if «attempt.out(a.now)» {\n\t\t\treturn true", "false"},
-	{"only a live effect settles an attempt", "2_settle.go", "return «e.Standing()» || e.Undone", "true"},
+	{"only a live effect settles an attempt", "2_settle.go", "(a.effects, «KnownEffect.Standing»)", "func(KnownEffect) bool { return true }"},
 	{"a finding settles only earlier attempts", "2_settle.go", "finding.Seq > attempt.Seq", "finding.Seq > 0"},
 	{"an undo closes nothing while a call is open", "undo_result.go", "!mayStand && «len(a.open) == 0»", "true"},
 	{"an undone effect settles only the call that made it", "undo_result.go", "return «!t.isOneWith(attempt)»", "false"},
@@ -25,7 +25,7 @@ var removals = []removal{
 	{"proof waits for settle", "2_settle.go", "check.StartedAt.Before(a.settledAt(attempt))", "check.StartedAt.Before(attempt.Deadline)"},
 	{"settle counts from the deadline", "2_settle.go", "return «attempt.Deadline».Add(", "attempt.RecordedAt"},
 	{"settle is at least the attempt's own", "2_settle.go", "max(«attempt.Settle», a.contract.Settle)", "0"},
-	{"a description proves only the payment that the call named", "2_settle.go", "return «slices.Contains(description.Provable, attempt.Seq)» &&", "true"},
+	{"a description proves only the payment that the call named", "2_settle.go", "return «inOrder(description.Provable, attempt.Seq)» &&", "true"},
 	{"a description proves nothing at another account", "2_settle.go", `attempt.Route.Address == ""`, "true"},
 	{"proof is at the attempt's address", "2_settle.go", "check.Route.Address == route.Address", "true"},
 	{"proof is at the attempt's account", "2_settle.go", "check.Route.Account == route.Account", "true"},
@@ -117,7 +117,7 @@ var removals = []removal{
 	// What does not.
 	{"an old lookalike of another amount holds nothing", "send_hold.go", "return MadeSinceAsked\n\t}\n\treturn «\"\"»", "MadeSinceAsked"},
 	{"a request's own time narrows the lookalikes", "send_hold.go", "if «h.AskedAtGiven» {", "false"},
-	{"another operation's effect is no lookalike", "effect.go", "slices.Contains(h.Taken, e.ID)", "false"},
+	{"another operation's effect is no lookalike", "history_index.go", "!«taken[e.ID]»", "(taken[e.ID] && false)"},
 	{"a twin is for the same amount", "send_relative.go", "own.Minor == a.amountOf(r).Minor", "true"},
 	{"an operation that pays nothing is no twin", "send_relative.go", "return «r.Counts()» && !r.isFamilyOf(a.Provenance) && a.mayBeEqual", "true"},
 	{"an undone effect is no twin", "send_relative.go", "r.State != Compensated", "true"},
@@ -126,7 +126,7 @@ var removals = []removal{
 	{"a separate operation is lifted", "send_relative.go", "p.Separate || other.Separate", "false"},
 
 	// What is gone.
-	{"an effect that is gone does not stand", "effect_gone.go", "if «a.showsGone(check, *e)» {", "false"},
+	{"an effect that is gone does not stand", "effect_gone.go", "&& «a.showsGone(check, *e)» {", "false"},
 	{"a direct read shows it gone only where it was made", "effect_gone.go", "return «a.isAt(check, e)»", "true"},
 	{"a near reference shows nothing gone", "effect_gone.go", "|| «near» ||", "false"},
 	{"a list shows it gone only by its own reference", "effect_gone.go", "t.Reference == check.Reference", "true"},
@@ -186,7 +186,7 @@ var removalsByExample = []removal{
 	// The world has no such thing.
 	{"no send before a restore is accounted for", "3_send.go", "«a.restoreAccountedFor»,", noObstacle},
 	{"a restore ends every proposal", "action_proposal.go", "a.predatesRestore(p)", "false"},
-	{"a restore ends every waiver", "history_restore.go", "d.Seq > restored.Seq", "restored.Seq >= 0"},
+	{"a restore ends every waiver", "history_restore.go", "granted > a.restored", "true"},
 	{"the inbox never makes a claimant's first call", "schedule.go", "a.Claimed && a.onlyForgottenAttempts()", "false"},
 	{"a refund of all that is left needs an approver", "send_waivers.go", "revision.Unbounded", "false"},
 	{"a payment under its other id may be the same", "send_hold.go", "a.MaybeRelatives", "nil"},
@@ -199,11 +199,11 @@ var removalsByExample = []removal{
 	{"the provider must allow its cancel", "undo_offer.go", "!effect.Cancellable", "false"},
 	{"no send while the destination is busy", "send_flow.go", "a.now.Before(a.Flow.BusyUntil)", "false"},
 	{"no automatic send during a suspension", "send_flow.go", `a.Flow.SuspendedFor != ""`, "false"},
-	{"a lookup that is no longer called reliable proves nothing", "2_settle.go", "|| «!a.contract.Lookup.Reliable» ||", "false"},
+	{"a lookup that is no longer called reliable proves nothing", "2_settle.go", "|| «!a.contract.Lookup.Reliable» {", "false"},
 
 	// The world gets there, but too seldom for a run of removals.
 	{"an undo closes nothing while a success is unconfirmed", "undo_result.go", "&& «!mayStand» &&", "true"},
-	{"a call that nobody listed may have carried the key", "effect.go", `earlier.Key == ""`, "false"},
+	{"a call that nobody listed may have carried the key", "effect.go", `unanswered[""]`, "false"},
 	{"a late event outranks no check that was under way", "1_evidence.go", "|| «seen.SeenAt.Before(known.SeenAt)»)", "false"},
 	{"a list shows it gone only once it must show", "effect_gone.go", "(«listed || !check.StartedAt.Before(a.listedBy(e))»)", "true"},
 	{"only a reliable list shows it gone", "effect_gone.go", "!check.Reliable", "false"},
@@ -211,7 +211,7 @@ var removalsByExample = []removal{
 	{"a replacement waits for an undo that holds", "undo_replacement.go", "p.OriginalState != Compensated", "false"},
 	{"a replacement shares no reference", "undo_replacement.go", "!a.contract.AddsReference", "false"},
 	{"a cleanup does not reach what looked alike", "undo_cleanup.go", "return «!a.lookedAlike(effect)» &&", "true"},
-	{"a cleanup does not reach what no call made", "undo_cleanup.go", "len(a.reached()) > 0", "true"},
+	{"a cleanup does not reach what no call made", "undo_cleanup.go", "len(a.reached) > 0", "true"},
 	{"what was paid another way stays so when evidence reopens it", "history_decision.go", "!d.ByEvidence", "true"},
 	{"a late answer fails no later call's effect", "1_evidence.go", "seen.askedSeq >= known.askedSeq", "true"},
 	{"what was paid another way is left to a person", "send_stop.go", "if «a.paidOtherwise()» &&", "false"},
@@ -227,7 +227,7 @@ var removalsByExample = []removal{
 	{"a duplicate of what was undone is in doubt", "send_relative.go", "tied := «a.DuplicateOf == r.ID»", "false"},
 	{"a doubt stops a send or a claim", "send_stop.go", "|| «len(a.doubts) > 0»)", "false"},
 	{"a release covers only what came before it", "send_stop.go", "warned > «release.Seq»", "release.Seq*100"},
-	{"undoing a lookalike settles no call", "undo_result.go", "&& «!a.lookedAlike(e)» &&", "true"},
+	{"undoing a lookalike settles no call", "undo_result.go", "!a.lookedAlike(effect)", "true"},
 	{"a key that may have been forgotten makes two calls two", "undo_result.go", "&& «remembered»", "true"},
 	{"a late report moves no effect to another account", "effect_gone.go", "!wasRead", "true"},
 	{"a finding's end wakes the inbox", "schedule.go", "a.findingStandsInForCheck()", "false"},
@@ -241,10 +241,10 @@ var removalsByExample = []removal{
 	{"two that were called the same hold each other", "send_hold.go", "case «other.Counts()» && (", "false"},
 	{"two that were called separate do not", "send_hold.go", "if «other.CalledSeparate» {", "false"},
 	{"a twin that a person stopped leaves the other to a person", "send_relative.go", "a.WasHeld", "false"},
-	{"a question covers only what it showed", "send_hold.go", "!p.Ask.separates(h)", "false"},
+	{"a question covers only what it showed", "send_hold.go", "!p.Ask.separatesAll(a.holds)", "false"},
 	{"proof of absence lapses no exclusion", "action_proposal.go", "&& «!a.onlyProvedAbsent(p)»", "true"},
 	{"an effect that is being removed is not gone", "effect_gone.go", "f.Removes", "false"},
-	{"an undo that might miss its effect is a person's task", "undo_offer.go", "!a.isOnRoute(effect.ID)", "false"},
+	{"an undo that might miss its effect is a person's task", "undo_offer.go", "!found.isOnRoute(effect.ID)", "false"},
 	{"a stopped twin leaves one that waited beside it to a person", "send_relative.go", "|| «waitedBeside»)", "false"},
 	{"a list that lags is read again", "schedule_checks.go", "a.checkAfterMiss()", "time.Time{}"},
 
@@ -274,5 +274,5 @@ var removalsByExample = []removal{
 	{"an exclusion that came too late stops the send", "send_stop.go", "«overtaken.Seq» > max(", "overtaken.Seq*0"},
 	{"no duplicate rests on a duplicate", "send_relative.go", "(«r.Duplicate» || r.EffectFailed", "false"},
 	{"a rerun is held through a run that rests on a twin", "send_hold.go", "|| «a.requestRestsOnAnother()»)", "false"},
-	{"what was repaired holds its rerun", "send_hold.go", "if «!known» &&", "known && false"},
+	{"what was repaired holds its rerun", "send_hold.go", "if «!holding[other.ID]» &&", "false"},
 }

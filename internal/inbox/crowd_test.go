@@ -1,0 +1,136 @@
+package inbox_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/testing/apptest"
+)
+
+// With this many on one payment, a job for each pair would be twenty for each operation.
+const crowd = 40
+
+const timeoutReported = `"complete": true, "attempts": [{"error": "timeout"}]`
+
+// jobsOf counts the jobs for single operations that the steps add, and runs those that are due.
+func (s shop) jobsOf(steps func()) int {
+	s.t.Helper()
+	count := func() (added int) {
+		require.NoError(s.t, s.DB.Raw("SELECT count(*) FROM river_job WHERE kind IN ('advance', 'recheck', 'route_event')").Scan(&added).Error)
+		return added
+	}
+	before := count()
+	steps()
+	s.Work()
+	return count() - before
+}
+
+// gather brings in a crowd of equal refunds, each after the jobs of the one before.
+func (s shop) gather(route string, fields ...string) (operations []apptest.Operation) {
+	s.t.Helper()
+	for index := range crowd {
+		key := fmt.Sprint("anna:", index)
+		s.post(route, s.order(key, 100, fields...))
+		operations = append(operations, s.Operation(key))
+		s.Work()
+	}
+	return operations
+}
+
+func TestUnknownOperationsOnOnePaymentCostAFewJobsEach(t *testing.T) {
+	for name, fields := range map[string]string{"apart": timeoutReported, "reruns": timeoutReported + ", " + sameRequest} {
+		t.Run(name, func(t *testing.T) {
+			s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
+			var all []apptest.Operation
+			require.LessOrEqual(t, s.jobsOf(func() { all = s.gather("report", fields) }), 2*crowd)
+			require.EqualValues(t, crowd, s.countIn(rules.InReview))
+			s.Skip(settled)
+
+			// Each can expect about log n jobs, and the sum of forty such is never twice that.
+			require.Less(t, s.jobsOf(func() {
+				for _, operation := range all[1:] {
+					s.check(operation)
+					s.Work()
+				}
+			}), 10*crowd)
+			require.False(t, all[0].Row().Held, "nothing else is unknown")
+			for _, operation := range all[1:] {
+				require.True(t, operation.Row().Held)
+			}
+
+			require.LessOrEqual(t, s.jobsOf(func() { s.check(all[0]) }), 3*crowd)
+			require.EqualValues(t, crowd, s.countIn(rules.ReadyToRetry))
+
+			require.LessOrEqual(t, s.jobsOf(func() { s.must(s.retry(all[0])) }), 2*crowd)
+			require.EqualValues(t, crowd-1, s.countIn(rules.InReview), "the one that paid holds its twins")
+			s.paidOn("anna", 100)
+		})
+	}
+}
+
+func TestExcludingTwinsOneByOneCostsAFewJobsEach(t *testing.T) {
+	s := openShop(t)
+	all := s.gather("report", allCalls, `"attempts": [{"status": 429}]`)
+
+	require.LessOrEqual(t, s.jobsOf(func() {
+		for _, operation := range all[1:] {
+			s.excludeAs(rules.Withdrawn, operation)
+			s.Work()
+		}
+	}), 2*crowd)
+
+	require.True(t, all[0].Row().TwinEnded)
+}
+
+func TestLinkingLookalikesOneByOneCostsAFewJobsEach(t *testing.T) {
+	s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
+	all := s.gather("report", timeoutReported)
+	var made []string
+	for range crowd - 1 {
+		made = append(made, s.byHand("anna", 100))
+	}
+	s.Skip(settled)
+	for _, operation := range all {
+		s.check(operation)
+	}
+
+	require.Less(t, s.jobsOf(func() {
+		for index, id := range made {
+			s.must(s.Inbox.Link(t.Context(), all[index].By(s.Support), id))
+			s.Work()
+		}
+	}), 10*crowd)
+
+	all[crowd-1].Is(rules.InReview, rules.NotApplied)
+}
+
+func TestChecksThatShowNewsOfAWholeCrowdCostOneReadForEach(t *testing.T) {
+	s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
+	all := s.gather("report", timeoutReported)
+	for _, operation := range all {
+		s.byHandUnder(operation.Key, 100)
+	}
+	s.Skip(settled)
+
+	var jobs int
+	reads := s.readsOf(func() {
+		jobs = s.jobsOf(func() {
+			for _, operation := range all[crowd-4:] {
+				s.Skip(time.Second)
+				s.check(operation)
+			}
+			s.Skip(time.Second)
+		})
+	})
+
+	require.EqualValues(t, crowd, s.countIn(rules.Resolved))
+	require.LessOrEqual(t, reads, 2*crowd, "the list and the payment")
+	require.Less(t, jobs, 10*crowd)
+	var rechecks int
+	require.NoError(t, s.DB.Raw("SELECT count(*) FROM river_job WHERE kind = 'recheck'").Scan(&rechecks).Error)
+	require.Less(t, rechecks, crowd)
+}
