@@ -1,6 +1,7 @@
 package models
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -9,7 +10,7 @@ import (
 	"recovery-inbox/internal/rules"
 )
 
-// Gate is what the replicas share about a destination's health and its line of waiting work.
+// Gate is what the replicas share about a destination's health.
 type Gate struct {
 	Destination string `gorm:"primaryKey"`
 	// BusyUntil is the end of the provider's Retry-After.
@@ -26,8 +27,6 @@ type Gate struct {
 	// Unproven is set from a suspension's end until a send works. If sends fail meanwhile, a read is no probe for them.
 	Unproven   bool
 	ReleasedAt *time.Time
-	// NextTurn is the end of the line.
-	NextTurn *time.Time
 }
 
 // Busy reports whether the provider has asked not to be called now.
@@ -36,7 +35,7 @@ func (g Gate) Busy(now time.Time) bool { return g.BusyUntil != nil && now.Before
 // Suspended reports whether automatic sends wait for a probe.
 func (g Gate) Suspended() bool { return g.SuspendedAt != nil }
 
-// LockGate returns a destination's gate, which is blank if nothing was ever noted, to a transaction that changes it or takes slots.
+// LockGate returns a destination's gate, which is blank if nothing was ever noted, to a transaction that changes it.
 func LockGate(tx *gorm.DB, destination string) (gate Gate, err error) {
 	err = tx.Raw(`INSERT INTO gates (destination) VALUES (?)
 		ON CONFLICT (destination) DO UPDATE SET probes = gates.probes RETURNING *`, destination).Scan(&gate).Error
@@ -48,11 +47,6 @@ func ClosedGates(db *gorm.DB, now time.Time) ([]Gate, error) {
 	return All[Gate](db.Where("held_at IS NOT NULL OR busy_until > ?", now).Order("destination"))
 }
 
-// ClearLine forgets the turns that were handed out at a destination.
-func ClearLine(tx *gorm.DB, destination string) error {
-	return tx.Model(&Gate{}).Where("destination = ?", destination).Update("next_turn", nil).Error
-}
-
 // ProbeCandidates returns a few operations that wait for a destination, those with the fewest attempts first.
 func ProbeCandidates(db *gorm.DB, destination string, limit int) (ids []uuid.UUID, err error) {
 	err = db.Model(&Operation{}).Where("closed_at IS NULL AND destination = ? AND state IN ('queued', 'checking')", destination).
@@ -60,39 +54,46 @@ func ProbeCandidates(db *gorm.DB, destination string, limit int) (ids []uuid.UUI
 	return ids, err
 }
 
-// SlotKind names the limit that a slot counts against.
-type SlotKind string
-
-// The kinds of slot.
-const (
-	SlotRate        SlotKind = "rate"
-	SlotConcurrency SlotKind = "concurrency"
-)
-
-// Slot is one share of a destination's limit, taken until FreeAt.
-type Slot struct {
-	ID          uuid.UUID
-	Destination string
-	Kind        SlotKind
-	FreeAt      time.Time
+// Usage is what the replicas have taken of a destination's limits. Each writes only its own Share.
+type Usage struct {
+	// Version changes with every write.
+	Version uuid.UUID
+	Shares  map[uuid.UUID]Share `gorm:"serializer:json"`
+	// BusyUntil is the gate's, for work that has waited since it read that.
+	BusyUntil *time.Time
 }
 
-// TakenSlots deletes a destination's lapsed slots and returns when each of the others is free, latest first.
-// The caller holds the gate's lock.
-func TakenSlots(tx *gorm.DB, destination string, now time.Time) (map[SlotKind][]time.Time, error) {
-	var slots []Slot
-	err := tx.Raw(`
-		WITH lapsed AS (DELETE FROM slots WHERE destination = @destination AND free_at <= @now)
-		SELECT kind, free_at FROM slots WHERE destination = @destination AND free_at > @now ORDER BY free_at DESC`,
-		map[string]any{"destination": destination, "now": now}).Scan(&slots).Error
-	taken := map[SlotKind][]time.Time{}
-	for _, slot := range slots {
-		taken[slot.Kind] = append(taken[slot.Kind], slot.FreeAt)
+// Share is one replica's part of a Usage. All of it lapses by itself if the replica dies.
+type Share struct {
+	// Places counts against the concurrency.
+	Places      int       `json:"places,omitempty"`
+	PlacesUntil time.Time `json:"places_until,omitzero"`
+	// Slots counts the requests that count against the rate, by the Unix millisecond at which they cease to.
+	Slots map[int64]int `json:"slots,omitempty"`
+	// Waiting counts the work of the best Rank that has found no room, the first of which has waited Since.
+	Waiting      int       `json:"waiting,omitempty"`
+	Rank         int       `json:"rank,omitempty"`
+	Since        time.Time `json:"since,omitzero"`
+	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+}
+
+// SwapUsage writes the shares unless somebody has written since the version that they rest on. It returns the usage as it then stands.
+func SwapUsage(db *gorm.DB, destination string, seen uuid.UUID, shares map[uuid.UUID]Share) (_ Usage, written bool, err error) {
+	encoded, err := json.Marshal(shares)
+	if err != nil {
+		return Usage{}, false, err
 	}
-	return taken, err
-}
-
-// FreeSlotAt moves the end of a slot.
-func FreeSlotAt(db *gorm.DB, id uuid.UUID, at time.Time) error {
-	return db.Exec("UPDATE slots SET free_at = ? WHERE id = ?", at, id).Error
+	version := uuid.New()
+	usage, err := One[Usage](db.Raw(`
+		INSERT INTO usages (destination, version, shares) VALUES (@destination, @version, @shares)
+		ON CONFLICT (destination) DO UPDATE SET
+			version = CASE WHEN usages.version = @seen THEN excluded.version ELSE usages.version END,
+			shares = CASE WHEN usages.version = @seen THEN excluded.shares ELSE usages.shares END
+		RETURNING version, CASE WHEN version <> @version THEN shares END AS shares,
+			(SELECT busy_until FROM gates WHERE gates.destination = usages.destination)`,
+		map[string]any{"destination": destination, "version": version, "shares": string(encoded), "seen": seen}))
+	if written = usage.Version == version; written {
+		usage.Shares = shares
+	}
+	return usage, written, err
 }

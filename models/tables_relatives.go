@@ -174,6 +174,6 @@ func (t Tables) KinOf(of Operation, kin Kin) (operations []Operation, err error)
 	case Duplicates:
 		query = query.Where("duplicate_of = ? AND state = ?", of.ID, rules.Excluded)
 	}
-	err = query.Select("id", "destination").Find(&operations).Error
+	err = query.Select("id", "destination", "state", "attempt_count").Find(&operations).Error
 	return operations, err
 }

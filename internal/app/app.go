@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/netip"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -75,8 +74,9 @@ type App struct {
 // New builds an app that neither listens nor runs jobs until Serve.
 func New(options Options) (*App, error) {
 	database := options.Database
-	destinations := slices.Collect(maps.Keys(options.Config.Destinations))
-	queue, err := jobs.New(database.SQL, database.Pool, destinations, options.Now, options.Logger)
+	lanes := flow.Lanes(options.Config)
+	maps.Copy(lanes, callback.Lanes(options.Config))
+	queue, err := jobs.New(database.SQL, database.Pool, lanes, options.Now, options.Logger)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,14 @@ func (c *Callback) Allows(address string) bool {
 	return c != nil && ok && slices.Contains(c.hosts, strings.ToLower(parsed.Host))
 }
 
+// Hosts returns, sorted, every host that a callback may go to.
+func (c *Callback) Hosts() []string {
+	if c == nil {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(c.hosts)))
+}
+
 func readCallback(settings setting.Value) *Callback {
 	if !settings.IsSet() {
 		return nil

@@ -4,6 +4,7 @@ package flow
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -22,6 +23,8 @@ type Control struct {
 	config  *config.Config
 	clock   func() time.Time
 	replica replica
+	// lines holds a *line for each destination whose limits have been asked.
+	lines sync.Map
 }
 
 // New returns a control that remembers nothing and stands aside for nothing, until it joins.

@@ -1,10 +1,12 @@
 package flow
 
 import (
+	"cmp"
 	"time"
 
+	"recovery-inbox/internal/config"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/models"
 )
 
 const (
@@ -13,23 +15,26 @@ const (
 	rampStep   = 2 * time.Second
 	RampLength = 5 * rampStep
 
-	// A request counts against the rate until rateWindow after it has arrived. That is when it
-	// ends, or longestTransit after its start if sooner, so that uneven delays cannot bunch requests up.
+	// A request counts against the rate until rateWindow after it has arrived, so that uneven delays cannot bunch
+	// requests up. It has arrived when it is answered, or arrivalMargin after it was written to its connection.
+	// Until either is known, it is given longestTransit to connect.
 	rateWindow     = time.Second + time.Millisecond
+	arrivalMargin  = 40 * time.Millisecond
 	longestTransit = time.Second
-	// Turns are a tenth further apart than the rate needs, so that a job seldom finds its turn taken.
-	turnWindow = rateWindow * 11 / 10
 
-	// How long a call will keep its place is guessed from the youngest one, within these bounds.
-	shortestCall = 50 * time.Millisecond
-	longestCall  = 2 * time.Second
+	// usualWidth, without limits, stays under 100 requests a second where an answer takes 200 ms.
+	usualWidth = 16
+	// slowestAnswer is that at which background work still reaches a rate.
+	slowestAnswer = 5 * time.Second
+	// Widest is the highest Width.
+	Widest = 1000
 )
 
-// pace is the arithmetic of a destination's limits.
+// pace is a destination's limits, as they stand for one visit.
 type pace struct {
 	rules.Limits
 	rampFrom time.Time
-	// lease is how long a place outlasts the start of its last request, should its replica die.
+	// lease is how long a place outlasts the last word of its replica.
 	lease time.Duration
 }
 
@@ -46,35 +51,23 @@ func (p pace) rateAt(at time.Time) int {
 	return ramp
 }
 
-// roomFor is the first moment at which the rate has room for that many requests.
-func (p pace) roomFor(requests int, taken map[models.SlotKind][]time.Time, now time.Time) time.Time {
-	rate, freeAt := p.rateAt(now), taken[models.SlotRate]
-	if mayStay := max(rate-requests, 0); rate > 0 && len(freeAt) > mayStay {
-		return freeAt[mayStay]
+// Width is how many operations background work takes on at once, to use all that the limits allow.
+func Width(limits rules.Limits) int {
+	if !limits.Any() {
+		return usualWidth
 	}
-	return now
+	forRate := limits.Rate * int(slowestAnswer/time.Second)
+	// A few more than there are places stand ready, so that no place waits for a job to be fetched and read.
+	forPlaces := limits.Concurrency + (limits.Concurrency+9)/10
+	return min(cmp.Or(forRate, Widest), cmp.Or(forPlaces, Widest), Widest)
 }
 
-// placeGap is how often a place is likely to come free. It is zero if one is free now.
-func (p pace) placeGap(taken map[models.SlotKind][]time.Time, now time.Time) time.Duration {
-	freeAt := taken[models.SlotConcurrency]
-	if p.Concurrency == 0 || len(freeAt) < p.Concurrency {
-		return 0
+// Lanes returns the two of each destination.
+func Lanes(config *config.Config) jobs.Widths {
+	lanes := jobs.Widths{}
+	for name, configured := range config.Destinations {
+		width := Width(configured.Contract().Limits)
+		lanes[jobs.To(name)], lanes[jobs.AheadTo(name)] = width, width
 	}
-	age := now.Sub(freeAt[0].Add(-p.lease))
-	return min(max(2*age, shortestCall), longestCall) / time.Duration(p.Concurrency)
-}
-
-// joinLine gives a job a turn of its own, so that a backlog wakes one job at a time instead of all together.
-func (p pace) joinLine(gate *models.Gate, earliest time.Time, requests int, gap time.Duration) time.Time {
-	turn := earliest
-	if gate.NextTurn != nil {
-		turn = rules.Latest(turn, *gate.NextTurn)
-	}
-	turn = turn.Truncate(time.Microsecond)
-	if rate := p.rateAt(turn); rate > 0 {
-		gap = max(gap, turnWindow*time.Duration(requests)/time.Duration(rate))
-	}
-	gate.NextTurn = new(turn.Add(gap))
-	return turn
+	return lanes
 }

@@ -82,11 +82,6 @@ func (f *Control) Resume(ctx context.Context, actor rules.Actor, target models.T
 		if err := f.auditPause(tx, actor, resumedActions, target, reason); err != nil {
 			return err
 		}
-		if target.Scope == models.ScopeDestination {
-			if err := models.ClearLine(tx, target.Name); err != nil {
-				return err
-			}
-		}
 		return f.startWaking(tx, target)
 	})
 }

@@ -113,7 +113,7 @@ func (f *Control) LeavesLane(lane jobs.Lane) bool {
 	}
 	own := f.replica.standing()
 	for name := range own.settings {
-		if lane == jobs.To(name) {
+		if lane == jobs.To(name) || lane == jobs.AheadTo(name) {
 			return f.StandsAsideFor(name)
 		}
 	}

@@ -119,16 +119,29 @@ func (f *Control) editGate(tx *gorm.DB, name string, edit func(*gorm.DB, *models
 
 // Release ends a suspension, if there is one. Until a send has worked, the next that fails brings the suspension back, with wider probes.
 func (f *Control) Release(ctx context.Context, name string, sendWorked bool) error {
+	forgetFailures := func(gate *models.Gate) {
+		gate.FailedReads, gate.Unproven = 0, !sendWorked
+		if sendWorked {
+			gate.FailedSends, gate.Probes = 0, 0
+		}
+	}
+	// The flow's lock stops every send of every destination, so it is taken only to end a suspension.
+	var suspended bool
+	err := f.changeGate(ctx, name, func(_ *gorm.DB, gate *models.Gate, _ time.Time) error {
+		if suspended = gate.Suspended(); !suspended {
+			forgetFailures(gate)
+		}
+		return nil
+	})
+	if err != nil || !suspended {
+		return err
+	}
 	return f.changeFlow(ctx, func(tx *gorm.DB) error {
 		return f.editGate(tx, name, func(tx *gorm.DB, gate *models.Gate, now time.Time) error {
-			gate.FailedReads, gate.Unproven = 0, !sendWorked
-			if sendWorked {
-				gate.FailedSends, gate.Probes = 0, 0
-			}
-			if !gate.Suspended() {
+			if forgetFailures(gate); !gate.Suspended() {
 				return nil
 			}
-			gate.SuspendedAt, gate.SuspendedFor, gate.ProbeAt, gate.ReleasedAt, gate.NextTurn = nil, "", nil, &now, nil
+			gate.SuspendedAt, gate.SuspendedFor, gate.ProbeAt, gate.ReleasedAt = nil, "", nil, &now
 			return f.startWaking(tx, models.Target{Scope: models.ScopeDestination, Name: name})
 		})
 	})
@@ -159,7 +172,7 @@ func (f *Control) planProbe(tx *gorm.DB, gate *models.Gate) error {
 	}
 	gate.ProbeAt = &at
 	gate.Probes++
-	return f.queue.Add(tx, jobs.Probe{Destination: gate.Destination, At: at}, jobs.To(gate.Destination), at)
+	return f.queue.Add(tx, jobs.Probe{Destination: gate.Destination, At: at}, jobs.AheadTo(gate.Destination), at)
 }
 
 // StartProbe returns the context for the job's probe, if that is still due. It plans the next

@@ -4,174 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http/httptrace"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
 const (
-	// patience is how long a person or a caller waits for room before being told that there is none.
-	patience = 2 * time.Second
-	// leaseMargin covers the waits and commits between two requests of a visit.
+	// patience is how long a person or a claim waits for room. It outlasts a slow call, since a backlog may fill every place.
+	patience = 10 * time.Second
+	// sendersPatience is shorter, since a send that finds no room is queued ahead of the backlog.
+	sendersPatience = 2 * time.Second
+	// leaseMargin is what a place's lease has beyond one call. A request that starts in its second half renews it.
 	leaseMargin = 15 * time.Second
 )
 
 var errNoRoom = errors.New("the destination's limits left no room for the request")
-
-func VisitOf(ctx context.Context) *Visit {
-	v, _ := destination.MeterOf(ctx).(*Visit)
-	return v
-}
-
-func (v *Visit) Unlimited() bool { return v.Concurrency == 0 && v.rateAt(v.control.Now()) == 0 }
-
-// Together makes two reads at once. Only an unlimited visit can, since any other has one place and one slot.
-func (v *Visit) Together(ctx context.Context, first, second func(context.Context)) {
-	beside := *v
-	var group sync.WaitGroup
-	group.Go(func() { second(destination.WithMeter(ctx, &beside)) })
-	defer func() {
-		group.Wait()
-		v.err, v.toldToWait, v.Trouble = errors.Join(v.err, beside.err), v.toldToWait || beside.toldToWait, cmp.Or(v.Trouble, beside.Trouble)
-	}()
-	first(ctx)
-}
-
-// enter lets someone who is waiting for the answer go ahead of the line of jobs.
-func (v *Visit) enter(ctx context.Context, subject *decide.Case, requests int, waiting bool) error {
-	now, gate := v.control.Now(), v.gate
-	if gate.Busy(now) {
-		return &decide.RefusedError{Case: subject, Permission: rules.Busy(*gate.BusyUntil)}
-	}
-	if v.Unlimited() {
-		return nil
-	}
-	for giveUp := now.Add(patience); ; {
-		turn, err := v.tryEnter(ctx, requests, waiting, giveUp)
-		if err != nil {
-			return err
-		}
-		if turn.IsZero() {
-			return v.control.queue.SleepUntil(ctx, v.slotAt)
-		}
-		if !waiting || turn.After(giveUp) {
-			return &decide.RefusedError{Case: subject, Permission: rules.AtLimit(turn)}
-		}
-		if err := v.control.queue.SleepUntil(ctx, turn); err != nil {
-			return err
-		}
-	}
-}
-
-// tryEnter takes a place and the first slot, or else returns when to come back.
-func (v *Visit) tryEnter(ctx context.Context, requests int, waiting bool, giveUp time.Time) (turn time.Time, err error) {
-	err = v.withSlots(ctx, func(tx *gorm.DB, gate models.Gate, taken map[models.SlotKind][]time.Time, now time.Time) error {
-		gap, room := v.placeGap(taken, now), v.roomFor(requests, taken, now)
-		switch {
-		case waiting && (gap > 0 || room.After(giveUp)):
-			turn = rules.Latest(room, now.Add(max(gap, shortestCall)))
-			return nil
-		case !waiting && (gap > 0 || room.After(now)):
-			turn = v.joinLine(&gate, rules.Latest(room, now.Add(gap+time.Microsecond)), requests, gap)
-			return tx.Save(&gate).Error
-		}
-		if v.Concurrency > 0 {
-			v.place = models.NewID()
-			place := models.Slot{ID: v.place, Destination: gate.Destination, Kind: models.SlotConcurrency, FreeAt: now.Add(v.lease)}
-			if err := tx.Create(&place).Error; err != nil {
-				return err
-			}
-		}
-		return v.takeSlot(tx, taken, now)
-	})
-	return turn, err
-}
-
-func (v *Visit) withSlots(ctx context.Context, do func(*gorm.DB, models.Gate, map[models.SlotKind][]time.Time, time.Time) error) error {
-	return v.control.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
-		gate, err := models.LockGate(tx, v.destination)
-		if err != nil {
-			return err
-		}
-		now := v.control.Now()
-		taken, err := models.TakenSlots(tx, gate.Destination, now)
-		if err != nil {
-			return err
-		}
-		return do(tx, gate, taken, now)
-	})
-}
-
-func (v *Visit) takeSlot(tx *gorm.DB, taken map[models.SlotKind][]time.Time, now time.Time) error {
-	if v.slot = uuid.Nil; v.rateAt(now) == 0 {
-		return nil
-	}
-	v.slot, v.slotAt = models.NewID(), v.roomFor(1, taken, now)
-	return tx.Create(&models.Slot{
-		ID: v.slot, Destination: v.destination, Kind: models.SlotRate, FreeAt: v.slotAt.Add(longestTransit + rateWindow),
-	}).Error
-}
-
-// AwaitSlot returns once the next request may start. A slot left unused for half its transit time is replaced.
-func (v *Visit) AwaitSlot(ctx context.Context) error {
-	now := v.control.Now()
-	if v.rateAt(now) == 0 || v.slot != uuid.Nil && now.Sub(v.slotAt) < longestTransit/2 {
-		return nil
-	}
-	err := v.withSlots(ctx, func(tx *gorm.DB, _ models.Gate, taken map[models.SlotKind][]time.Time, now time.Time) error {
-		return v.takeSlot(tx, taken, now)
-	})
-	if err != nil {
-		return err
-	}
-	return v.control.queue.SleepUntil(ctx, v.slotAt)
-}
-
-// Admit implements destination.Meter.
-func (v *Visit) Admit(ctx context.Context) error {
-	if v.toldToWait {
-		return errors.New("the provider has asked not to be called for a while")
-	}
-	if v.AwaitSlot(ctx) != nil || v.free(ctx, v.place, v.control.Now().Add(v.lease)) != nil {
-		return errNoRoom
-	}
-	return nil
-}
-
-// Observe implements destination.Meter.
-func (v *Visit) Observe(ctx context.Context, call destination.Call, exchange destination.Exchange) {
-	if now := v.control.Now(); now.Before(v.slotAt.Add(longestTransit)) {
-		v.err = errors.Join(v.err, v.free(ctx, v.slot, now.Add(rateWindow)))
-	}
-	v.slot, v.Trouble = uuid.Nil, cmp.Or(outageCause(exchange), v.Trouble)
-	// A closed tab says nothing about the provider.
-	if !errors.Is(ctx.Err(), context.Canceled) {
-		v.err = errors.Join(v.err, v.noteHealth(context.WithoutCancel(ctx), call, exchange))
-	}
-}
-
-func (v *Visit) leave(ctx context.Context) error {
-	now := v.control.Now()
-	return errors.Join(v.err, v.free(ctx, v.slot, now), v.free(ctx, v.place, now))
-}
-
-func (v *Visit) free(ctx context.Context, slot uuid.UUID, at time.Time) error {
-	if slot == uuid.Nil {
-		return nil
-	}
-	return models.FreeSlotAt(v.control.db.WithContext(context.WithoutCancel(ctx)), slot, at)
-}
-
-// SpareNewWork keeps the visit's failures from stopping automatic sends, as those of a few
-// disconnected accounts would at every round. A Retry-After still counts.
-func (v *Visit) SpareNewWork() { v.contract.Retry.Automatic = false }
 
 // Visit is one operation's run of requests to its provider, one after another: the pages of
 // a check, then perhaps a send. It takes one place of the concurrency limit, and a slot of the rate for each request.
@@ -188,19 +42,45 @@ type Visit struct {
 	gate models.Gate
 	// contract is that of the destination itself, whose limits its compensations share.
 	contract rules.Contract
-	place    uuid.UUID
-	// slot is for the next request, or the one under way, and may be used from slotAt.
-	slot   uuid.UUID
-	slotAt time.Time
+	// line is nil until it has been given room there.
+	line     *line
+	hasPlace bool
+	// slot is for the next request, and inUse is that of the one under way, which the transport's goroutine reads.
+	slot  *slot
+	inUse *atomic.Pointer[slot]
+	// comeBack takes the job's seat again after a request.
+	comeBack func()
 	// toldToWait is set once an answer has carried Retry-After.
 	toldToWait bool
 	// err is a failure to keep the books. It must not cost an answer, so it is returned at the end.
 	err error
 }
 
-// Visiting runs work that makes about that many requests, in the visit that is under way or one of its own.
-// Where the limits leave no room, it refuses the work as rules.Throttled before it has begun.
-func (f *Control) Visiting(ctx context.Context, subject *decide.Case, by decide.Agent, requests int, work func(context.Context) (*decide.Case, error)) (result *decide.Case, err error) {
+// visitingKey outlasts the meter, which a check of another destination takes off.
+type visitingKey struct{}
+
+// VisitOf returns the visit that is under way, or nil.
+func VisitOf(ctx context.Context) *Visit {
+	v, _ := destination.MeterOf(ctx).(*Visit)
+	return v
+}
+
+// Visiting runs work that makes requests, in the visit that is under way or one of its own.
+// Where the limits leave no room in time, it refuses the work as rules.Throttled before it has begun.
+func (f *Control) Visiting(ctx context.Context, subject *decide.Case, by decide.Agent, work func(context.Context) (*decide.Case, error)) (*decide.Case, error) {
+	return f.visit(ctx, subject, func(v *Visit) error { return v.enter(ctx, subject, by) }, work)
+}
+
+// Calling is Visiting for a call that has been committed, and so cannot be refused. Outside a visit, only a
+// destination without limits allows that, and only for new work, which is no backlog to ramp up.
+func (f *Control) Calling(ctx context.Context, subject *decide.Case, work func(context.Context) (*decide.Case, error)) (*decide.Case, error) {
+	return f.visit(ctx, subject, func(v *Visit) error {
+		v.rampFrom = time.Time{}
+		return nil
+	}, work)
+}
+
+func (f *Control) visit(ctx context.Context, subject *decide.Case, enter func(*Visit) error, work func(context.Context) (*decide.Case, error)) (_ *decide.Case, err error) {
 	if VisitOf(ctx) != nil {
 		return work(ctx)
 	}
@@ -208,18 +88,158 @@ func (f *Control) Visiting(ctx context.Context, subject *decide.Case, by decide.
 	v := &Visit{control: f, destination: subject.Destination, gate: subject.Flow.Gate, contract: contract, pace: pace{
 		Limits: contract.Limits, rampFrom: subject.Flow.RampFrom, lease: contract.Timeout + leaseMargin,
 	}}
-	if requests == Committed {
-		v.rampFrom = time.Time{}
-	} else {
-		err = v.enter(ctx, subject, requests, by.IsPerson() || by.Token != "" || IsProbe(ctx))
+	defer func() { err = cmp.Or(err, errors.Join(v.err, v.leave(ctx))) }()
+	if err := enter(v); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, cmp.Or(v.leave(ctx), err)
+	if v.slot != nil {
+		v.inUse = new(atomic.Pointer[slot])
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: v.noteWritten})
 	}
-	result, err = work(destination.WithMeter(ctx, v))
-	return result, cmp.Or(err, v.leave(ctx))
+	return work(destination.WithMeter(context.WithValue(ctx, visitingKey{}, true), v))
 }
 
-// Committed stands for the requests of a call that has been committed outside a visit, and so cannot be refused.
-// Only a destination without limits allows that, and only for new work, which is no backlog to ramp up.
-const Committed = -1
+// Unlimited reports whether nothing slows its requests.
+func (v *Visit) Unlimited() bool { return v.Concurrency == 0 && v.rateAt(v.control.Now()) == 0 }
+
+// Together makes two reads at once. Only an unlimited visit can, since any other has one place and one slot.
+func (v *Visit) Together(ctx context.Context, first, second func(context.Context)) {
+	beside := *v
+	var group sync.WaitGroup
+	group.Go(func() { second(destination.WithMeter(ctx, &beside)) })
+	defer func() {
+		group.Wait()
+		v.err, v.toldToWait, v.Trouble = errors.Join(v.err, beside.err), v.toldToWait || beside.toldToWait, cmp.Or(v.Trouble, beside.Trouble)
+	}()
+	first(ctx)
+}
+
+// SpareNewWork keeps the visit's failures from stopping automatic sends, as those of a few
+// disconnected accounts would at every round. A Retry-After still counts.
+func (v *Visit) SpareNewWork() { v.contract.Retry.Automatic = false }
+
+// enter takes a place and the first slot.
+func (v *Visit) enter(ctx context.Context, subject *decide.Case, by decide.Agent) error {
+	now := v.control.Now()
+	if v.gate.Busy(now) {
+		return &decide.RefusedError{Case: subject, Permission: rules.Busy(*v.gate.BusyUntil)}
+	}
+	if v.Unlimited() {
+		return nil
+	}
+	defer jobs.StepAway(ctx)()
+	waiting, stop := jobs.UntilStop(ctx)
+	defer stop()
+	rank, patience := standingInLine(ctx, subject, by)
+	given := v.take(waiting, &ticket{rank: rank, giveUp: now.Add(patience), place: v.Concurrency > 0, slot: v.rateAt(now) > 0})
+	switch {
+	case given.err != nil:
+		return given.err
+	case !given.busyUntil.IsZero():
+		return &decide.RefusedError{Case: subject, Permission: rules.Busy(given.busyUntil)}
+	case !given.granted:
+		return cmp.Or[error](ctx.Err(), &decide.RefusedError{Case: subject, Permission: rules.AtLimit(v.control.Now().Add(rateWindow))})
+	}
+	return nil
+}
+
+// standingInLine says whom a visit goes ahead of, and how long it waits.
+func standingInLine(ctx context.Context, subject *decide.Case, by decide.Agent) (rank, time.Duration) {
+	switch job := jobs.Running(ctx); {
+	case ctx.Value(visitingKey{}) != nil:
+		// Two visits that each waited for the other's destination would block both.
+		return backlog, 0
+	case job.Lane.GoesAhead():
+		return awaited, job.Patience
+	case job.Lane != "" && by.IsPerson():
+		return awaited, max(job.Patience, sendersPatience)
+	case by.Token != "" && subject.Origin == models.OriginSend:
+		return attended, sendersPatience
+	case by.Token != "" || by.IsPerson():
+		return attended, patience
+	default:
+		return backlog, job.Patience
+	}
+}
+
+func (v *Visit) take(ctx context.Context, t *ticket) answer {
+	line := v.control.lineTo(v.destination)
+	t.pace = v.pace
+	given := line.wait(ctx, t)
+	if given.granted {
+		v.line, v.hasPlace, v.slot = line, v.hasPlace || t.place, cmp.Or(given.slot, v.slot)
+	}
+	return given
+}
+
+// goOn is take for a visit that has entered.
+func (v *Visit) goOn(ctx context.Context, slot bool) error {
+	if given := v.take(ctx, &ticket{rank: underWay, slot: slot}); !given.granted {
+		return cmp.Or(given.err, ctx.Err())
+	}
+	return nil
+}
+
+// AwaitSlot returns once the next request may start. A slot left unused for half its transit time is replaced.
+func (v *Visit) AwaitSlot(ctx context.Context) error {
+	now := v.control.Now()
+	if v.rateAt(now) == 0 || v.slot != nil && now.Sub(v.slot.takenAt) < longestTransit/2 {
+		return nil
+	}
+	defer jobs.StepAway(ctx)()
+	v.slot.endBy(now)
+	v.slot = nil
+	return v.goOn(ctx, true)
+}
+
+// Admit implements destination.Meter.
+func (v *Visit) Admit(ctx context.Context) error {
+	if v.toldToWait {
+		return errors.New("the provider has asked not to be called for a while")
+	}
+	v.comeBack = jobs.StepAway(ctx)
+	if v.AwaitSlot(ctx) != nil || v.leaseRunsShort() && v.goOn(ctx, false) != nil {
+		v.comeBack()
+		return errNoRoom
+	}
+	if v.inUse != nil {
+		v.inUse.Store(v.slot)
+	}
+	v.slot = nil
+	return nil
+}
+
+func (v *Visit) leaseRunsShort() (short bool) {
+	if v.hasPlace {
+		v.line.edit(func() { short = v.control.Now().Sub(v.line.sharedAt) > leaseMargin/2 })
+	}
+	return short
+}
+
+func (v *Visit) noteWritten(httptrace.WroteRequestInfo) {
+	v.inUse.Load().endAt(v.control.Now().Add(arrivalMargin + rateWindow))
+}
+
+// Observe implements destination.Meter.
+func (v *Visit) Observe(ctx context.Context, call destination.Call, exchange destination.Exchange) {
+	if v.inUse != nil {
+		v.inUse.Swap(nil).endBy(v.control.Now().Add(rateWindow))
+	}
+	v.comeBack()
+	v.Trouble = cmp.Or(outageCause(exchange), v.Trouble)
+	// A closed tab says nothing about the provider.
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		v.err = errors.Join(v.err, v.noteHealth(context.WithoutCancel(ctx), call, exchange))
+	}
+}
+
+func (v *Visit) leave(ctx context.Context) error {
+	if v.line == nil {
+		return nil
+	}
+	v.slot.endBy(v.control.Now())
+	if v.hasPlace {
+		v.line.edit(func() { v.line.places-- })
+	}
+	return v.goOn(context.WithoutCancel(ctx), false)
+}

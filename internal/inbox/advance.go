@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -20,19 +23,21 @@ func (i *Inbox) refresh(ctx context.Context, id uuid.UUID, by agent) (*Case, err
 }
 
 // watchDeadlines gives the reminders that are due. Each is marked under the operation's lock, so none is given twice.
-func (i *Inbox) watchDeadlines(ctx context.Context, job jobs.WatchDeadlines) error {
-	db, now := i.db.WithContext(ctx), i.Now()
-	failures := models.EndAbsences(db, now)
-	due, err := models.ClaimReminders(db, now, now.Add(reminderLostAfter), remindersPerJob)
-	failures = errors.Join(failures, err, i.editEach(ctx, due, func(c *change) error {
-		seniors, err := c.tables.Users([]string{models.NormalEmail(i.Workflow(c.Workflow).EscalateTo)})
-		c.Remind(append(seniors, models.User{})[0])
-		return err
-	}))
-	if len(due) < remindersPerJob {
-		return failures
+func (i *Inbox) watchDeadlines(ctx context.Context, _ jobs.WatchDeadlines) error {
+	db := i.db.WithContext(ctx)
+	failures := models.EndAbsences(db, i.Now())
+	for goesOn := i.queue.Stint(); goesOn(); {
+		due, err := models.ClaimReminders(db, i.Now(), i.Now().Add(reminderLostAfter), remindersPerClaim)
+		failures = errors.Join(failures, err, i.editEach(ctx, due, func(c *change) error {
+			seniors, err := c.tables.Users([]string{models.NormalEmail(i.Workflow(c.Workflow).EscalateTo)})
+			c.Remind(append(seniors, models.User{})[0])
+			return err
+		}))
+		if len(due) < remindersPerClaim {
+			break
+		}
 	}
-	return errors.Join(failures, i.plan(ctx, job, jobs.DefaultLane, i.Now()))
+	return failures
 }
 
 // applyPolicies is for the queue's sake. A send asks the present policy itself, whatever state was saved.
@@ -46,7 +51,7 @@ func (i *Inbox) applyPolicies(ctx context.Context, _ jobs.ApplyPolicies) error {
 		return err
 	}
 	var failures []error
-	for after := uuid.Nil; ; {
+	for after, goesOn := uuid.Nil, i.queue.Stint(); goesOn(); {
 		ids, err := models.OpenUnderOtherPolicy(i.db.WithContext(ctx), string(encoded), after, sweepSize)
 		if err != nil || len(ids) == 0 {
 			return errors.Join(append(failures, err)...)
@@ -57,15 +62,16 @@ func (i *Inbox) applyPolicies(ctx context.Context, _ jobs.ApplyPolicies) error {
 			}
 		}
 	}
+	return errors.Join(failures...)
 }
 
 const (
 	sweepSize = 500
 	wakePage  = 200
-	// A job that has not run this long after its time is taken to have died with its replica.
+	// A job is taken for lost once the lanes are this far past its time.
 	jobLostAfter = 5 * time.Minute
-	// remindersPerJob keeps a job short, so that a flood of deadlines takes turns with other jobs.
-	remindersPerJob = 100
+	// remindersPerClaim are given well within reminderLostAfter.
+	remindersPerClaim = 100
 	// reminderLostAfter is when a reminder that was claimed but not given is due again.
 	reminderLostAfter = time.Minute
 )
@@ -74,7 +80,7 @@ const (
 // through the same steps as the buttons, so a job that runs twice sends nothing twice.
 func (i *Inbox) Advance(ctx context.Context, job jobs.Advance) error {
 	by := agent{Wake: job.Wake}
-	seen, err := i.View(ctx, job.Operation, by.Actor)
+	seen, err := i.viewWhenCallable(ctx, job.Operation)
 	if err != nil {
 		return err
 	}
@@ -98,14 +104,35 @@ func (i *Inbox) Advance(ctx context.Context, job jobs.Advance) error {
 	return err
 }
 
-// sweep calls no provider, so that it keeps up whatever they do.
-func (i *Inbox) sweep(ctx context.Context, _ jobs.Sweep) error {
-	return errors.Join(models.FoldCounts(i.db.WithContext(ctx)), i.DeclareIfLoaded(ctx), i.CatchOverdue(ctx))
+// viewWhenCallable sits out a short Retry-After. That holds the lane still, where each of a backlog's jobs would be fetched only to be put off.
+func (i *Inbox) viewWhenCallable(ctx context.Context, id uuid.UUID) (*Case, error) {
+	seen, err := i.View(ctx, id, rules.Actor{})
+	if err != nil {
+		return nil, err
+	}
+	now, gate := i.Now(), seen.Flow.Gate
+	if !gate.Busy(now) || gate.Busy(now.Add(jobs.Running(ctx).Patience)) || !seen.Verdict.Next.At.Equal(*gate.BusyUntil) {
+		return seen, nil
+	}
+	waiting, stop := jobs.UntilStop(ctx)
+	defer stop()
+	// If the wait is cut short, the job is put off after all.
+	_ = i.queue.SleepUntil(waiting, *gate.BusyUntil)
+	return i.View(ctx, id, rules.Actor{})
 }
 
-// CatchOverdue opens the attempts that are past their deadline, and replaces lost jobs.
-func (i *Inbox) CatchOverdue(ctx context.Context) error {
-	overdue, err := i.store.Outside(ctx).Overdue(i.Now(), i.Now().Add(-jobLostAfter), sweepSize)
+// sweep calls no provider, so that it keeps up whatever they do.
+func (i *Inbox) sweep(ctx context.Context, _ jobs.Sweep) error {
+	reached, err := i.queue.Reached(ctx, append(slices.Collect(maps.Keys(flow.Lanes(i.config))), jobs.DefaultLane)...)
+	if err != nil {
+		return err
+	}
+	return errors.Join(models.FoldCounts(i.db.WithContext(ctx)), i.DeclareIfLoaded(ctx), i.CatchOverdue(ctx, reached))
+}
+
+// CatchOverdue opens the attempts that are past their deadline, and replaces the jobs that are lost, given the time that the lanes have reached.
+func (i *Inbox) CatchOverdue(ctx context.Context, reached time.Time) error {
+	overdue, err := i.store.Outside(ctx).Overdue(i.Now(), reached.Add(-jobLostAfter), sweepSize)
 	return errors.Join(err, i.editEach(ctx, overdue, always((*change).ReplaceLostJob)))
 }
 

@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"recovery-inbox/internal/destination"
-	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/postgres"
 )
 
 // place makes the call of a change that has been committed.
 func (i *Inbox) place(ctx context.Context, made *change) (*Case, error) {
-	return i.Visiting(ctx, made.Case, made.Call.By, flow.Committed, func(ctx context.Context) (*Case, error) { return i.makeCall(ctx, made.Case, made.Call) })
+	return i.Calling(ctx, made.Case, func(ctx context.Context) (*Case, error) { return i.makeCall(ctx, made.Case, made.Call) })
 }
 
 // makeCall never goes past the attempt's deadline, and commits what came of it.

@@ -28,7 +28,7 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 }
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	return i.Visiting(ctx, seen, by, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+	return i.Visiting(ctx, seen, by, func(ctx context.Context) (*Case, error) {
 		found, err := i.lookUp(ctx, seen)
 		if err != nil {
 			return nil, err
@@ -148,7 +148,7 @@ func (i *Inbox) checkBeforeUndo(ctx context.Context, follows *decide.Follows, ac
 
 // checkAlone is the inbox's check that goes on to no other operation.
 func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
-	return i.Visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+	return i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
 		return i.recordLookup(ctx, seen, agent{}, i.readProvider(ctx, seen))
 	})
 }

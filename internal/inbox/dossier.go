@@ -80,6 +80,11 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 	if err != nil {
 		return nil, err
 	}
+	if dossier.WakeAt != nil && dossier.Verdict.Next.Task != "" {
+		if dossier.Flow.Line, err = i.queue.LineOf(ctx, id, *dossier.WakeAt); err != nil {
+			return nil, err
+		}
+	}
 	if reader, ok := dossier.Target.(destination.PaymentReader); ok && dossier.Revision().Payment != "" {
 		dossier.PaymentURL = reader.PaymentURL(dossier.Account, dossier.Revision().Payment)
 	}

@@ -25,13 +25,14 @@ type Inbox struct {
 	// groups is nil where the store is not PostgreSQL.
 	groups *group.Committer
 	db     *gorm.DB
+	queue  *jobs.Queue
 	config *config.Config
 }
 
 // New returns an inbox that works through the queue.
 func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, now func() time.Time) *Inbox {
 	control := flow.New(db, queue, config, decide.NewCatalog(config, models.NewID), now)
-	inbox := &Inbox{Control: control, store: database{models.Tables{DB: db}, queue}, groups: group.New(db, queue, control), db: db, config: config}
+	inbox := &Inbox{Control: control, store: database{models.Tables{DB: db}, queue}, groups: group.New(db, queue, control), db: db, queue: queue, config: config}
 	queue.LeaveToOthers(control.LeavesLane)
 	jobs.Handle(queue, inbox.Advance)
 	jobs.Handle(queue, inbox.CatchUp)

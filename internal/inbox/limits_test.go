@@ -2,11 +2,9 @@ package inbox_test
 
 import (
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
@@ -14,6 +12,7 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
+	"recovery-inbox/models"
 )
 
 // busiestSecond is the most requests that the provider saw within any second, both ends included.
@@ -42,7 +41,7 @@ func TestEveryPageOfALookupCountsAgainstTheRate(t *testing.T) {
 	require.Equal(t, 1, busiestSecond(d.Provider.Requests()))
 }
 
-func TestABacklogWakesOnceForItsTurn(t *testing.T) {
+func TestABacklogWaitsForItsTurnWithoutAnotherJob(t *testing.T) {
 	const backlog = 60
 	d := open(t, apptest.Jobs("limits: {rate: 4}"))
 	d.queueJobs(backlog)
@@ -51,9 +50,7 @@ func TestABacklogWakesOnceForItsTurn(t *testing.T) {
 	require.Equal(t, backlog, d.countIn(rules.Resolved))
 	require.Len(t, d.Provider.Writes(), backlog)
 	require.Equal(t, 4, busiestSecond(d.Provider.Requests()))
-	var jobsAdded int
-	require.NoError(t, d.DB.Raw("SELECT last_value FROM river_job_id_seq").Scan(&jobsAdded).Error)
-	require.Less(t, jobsAdded, backlog*5/2)
+	require.Equal(t, backlog, d.count("SELECT last_value FROM river_job_id_seq"))
 }
 
 func TestTwoReplicasShareTheRate(t *testing.T) {
@@ -61,21 +58,85 @@ func TestTwoReplicasShareTheRate(t *testing.T) {
 	d.queueJobs(30)
 	first := d.App.App
 	d.Restart()
-	var workers sync.WaitGroup
-	for _, queue := range []*jobs.Queue{first.Queue, d.Queue, first.Queue, d.Queue} {
-		workers.Go(func() {
-			for ran := true; ran; {
-				var err error
-				ran, err = queue.RunNext(t.Context())
-				assert.NoError(t, err)
-			}
-		})
+	// They take turns, since one that waits moves the clock under the other's request.
+	for turn := range 30 {
+		_, err := []*jobs.Queue{first.Queue, d.Queue}[turn%2].RunNext(t.Context())
+		require.NoError(t, err)
 	}
-	workers.Wait()
 	d.Advance(time.Minute)
 
 	require.Len(t, d.Provider.Jobs(), 30)
-	require.LessOrEqual(t, busiestSecond(d.Provider.Requests()), 6)
+	require.Equal(t, 6, busiestSecond(d.Provider.Requests()))
+}
+
+func TestASlowAnswerTakesNoMoreOfTheRateThanAQuickOne(t *testing.T) {
+	d := open(t, apptest.Jobs("limits: {rate: 1}, lookup: false"))
+
+	d.must(meanwhile(d.Provider.HangNextReply(), func() (*inbox.Case, error) { return d.send(apptest.Job("slow")) }, func() {
+		d.Send(apptest.Job("next")).Is(rules.Resolved, rules.Applied)
+	}))
+
+	requests := d.Provider.Requests()
+	require.WithinRange(t, requests[1].Time, requests[0].Time.Add(1001*time.Millisecond), requests[0].Time.Add(1050*time.Millisecond))
+}
+
+func TestLimitsCostAStatementForEachRequestAndOneMore(t *testing.T) {
+	d := open(t, apptest.Jobs("limits: {rate: 100, concurrency: 10}"))
+	require.NoError(t, d.DB.Exec(`CREATE SEQUENCE rounds;
+		CREATE FUNCTION count_round() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('rounds'); RETURN NULL; END $$;
+		CREATE TRIGGER count_round AFTER INSERT ON usages EXECUTE FUNCTION count_round()`).Error)
+
+	d.Send(apptest.Job("job")).Is(rules.Resolved, rules.Applied)
+
+	require.Len(t, d.Provider.Requests(), 2)
+	require.Equal(t, 3, d.count("SELECT last_value FROM rounds"))
+	require.Zero(t, d.count("SELECT count(*) FROM gates"))
+}
+
+func TestADeadReplicasPlaceComesFreeOnceItsCallMustHaveEnded(t *testing.T) {
+	d := open(t, apptest.Jobs("limits: {concurrency: 1}, timeout: 5m"))
+	dead := d.Inbox
+	d.Restart()
+
+	d.must(meanwhile(d.Provider.HangNextReply(), func() (*inbox.Case, error) {
+		return dead.Send(t.Context(), d.Token.Token, apptest.Job("first"), false)
+	}, func() {
+		d.Skip(5 * time.Minute)
+		d.Send(apptest.Job("too early")).Is(rules.Queued, rules.NotSent)
+		d.Skip(15 * time.Second)
+		d.Send(apptest.Job("in time")).Is(rules.Resolved, rules.Applied)
+	}))
+}
+
+func TestAReplicaRemembersItsShareWhenTheDatabaseForgets(t *testing.T) {
+	d := open(t, apptest.Jobs("limits: {concurrency: 1}"))
+
+	d.must(meanwhile(d.Provider.HangNextReply(), func() (*inbox.Case, error) { return d.send(apptest.Job("first")) }, func() {
+		require.NoError(t, d.DB.Exec("DELETE FROM usages").Error)
+		d.Send(apptest.Job("second")).Is(rules.Queued, rules.NotSent)
+		d.Restart()
+		d.Send(apptest.Job("third")).Is(rules.Queued, rules.NotSent)
+	}))
+}
+
+func TestASuccessAfterAFailureStopsNoOtherSend(t *testing.T) {
+	d := open(t, automaticJobs)
+	d.Provider.FailNext(sandbox.Unavailable())
+	d.Send(apptest.Job("fails"))
+	require.Equal(t, 1, d.gate().FailedSends)
+	sending := d.DB.Begin()
+	defer sending.Rollback()
+	require.NoError(t, models.Tables{DB: sending}.Lock(nil, true))
+
+	sent := make(chan error, 1)
+	go func() {
+		_, err := d.send(apptest.Job("works"))
+		sent <- err
+	}()
+
+	d.until(func() bool { return len(sent) > 0 })
+	require.NoError(t, <-sent)
+	require.Zero(t, d.gate().FailedSends)
 }
 
 func TestTwoReplicasShareTheConcurrency(t *testing.T) {
@@ -104,7 +165,7 @@ func TestASlowDestinationStarvesNoOther(t *testing.T) {
 	d := open(t, apptest.Jobs("timeout: 10m"))
 	// River itself runs these jobs, by the real clock.
 	d.Skip(time.Since(d.Now()) - time.Minute)
-	const moreThanALane = 12
+	const moreThanALane = 20
 	hang, refunded := sandbox.NewHang(), make(chan struct{})
 	d.Provider.ChooseFaults(func(request sandbox.Request) sandbox.Fault {
 		if request.Path == "/v1/jobs" {

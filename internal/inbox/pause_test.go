@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -133,10 +134,10 @@ func TestResumingRampsUpWithoutAConfiguredRate(t *testing.T) {
 	d.Advance(time.Minute)
 
 	d.resume(jobsTarget)
-	d.Advance(1900 * time.Millisecond)
-	require.Equal(t, 10, busiestSecond(d.Provider.Requests()))
-	d.Advance(10 * time.Second)
+	firstStepEnds := d.Now().Add(1900 * time.Millisecond)
+	d.Advance(12 * time.Second)
 
+	require.Equal(t, 10, busiestSecond(slices.DeleteFunc(d.Provider.Requests(), func(r sandbox.Request) bool { return r.Time.After(firstStepEnds) })))
 	require.Greater(t, busiestSecond(d.Provider.Requests()), 40)
 	require.Equal(t, backlog, d.countIn(rules.Resolved))
 	require.Len(t, d.Provider.Jobs(), backlog)

@@ -40,7 +40,7 @@ func (i *Inbox) tryDestination(ctx context.Context, name string) error {
 		next := seen.Verdict.Next
 		switch read, send := flow.ProbesBy(seen); {
 		case read:
-			_, err = i.Visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+			_, err = i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
 				flow.VisitOf(ctx).ReadIsProbe = true
 				i.readProvider(ctx, seen)
 				return seen, nil

@@ -40,7 +40,7 @@ func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, 
 	if err := i.checkBeforeUndo(ctx, seen.Follows, by.Actor); err != nil {
 		return nil, err
 	}
-	return i.Visiting(ctx, seen, by, seen.CheckRequests()+1, func(ctx context.Context) (_ *Case, err error) {
+	return i.Visiting(ctx, seen, by, func(ctx context.Context) (_ *Case, err error) {
 		news := decide.News{MayCall: true}
 		if seen.Verdict.ChecksFirst {
 			if news.Lookup, err = i.lookUp(ctx, seen); err != nil {

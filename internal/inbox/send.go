@@ -50,22 +50,17 @@ func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func
 	case draft.IsOnlyKept():
 		return caseOf(i.admit(ctx, arrived))
 	}
-	requests := 0
-	switch {
-	case draft.Verdict.ChecksFirst:
-		requests = draft.CheckRequests()
-	case len(contract.ApprovalAbove) > 0 && contract.ReadsPayments:
-		requests = 1
-	case arrived.Origin != models.OriginSend:
+	readsPayment := len(contract.ApprovalAbove) > 0 && contract.ReadsPayments
+	if !draft.Verdict.ChecksFirst && !readsPayment && arrived.Origin != models.OriginSend {
 		return admit(ctx, arrived)
 	}
-	result, err := i.Visiting(ctx, draft, arrived.By, max(requests, 1), func(ctx context.Context) (_ *Case, err error) {
+	result, err := i.Visiting(ctx, draft, arrived.By, func(ctx context.Context) (_ *Case, err error) {
 		if draft.Verdict.ChecksFirst {
 			if arrived.firstLook, err = i.lookUp(ctx, draft); err != nil {
 				return nil, err
 			}
 			arrived.payment = arrived.firstLook.Payment
-		} else if requests > 0 {
+		} else if readsPayment {
 			// An amount cannot be held against its limit before the provider has confirmed the currency.
 			arrived.payment, _ = readPayment(ctx, draft)
 		}
@@ -92,7 +87,7 @@ func (i *Inbox) sendAtOnce(ctx context.Context, arrived *arrival) (*Case, error)
 	made, err := i.admit(ctx, arrived)
 	if errors.Is(err, errPaymentInDoubt) {
 		// If the read fails or finds no room, the doubt stays and the rules hold the call.
-		_, _ = i.Visiting(ctx, doubtful, arrived.By, 1, func(ctx context.Context) (*Case, error) {
+		_, _ = i.Visiting(ctx, doubtful, arrived.By, func(ctx context.Context) (*Case, error) {
 			arrived.payment, _ = readPayment(ctx, doubtful)
 			return doubtful, nil
 		})

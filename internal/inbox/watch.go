@@ -57,7 +57,7 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 		return Look{}, err
 	}
 	var look Look
-	_, err = i.Visiting(ctx, seen, agent{}, seen.CheckRequests(), func(ctx context.Context) (*Case, error) {
+	_, err = i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
 		flow.VisitOf(ctx).SpareNewWork()
 		found, err := i.lookUp(ctx, seen)
 		if err != nil {
@@ -84,7 +84,7 @@ func (i *Inbox) consult(ctx context.Context, name string, by agent, read func(co
 	if _, err := i.loaderOf(ctx, i.store.Outside(ctx)).readStops(subject, models.Memory{}); err != nil {
 		return err
 	}
-	_, err := i.Visiting(ctx, subject, by, 1, func(ctx context.Context) (*Case, error) {
+	_, err := i.Visiting(ctx, subject, by, func(ctx context.Context) (*Case, error) {
 		read(ctx)
 		return subject, nil
 	})

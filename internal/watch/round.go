@@ -118,19 +118,22 @@ func (r *round) end(ctx context.Context) error {
 	return r.save(ctx)
 }
 
+// giveWayFor is how soon a round looks again whether other work still waits.
+const giveWayFor = 5 * time.Second
+
 // read lets waiting work go first, and leaves it most of the destination's limits afterwards.
 func (r *round) read(ctx context.Context, read func() (inbox.Look, error)) (inbox.Look, error) {
 	limits := r.contract.Limits
 	if !limits.Any() {
 		return read()
 	}
-	lineEnds, err := endOfLine(r.db.WithContext(ctx), r.row.Destination)
+	behind, err := r.queue.IsBehind(ctx, jobs.To(r.row.Destination), jobs.AheadTo(r.row.Destination))
 	if err != nil {
 		return inbox.Look{}, err
 	}
 	started := r.now()
-	if lineEnds.After(started) {
-		return inbox.Look{}, &inbox.NoRoomError{Until: lineEnds}
+	if behind {
+		return inbox.Look{}, &inbox.NoRoomError{Until: started.Add(giveWayFor)}
 	}
 	look, err := read()
 	used := r.now().Sub(started)

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/google/uuid"
@@ -111,11 +110,4 @@ func lockWatchRound(tx *gorm.DB, destination string) (models.WatchRound, error) 
 		return models.WatchRound{}, err
 	}
 	return models.One[models.WatchRound](tx.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Where("destination = ?", destination))
-}
-
-// endOfLine is when the jobs that wait for a turn at the destination will have had it. It is past, or zero, if none waits.
-func endOfLine(db *gorm.DB, destination string) (time.Time, error) {
-	var gate models.Gate
-	err := db.Where("destination = ?", destination).Find(&gate).Error
-	return *cmp.Or(gate.NextTurn, &time.Time{}), err
 }

@@ -11,7 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
@@ -271,10 +273,18 @@ func TestTheWatchGoesBehindWorkThatWaitsInLine(t *testing.T) {
 	app := watching(t)
 	refund(app, "a", "")
 	app.Restart(apptest.Stripe("limits: {rate: 1}"))
-	lineEnds := app.Now().Add(interval + time.Minute)
-	require.NoError(t, app.DB.Save(&models.Gate{Destination: "stripe", NextTurn: &lineEnds}).Error)
+	require.NoError(t, app.DB.Transaction(func(tx *gorm.DB) error {
+		return app.Queue.Add(tx, jobs.Probe{Destination: "stripe"}, jobs.To("stripe"), app.Now())
+	}))
+	// The lock keeps the job waiting, as a lane full of others would.
+	waiting := app.DB.Begin()
+	defer waiting.Rollback()
+	require.NoError(t, waiting.Exec("SELECT FROM river_job WHERE kind = 'probe' FOR UPDATE").Error)
+	app.Skip(interval)
 
-	require.Empty(t, rounds(app, 1))
+	app.Work()
+	require.False(t, slices.ContainsFunc(app.Provider.Requests(), listsAPeriod))
+	require.NoError(t, waiting.Commit().Error)
 	app.Advance(time.Minute)
 
 	require.True(t, slices.ContainsFunc(app.Provider.Requests(), listsAPeriod))

@@ -50,17 +50,6 @@ func (c *Change) RecordLookup() {
 	}
 }
 
-// CheckRequests is how many requests a check takes if it has one page.
-func (c *Case) CheckRequests() int {
-	if !c.Contract.Lookup.Available {
-		return 0
-	}
-	if c.LacksPayment() {
-		return 2
-	}
-	return 1
-}
-
 func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {
 	c.AddEvent(c.event("payment:confirmed", payment.Named, payment.Currency).Showing(models.Fact{Payment: &payment}), now)
 	c.AddIdentifiers(models.ByPayment, payment.IDs...)

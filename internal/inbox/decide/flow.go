@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -19,6 +20,8 @@ type Flow struct {
 	RampFrom time.Time
 	// Suspected is set while it is open whether the database has lost data.
 	Suspected bool
+	// Line is where its job stands. Only its page reads that.
+	Line jobs.Line
 
 	// restore is the last one, or zero.
 	restore models.Restore
@@ -34,7 +37,7 @@ func (f Flow) Stopped() bool {
 	return len(f.Pauses) > 0 || f.restore.Unfinished() || f.Suspected || f.aside != "" || f.unread.nearby
 }
 
-// NextAt is when the verdict's next task runs: at its time, or at the operation's turn if it waits in line.
+// NextAt is when the job for the verdict's next task is due. It runs later if it stands in a Line.
 func (c *Case) NextAt() time.Time {
 	if c.WakeAt == nil {
 		return c.Verdict.Next.At

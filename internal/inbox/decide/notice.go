@@ -79,7 +79,7 @@ func (c *Change) announce() {
 		CreatedAt: c.now, NextAt: c.now, State: c.State, Outcome: c.Verdict.Outcome,
 		ProviderID: c.ProviderID, Message: c.Explanation().ForCaller,
 	})
-	c.plan(jobs.CallBack{Operation: c.ID}, jobs.MessageLane, c.now)
+	c.plan(jobs.CallBack{Operation: c.ID}, jobs.BackTo(callback.Hosts()), c.now)
 }
 
 // noteSignOfLife counts whatever a workflow sent, replays too. An import has no token, and is no sign.

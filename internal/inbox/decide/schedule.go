@@ -31,8 +31,16 @@ func (c *Change) schedule() {
 	wake = rules.Latest(wake, c.turn)
 	if saved := c.Saved.WakeAt; saved == nil || c.Saved.State == rules.InFlight || saved.Equal(c.by.Wake) || saved.After(wake) {
 		c.WakeAt = &wake
-		c.plan(jobs.Advance{Operation: c.ID, Wake: wake}, jobs.To(c.Destination), wake)
+		c.plan(jobs.Advance{Operation: c.ID, Wake: wake}, laneOf(c.Operation), wake)
 	}
+}
+
+// laneOf puts a first send, which a workflow waits for, ahead of the checks and retries that an outage leaves.
+func laneOf(operation models.Operation) jobs.Lane {
+	if operation.State == rules.Queued && operation.AttemptCount == 0 {
+		return jobs.AheadTo(operation.Destination)
+	}
+	return jobs.To(operation.Destination)
 }
 
 // nudgeSteps has the rules asked again for the steps that wait for this one, and for the operation that it compensates.
@@ -83,7 +91,7 @@ func (c *Change) wake(kin models.Kin) { c.writes.Wakes = append(c.writes.Wakes, 
 
 // Nudge has the rules asked again for an operation, at once.
 func (w *Writes) Nudge(operation models.Operation) {
-	w.Jobs = append(w.Jobs, jobs.Planned{Args: jobs.Advance{Operation: operation.ID}, Lane: jobs.To(operation.Destination), At: w.At})
+	w.Jobs = append(w.Jobs, jobs.Planned{Args: jobs.Advance{Operation: operation.ID}, Lane: laneOf(operation), At: w.At})
 }
 
 // bearing is all that the rules read of an operation for another on its payment.

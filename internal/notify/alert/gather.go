@@ -61,7 +61,7 @@ func (s *Service) gather(ctx context.Context, _ jobs.GatherNotices) error {
 		if due, err := anyDeliveryDue(tx, now); err != nil || !due {
 			return err
 		}
-		return s.queue.Add(tx, jobs.DeliverAlerts{}, jobs.MessageLane, now)
+		return s.queue.Add(tx, jobs.DeliverAlerts{}, jobs.AlertLane, now)
 	})
 }
 

@@ -6,7 +6,9 @@ package callback
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,7 +24,9 @@ import (
 const (
 	sweepInterval = time.Minute
 	sweepSize     = 500
-	// A callback that is this far past its time has lost its job.
+	// laneWidth is how many callbacks a replica makes to the same hosts at once.
+	laneWidth = 8
+	// A callback has lost its job if the lanes are this far past its time.
 	lostAfter = 5 * time.Minute
 )
 
@@ -49,6 +53,25 @@ func New(db *gorm.DB, config *config.Config, queue *jobs.Queue, baseURL *url.URL
 	jobs.Handle(queue, service.sweep)
 	queue.Every(sweepInterval, jobs.SweepCallbacks{})
 	return service
+}
+
+// Lanes returns one for each workflow's hosts, so that a slow receiver delays only the workflows that share it.
+func Lanes(config *config.Config) jobs.Widths {
+	lanes := jobs.Widths{}
+	for _, workflow := range config.Workflows {
+		if workflow.Callback != nil {
+			lanes[jobs.BackTo(workflow.Callback.Hosts())] = laneWidth
+		}
+	}
+	return lanes
+}
+
+func (s *Service) addJob(tx *gorm.DB, id uuid.UUID, at time.Time) error {
+	operation, err := models.OperationByID(tx, id)
+	if err != nil {
+		return err
+	}
+	return s.queue.Add(tx, jobs.CallBack{Operation: id}, jobs.BackTo(s.config.Workflows[operation.Workflow].Callback.Hosts()), at)
 }
 
 // Resend tries a callback again at once, and returns it as it then stands.
@@ -88,17 +111,21 @@ func (s *Service) change(
 		if err := models.Audit(tx, by, models.AuditEvent{At: s.now(), Action: action, Subject: callback.Operation.Key}); err != nil {
 			return err
 		}
-		return s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, s.now())
+		return s.addJob(tx, callback.OperationID, s.now())
 	})
 	return callback, err
 }
 
 func (s *Service) sweep(ctx context.Context, _ jobs.SweepCallbacks) error {
+	reached, err := s.queue.Reached(ctx, slices.Collect(maps.Keys(Lanes(s.config)))...)
+	if err != nil {
+		return err
+	}
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		now := s.now()
-		operations, err := reviveCallbacks(tx, now.Add(-lostAfter), now, sweepSize)
+		operations, err := reviveCallbacks(tx, reached.Add(-lostAfter), now, sweepSize)
 		for _, operation := range operations {
-			if err := s.queue.Add(tx, jobs.CallBack{Operation: operation}, jobs.MessageLane, now); err != nil {
+			if err := s.addJob(tx, operation, now); err != nil {
 				return err
 			}
 		}

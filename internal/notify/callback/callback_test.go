@@ -19,6 +19,7 @@ import (
 
 	"recovery-inbox/internal/config"
 	"recovery-inbox/internal/dossier"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
@@ -207,4 +208,48 @@ func TestASettingThatCannotWorkIsRefused(t *testing.T) {
 		_, err := config.Parse([]byte("workflows: {told: {callback: "+setting+"}}"), nil)
 		require.ErrorContains(t, err, problem)
 	}
+}
+
+func TestASlowReceiverDelaysNoOtherWorkflow(t *testing.T) {
+	t.Parallel()
+	w := newWorkflow(t)
+	arrived, answer := make(chan struct{}, 20), make(chan struct{})
+	slow := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		arrived <- struct{}{}
+		<-answer
+	}))
+	defer slow.Close()
+	w.Restart(apptest.Config(fmt.Sprintf("workflows: {slow: {callback: {url: '%s', secret: '%s'}}}", slow.URL, secret)))
+	// River itself runs these jobs, by the real clock.
+	w.Skip(time.Since(w.Now()) - time.Minute)
+	for n := range 10 {
+		submission := apptest.Job(fmt.Sprint("job-", n))
+		submission.Workflow.Name = "slow"
+		w.Send(submission)
+	}
+	require.NoError(t, w.Queue.Start(t.Context()))
+	defer func() { require.NoError(t, w.Queue.Stop(t.Context())) }()
+	defer close(answer)
+	<-arrived
+
+	w.refund("")
+
+	var first models.Callback
+	require.Eventually(t, func() bool {
+		return w.DB.Where("status = ? OR failure <> ''", models.CallbackDelivered).Find(&first).RowsAffected > 0
+	}, time.Minute, 10*time.Millisecond)
+	require.Equal(t, models.CallbackDelivered, first.Status, "it waited for none of the others to time out")
+}
+
+func TestACallbackThatOnlyWaitsInLineGetsNoSecondJob(t *testing.T) {
+	t.Parallel()
+	w := newWorkflow(t)
+	w.refund("")
+	w.Skip(time.Hour)
+
+	require.NoError(t, w.Queue.RunNow(t.Context(), jobs.SweepCallbacks{}))
+
+	var waiting int64
+	require.NoError(t, w.DB.Table("river_job").Where("kind = 'call_back'").Count(&waiting).Error)
+	require.EqualValues(t, 1, waiting)
 }

@@ -80,7 +80,7 @@ func (s *Service) record(db *gorm.DB, callback models.Callback, exchange destina
 			callback.Status = models.CallbackStopped
 		default:
 			callback.NextAt = s.now().Add(rules.Backoff(firstGap, 2, callback.Tries-1, longestGap)).Truncate(time.Microsecond)
-			if err := s.queue.Add(tx, jobs.CallBack{Operation: callback.OperationID}, jobs.MessageLane, callback.NextAt); err != nil {
+			if err := s.addJob(tx, callback.OperationID, callback.NextAt); err != nil {
 				return err
 			}
 		}

@@ -6,35 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/riverqueue/river"
 )
-
-type periodic struct {
-	interval time.Duration
-	args     river.JobArgs
-	// ranAt is by the hand-moved clock.
-	ranAt time.Time
-}
 
 // RunNext runs, in this goroutine, the job that has been due longest by the queue's own
 // clock, and reports whether there was one. It is for a queue that is not started and
 // whose clock is moved by hand: the demo's past, and tests.
 func (q *Queue) RunNext(ctx context.Context) (bool, error) {
-	var kind string
+	var kind, lane string
 	var args []byte
 	err := q.db.QueryRowContext(ctx, `
 		DELETE FROM river_job WHERE id = (
 			SELECT id FROM river_job WHERE state IN ('available', 'scheduled') AND scheduled_at <= $1
 			ORDER BY scheduled_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
-		) RETURNING kind, args`, q.now()).Scan(&kind, &args)
+		) RETURNING kind, queue, args`, q.now()).Scan(&kind, &lane, &args)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	if err := q.runners[kind](ctx, args); err != nil {
+	if err := q.runners[kind](byHand(ctx, Lane(lane)), args); err != nil {
 		return true, fmt.Errorf("%s job: %w", kind, err)
 	}
 	return true, nil

@@ -17,7 +17,7 @@ import (
 func TestAReplicaThatStandsAsideKeepsNoJobFromTheOthers(t *testing.T) {
 	t.Parallel()
 	database, start := pgtest.New(t), time.Now()
-	aside, err := jobs.New(database.SQL, database.Pool, []string{"stripe"}, func() time.Time { return start }, slog.New(slog.DiscardHandler))
+	aside, err := jobs.New(database.SQL, database.Pool, jobs.Widths{jobs.To("stripe"): 1}, func() time.Time { return start }, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	aside.LeaveToOthers(func(lane jobs.Lane) bool { return lane == jobs.To("stripe") })
 	ran := make(chan string, 8)

@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -18,16 +19,16 @@ import (
 )
 
 const (
-	workersPerLane = 8
+	usualWidth = 8
 	// jobTimeout only catches a job that hangs: every call has a shorter deadline of its own.
 	jobTimeout = 15 * time.Minute
 	// River looks at scheduled jobs every five seconds, too seldom for one due sooner than this.
 	soon = 10 * time.Second
-	// periodicAttempts leaves a run that fails to the next.
-	periodicAttempts = 1
+	// keepCompleted is also the time over which a lane's pace is measured.
+	keepCompleted = time.Minute
 )
 
-// Queue enqueues and runs jobs. Each destination has a lane of its own, so that a slow one starves no other.
+// Queue enqueues and runs jobs. Each destination has lanes of its own, so that a slow one starves no other.
 type Queue struct {
 	db       *sql.DB
 	now      func() time.Time
@@ -44,22 +45,26 @@ type Queue struct {
 	// putBackAt holds when it last put back a job, by kindInLane.
 	putBackAt sync.Map
 	stopPulse context.CancelFunc
+	seats     seats
+	// stopping ends as soon as Stop is called.
+	stopping  context.Context
+	beginStop context.CancelFunc
 }
 
-// New prepares a queue with a lane for each destination. It runs nothing until Start.
-func New(db *sql.DB, pool *pgxpool.Pool, destinations []string, now func() time.Time, logger *slog.Logger) (*Queue, error) {
+// New prepares a queue with those lanes beside the usual ones. It runs nothing until Start.
+func New(db *sql.DB, pool *pgxpool.Pool, more Widths, now func() time.Time, logger *slog.Logger) (*Queue, error) {
 	queue := &Queue{
 		db: db, now: now, workers: river.NewWorkers(), logger: logger, stopPulse: func() {}, leaves: func(Lane) bool { return false },
 		lanes:   map[string]river.QueueConfig{},
 		runners: map[string]func(context.Context, []byte) error{},
 	}
-	lanes := []Lane{DefaultLane, BatchLane, MessageLane}
-	for _, name := range destinations {
-		lanes = append(lanes, To(name))
+	lanes := Widths{DefaultLane: usualWidth, BatchLane: usualWidth, AlertLane: usualWidth, periodicLane: periodicWidth}
+	maps.Copy(lanes, more)
+	for lane, width := range lanes {
+		queue.lanes[string(lane)] = river.QueueConfig{MaxWorkers: width}
 	}
-	for _, lane := range lanes {
-		queue.lanes[string(lane)] = river.QueueConfig{MaxWorkers: workersPerLane}
-	}
+	queue.seats = newSeats(int(pool.Config().MaxConns), lanes)
+	queue.stopping, queue.beginStop = context.WithCancel(context.Background())
 	var err error
 	queue.client, err = river.NewClient[*sql.Tx](choosyDriver{riverdatabasesql.NewWithPgxListener(db, pool), queue}, &river.Config{
 		Queues:                      queue.lanes,
@@ -68,7 +73,7 @@ func New(db *sql.DB, pool *pgxpool.Pool, destinations []string, now func() time.
 		FetchCooldown:               time.Millisecond,
 		FetchPollInterval:           500 * time.Millisecond,
 		JobTimeout:                  jobTimeout,
-		CompletedJobRetentionPeriod: time.Minute,
+		CompletedJobRetentionPeriod: keepCompleted,
 	})
 	return queue, err
 }
@@ -101,7 +106,9 @@ func Handle[Args river.JobArgs](q *Queue, work func(context.Context, Args) error
 	river.AddWorker(q.workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Args]) error {
 		q.running.Store(job.ID, true)
 		defer q.running.Delete(job.ID)
-		return q.workOrPutBack(ctx, job.JobRow, func(ctx context.Context) error { return work(ctx, job.Args) })
+		return q.workOrPutBack(ctx, job.JobRow, func(ctx context.Context) error {
+			return q.run(ctx, job.JobRow, func(ctx context.Context) error { return work(ctx, job.Args) })
+		})
 	}))
 	var kind Args
 	q.runners[kind.Kind()] = func(ctx context.Context, encoded []byte) error {
@@ -111,16 +118,6 @@ func Handle[Args river.JobArgs](q *Queue, work func(context.Context, Args) error
 		}
 		return work(ctx, args)
 	}
-}
-
-// Every has one replica add the job at each interval. A run that fails is left to the next.
-func (q *Queue) Every(interval time.Duration, args river.JobArgs) {
-	q.periodic = append(q.periodic, &periodic{interval: interval, args: args})
-	q.client.PeriodicJobs().Add(river.NewPeriodicJob(river.PeriodicInterval(interval),
-		func() (river.JobArgs, *river.InsertOpts) {
-			return args, &river.InsertOpts{MaxAttempts: periodicAttempts}
-		},
-		&river.PeriodicJobOpts{RunOnStart: true}))
 }
 
 // Start begins to run jobs.
@@ -134,8 +131,9 @@ func (q *Queue) Start(ctx context.Context) error {
 	return nil
 }
 
-// Stop waits for the jobs under way.
+// Stop waits for the jobs under way, and ends their waits for room.
 func (q *Queue) Stop(ctx context.Context) error {
+	q.beginStop()
 	defer q.stopPulse()
 	return q.client.Stop(ctx)
 }

@@ -20,7 +20,7 @@ import (
 func TestAStartedQueueRunsCommittedJobsOnEveryLane(t *testing.T) {
 	t.Parallel()
 	database := pgtest.New(t)
-	queue, err := jobs.New(database.SQL, database.Pool, []string{"field-service"}, time.Now, slog.New(slog.DiscardHandler))
+	queue, err := jobs.New(database.SQL, database.Pool, jobs.Widths{jobs.To("field-service"): 1}, time.Now, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	ran := make(chan uuid.UUID, 3)
 	jobs.Handle(queue, func(_ context.Context, job jobs.Advance) error {

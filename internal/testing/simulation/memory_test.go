@@ -123,7 +123,7 @@ func (m *memory) wakeOpen() {
 	m.jobs = slices.Concat(m.jobs, woken.Jobs)
 }
 
-func (m *memory) sweep() { must(m.inbox.CatchOverdue(m.ctx)) }
+func (m *memory) sweep() { must(m.inbox.CatchOverdue(m.ctx, m.w.now())) }
 
 // runJob puts back a job whose process dies, as the surviving replicas do.
 func (m *memory) runJob() bool {

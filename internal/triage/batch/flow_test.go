@@ -107,3 +107,28 @@ func TestABatchOverAnOutageLeavesOtherFailuresAlone(t *testing.T) {
 	requireOneRefundEach(t, app, operations)
 	require.Len(t, app.Provider.Refunds(), 4)
 }
+
+func TestABatchOfChecksIsAsWideAsTheLimits(t *testing.T) {
+	t.Parallel()
+	const places = 25
+	app := apptest.New(t)
+	operations := strand(app, "stuck", places+2, sandbox.DropRequest())
+	app.Restart(apptest.Stripe(fmt.Sprintf("limits: {concurrency: %d}", places)))
+	app.Queue.SleepBySkipping(nil)
+	check := preview(t, app, app.Support, "action=check")
+	// The provider answers none until it has them all.
+	hang, calls := sandbox.NewHang(), 0
+	app.Provider.ChooseFaults(func(sandbox.Request) sandbox.Fault {
+		if calls++; calls == places {
+			hang.Release()
+		}
+		return sandbox.HangBeforeApplying(hang)
+	})
+
+	check.finish()
+
+	require.GreaterOrEqual(t, calls, len(operations))
+	for _, operation := range operations {
+		require.False(t, operation.SeenBy(app.Support).LastCheckFailed())
+	}
+}

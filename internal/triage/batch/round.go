@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
@@ -44,7 +45,7 @@ func (s *Service) round(ctx context.Context, job jobs.BatchRound, _ time.Time) e
 	for i, turn := range turns {
 		working.Go(func() {
 			// One operation that the inbox cannot handle must not hold up the rest for ever.
-			if failures[i] = turn.take(ctx); failures[i] != nil {
+			if failures[i] = s.queue.Seated(ctx, turn.take); failures[i] != nil {
 				turn.conclude(models.ItemFailed, "The inbox met an error of its own", "Its history shows how far it got.")
 			}
 		})
@@ -63,10 +64,10 @@ func (s *Service) nextTurns(tx *gorm.DB, batch *models.Batch) ([]*turn, error) {
 	if batch.Status == models.BatchRunning && (author.Disabled() || !MayRun(author.Actor(), batch.Action)) {
 		s.end(batch, models.BatchStopped, author.Name+" was disabled or has lost the role that it needs.")
 	}
-	items, err := models.BatchItems(tx, batch.ID, models.ItemFilter{Result: models.ItemStarted}, itemsAtOnce)
+	items, err := models.BatchItems(tx, batch.ID, models.ItemFilter{Result: models.ItemStarted}, flow.Widest)
 	interrupted := len(items) > 0
 	if err == nil && !interrupted && batch.Status == models.BatchRunning {
-		items, err = startNext(tx, batch)
+		items, err = s.startNext(tx, batch)
 	}
 	turns := make([]*turn, len(items))
 	for i := range items {
@@ -75,8 +76,9 @@ func (s *Service) nextTurns(tx *gorm.DB, batch *models.Batch) ([]*turn, error) {
 	return turns, err
 }
 
-func startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {
-	items, err := models.BatchItems(tx, batch.ID, models.ItemFilter{Result: models.ItemWaiting}, itemsAtOnce)
+func (s *Service) startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {
+	waiting := models.ItemFilter{Result: models.ItemWaiting}
+	items, err := models.BatchItems(tx, batch.ID, waiting, 1)
 	if err != nil || len(items) == 0 {
 		return nil, err
 	}
@@ -84,8 +86,10 @@ func startNext(tx *gorm.DB, batch *models.Batch) ([]models.BatchItem, error) {
 	if batch.Trial.Destination != destination {
 		batch.Trial = models.Trial{Destination: destination, DespiteFailure: batch.Trial.DespiteFailure}
 	}
+	if items, err = models.BatchItems(tx, batch.ID, waiting, width(batch, s.inbox.ContractNamed(destination).Limits)); err != nil {
+		return nil, err
+	}
 	items = slices.DeleteFunc(items, func(item models.BatchItem) bool { return item.Destination != destination })
-	items = items[:min(len(items), width(batch))]
 	for i := range items {
 		items[i].Result, items[i].Seq = models.ItemStarted, items[i].Operation.Seq
 	}

@@ -3,6 +3,8 @@ package batch
 import (
 	"fmt"
 
+	"recovery-inbox/internal/flow"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -11,8 +13,6 @@ const (
 	TrialSize = 3
 	// MostFailuresInARow stops a batch that has passed its trial.
 	MostFailuresInARow = 10
-	// itemsAtOnce leaves most of the database's connections to the pages.
-	itemsAtOnce = 8
 )
 
 // hasTrial is for the batches that can use up attempts.
@@ -21,7 +21,8 @@ func hasTrial(batch *models.Batch) bool {
 }
 
 // width is how many operations the next round may take, so that even if all fail it overshoots no limit.
-func width(batch *models.Batch) int {
+func width(batch *models.Batch, limits rules.Limits) int {
+	itemsAtOnce := flow.Width(limits)
 	switch trial := batch.Trial; {
 	case !hasTrial(batch):
 		return itemsAtOnce
