@@ -57,8 +57,19 @@ func syncName(path string) error {
 
 func fill(file *os.File, dump *program) error {
 	digest := sha256.New()
-	dump.Stdout = io.MultiWriter(file, digest)
-	if err := dump.explain(dump.Run()); err != nil {
+	archive, err := dump.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := dump.Start(); err != nil {
+		return dump.explain(err)
+	}
+	if _, err := io.Copy(io.MultiWriter(file, digest), archive); err != nil {
+		// All that pg_dump knows of a full disk is that its pipe broke.
+		_, _ = archive.Close(), dump.Wait()
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	if err := dump.explain(dump.Wait()); err != nil {
 		return err
 	}
 	if _, err := file.WriteString(trailer(digest.Sum(nil))); err != nil {
