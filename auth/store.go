@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -79,7 +80,11 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 	if now.Sub(record.SeenAt) < lastUsePrecision {
 		return session, nil
 	}
-	return session, db.Model(&Session{}).Where("hash = ?", record.Hash).Update("seen_at", now).Error
+	// People can go on reading a database that takes no writes.
+	if err := db.Model(&Session{}).Where("hash = ?", record.Hash).Update("seen_at", now).Error; !postgres.Unwritable(err) {
+		return session, err
+	}
+	return session, nil
 }
 
 // Save ends a session whose MaxAge is negative, creates one that has no id yet,

@@ -14,6 +14,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -117,7 +118,8 @@ func (s *Service) findTokens(ctx context.Context, bearers []*bearer) {
 		hashes = append(hashes, `"\\x`+hex.EncodeToString(asked.hash)+`"`)
 	}
 	now, array := s.now(), "{"+strings.Join(slices.Compact(hashes), ",")+"}"
-	tokens, err := models.All[models.Token](s.db.WithContext(ctx).Raw(`
+	// One of the bearers may be a monitor, which must not wait behind the API.
+	tokens, err := models.All[models.Token](s.db.WithContext(postgres.For(ctx, postgres.People)).Raw(`
 		WITH used AS (
 			UPDATE tokens SET last_used_at = ? WHERE id = ANY(ARRAY(
 				SELECT id FROM tokens WHERE hash = ANY(?) AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)

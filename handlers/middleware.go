@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"compress/gzip"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,11 +15,12 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/static"
 )
 
-// retryAfterSeconds is about as long as a database takes to restart.
+// retryAfterSeconds is about as long as a database takes to restart, or a crowd to pass.
 const retryAfterSeconds = "10"
 
 var secure = middleware.SecureConfig{
@@ -79,6 +81,8 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 			attributes = append(attributes, slog.Int64("user", int64(user.ID)))
 		}
 		switch {
+		case errors.Is(err, admission.ErrBusy):
+			level, attributes = slog.LevelWarn, append(attributes, slog.String("error", err.Error()))
 		case c.Response().Status >= http.StatusInternalServerError, brokeOff:
 			level = slog.LevelError
 			if err != nil {

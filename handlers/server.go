@@ -30,6 +30,7 @@ import (
 	"recovery-inbox/internal/intake/importer"
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/notify/callback"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/report/reconcile"
 	"recovery-inbox/internal/report/record"
@@ -41,9 +42,6 @@ import (
 	signinview "recovery-inbox/views/signin"
 	"recovery-inbox/views/ui"
 )
-
-// healthTimeout answers a probe before the prober gives up.
-const healthTimeout = 2 * time.Second
 
 // Options are what the pages need. All but Demo and TrustedProxies are required.
 type Options struct {
@@ -62,6 +60,8 @@ type Options struct {
 	Records    *record.Service
 	Config     *config.Config
 	Now        func() time.Time
+	// CanSave is the health check.
+	CanSave func(context.Context) error
 	// BaseURL is where people reach the inbox. With https, cookies are Secure.
 	BaseURL *url.URL
 	Logger  *slog.Logger
@@ -86,22 +86,13 @@ func New(options Options) *echo.Echo {
 	e.IPExtractor = clientAddress(options.TrustedProxies)
 	e.HTTPErrorHandler = site.HandleError
 	e.Use(requestTimeouts.enforce, middleware.GzipWithConfig(compression), s.logRequest, web.RecoverPanic)
-	e.Use(middleware.SecureWithConfig(secure), s.setHeaders, web.LimitBody)
+	e.Use(middleware.SecureWithConfig(secure), s.setHeaders, web.LimitBody, shareLoad(admission.NewDoor()))
 	e.Use(forPages(site.LoadUser), forPages(s.refuseCrossOrigin()), forPages(web.ParseForm), forPages(site.PostOnce))
 	s.routes(e)
 	return e
 }
 
 func isHTTPS(base *url.URL) bool { return base.Scheme == "https" }
-
-func (s *server) health(c echo.Context) error {
-	ctx, cancel := context.WithTimeout(c.Request().Context(), healthTimeout)
-	defer cancel()
-	if err := s.Read.Ping(ctx); err != nil {
-		return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
-	}
-	return c.String(http.StatusOK, "ok\n")
-}
 
 func serveAsset(asset static.Asset) echo.HandlerFunc {
 	return func(c echo.Context) error {

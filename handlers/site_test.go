@@ -56,7 +56,7 @@ func newSite(t *testing.T, adjust ...func(*handlers.Options)) *site {
 	options := handlers.Options{Auth: s.auth, Audit: audit.Log{DB: s.db, Now: s.now}, Now: s.now, BaseURL: s.base, Logger: slog.New(slog.NewTextHandler(&s.log, nil))}
 	queue, err := jobs.New(database.SQL, database.Pool, nil, s.now, options.Logger)
 	require.NoError(t, err)
-	options.Config = &config.Config{}
+	options.Config, options.CanSave = &config.Config{}, database.CanSave
 	options.Inbox = inbox.New(s.db, options.Config, queue, s.now)
 	for _, change := range adjust {
 		change(&options)

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/rules"
 )
 
@@ -44,6 +45,9 @@ func (s *server) describeClaim() huma.Operation {
 func (s *server) claim(ctx context.Context, input *rawInput) (*claimOutput, error) {
 	body, err := decode[Submission](input.RawBody)
 	if err != nil {
+		return nil, err
+	}
+	if err := admission.Calling(ctx, body.Destination); err != nil {
 		return nil, err
 	}
 	granted, err := s.Inbox.Claim(ctx, tokenOf(ctx), body.forInbox())

@@ -42,6 +42,7 @@ func (s *server) withCommonParts(route huma.Operation) huma.Operation {
 	route.Responses["401"] = s.refusal("The token is missing, unknown or revoked.")
 	route.Responses["422"] = s.refusal("The input named in `field` cannot be honoured. Nothing was sent.")
 	route.Responses["500"] = s.refusal("The inbox could not finish. The same request is safe to repeat.")
+	route.Responses["503"] = s.refusal("The inbox is busy, or its database is away. Repeat the same request after `Retry-After` seconds.")
 	if route.Method == http.MethodPost {
 		route.MaxBodyBytes, route.BodyReadTimeout = MaxBodyBytes, bodyTimeout
 		route.Responses["400"] = s.refusal("The body is not valid JSON in UTF-8.")

@@ -12,6 +12,7 @@ import (
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/platform/requestid"
 )
@@ -21,6 +22,10 @@ const (
 	// statusClientGone keeps a caller that hung up out of the error log.
 	statusClientGone = 499
 	claimHeldDetail  = "A workflow holds a claim on this call."
+
+	// CodeBusy marks the one 503 that promises that nothing was done, and BusyDetail says so.
+	CodeBusy   = "busy"
+	BusyDetail = "The inbox has more requests than it can take. Nothing of this one was saved or sent. Repeat it with the same key."
 )
 
 // conflictCode tells a program why it was answered with 409.
@@ -44,7 +49,7 @@ type problem struct {
 	Title        string       `json:"title"`
 	Detail       string       `json:"detail"`
 	Field        string       `json:"field,omitempty" doc:"The input at fault, such as attempts[0].status."`
-	Code         conflictCode `json:"code,omitempty" doc:"In a 409: unfinished, held_by_lookalike, held_by_twin, held_by_unknown, claim_held, paused, closed or payload_conflict."`
+	Code         conflictCode `json:"code,omitempty" doc:"In a 409: unfinished, held_by_lookalike, held_by_twin, held_by_unknown, claim_held, paused, closed or payload_conflict. In a 503: busy, if nothing was done."`
 	Operation    *operation   `json:"operation,omitempty" doc:"In a 409: the operation that has the key, if the token may read it."`
 	QuarantineID string       `json:"quarantine_id,omitempty" doc:"Set when the report was kept in the quarantine."`
 	RequestID    string       `json:"request_id,omitempty" doc:"In a 500 or 503: the id of the request in the log of the inbox."`
@@ -117,6 +122,10 @@ func (s *server) problemFor(ctx context.Context, err error) *problem {
 		refusal := fieldProblem(http.StatusConflict, "key", "is in use outside this token's destinations. Nothing was saved or sent")
 		refusal.Code = codePayloadConflict
 		return refusal
+	case errors.Is(err, admission.ErrBusy):
+		refusal := newProblem(http.StatusServiceUnavailable, BusyDetail)
+		refusal.Code = CodeBusy
+		return refusal
 	case errors.Is(err, inbox.ErrAside):
 		return newProblem(http.StatusServiceUnavailable, "This replica leaves the operation to another. Repeat the request with the same key.")
 	case postgres.Abandoned(ctx, err):
@@ -124,7 +133,7 @@ func (s *server) problemFor(ctx context.Context, err error) *problem {
 	}
 	s.Logger.ErrorContext(ctx, "an API request failed", "id", requestid.Of(ctx), "error", err.Error())
 	if postgres.Unavailable(ctx, err) {
-		return newProblem(http.StatusServiceUnavailable, "The inbox cannot reach its database, or has waited too long for it. "+
+		return newProblem(http.StatusServiceUnavailable, "The inbox cannot reach its database, cannot write to it, or has waited too long for it. "+
 			"Part of this request may have been done, including a call to the provider. Repeat it with the same key.")
 	}
 	return newProblem(http.StatusInternalServerError,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/rules"
 )
 
@@ -56,6 +57,11 @@ func (s *server) send(ctx context.Context, input *sendInput) (*operationOutput, 
 	body, err := decode[Submission](input.RawBody)
 	if err != nil {
 		return nil, err
+	}
+	if !input.prefersAsync() {
+		if err := admission.Calling(ctx, body.Destination); err != nil {
+			return nil, err
+		}
 	}
 	result, err := s.Inbox.Send(ctx, tokenOf(ctx), body.forInbox(), input.prefersAsync())
 	if err != nil {

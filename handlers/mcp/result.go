@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/platform/requestid"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -75,6 +76,9 @@ func (s session) resultOf(ctx context.Context, subject *inbox.Case, err error) r
 		return s.standing(subject)
 	case errors.Is(err, decide.ErrKeyTaken):
 		return result{Status: conflict, Message: "This key is in use outside your destinations, so this call sent nothing. Ask a person."}
+	case errors.Is(err, admission.ErrBusy):
+		// An earlier call under the key may have gone through.
+		return result{Status: unconfirmed, Message: "The inbox is busy, so this call saved and sent nothing. Repeat this very call in ten seconds. " + noOtherWay}
 	case errors.Is(err, models.ErrNotFound):
 		return result{Status: notFound, Message: "No operation that you may read has this key."}
 	case ctx.Err() == nil:

@@ -10,6 +10,7 @@ import (
 
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/models"
 )
 
@@ -70,6 +71,9 @@ func (s session) send(ctx context.Context, name string, request *sdk.CallToolReq
 		Workflow: inbox.Workflow{Name: s.token.Name}, ByAgent: true,
 	}
 	if err := s.refuseMalformed(ctx, submission); err != nil {
+		return nil, err
+	}
+	if err := admission.Calling(ctx, name); err != nil {
 		return nil, err
 	}
 	return s.Inbox.Send(ctx, s.token, submission, false)

@@ -13,8 +13,10 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"recovery-inbox/auth"
+	"recovery-inbox/handlers/api"
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -31,6 +33,8 @@ const NotCalled = "Nothing was changed, and no provider was called."
 type RefusalError struct {
 	ui.Refusal
 	Status int
+	// code is for programs.
+	code string
 }
 
 func (r *RefusalError) Error() string { return r.Title }
@@ -84,6 +88,10 @@ func refusalFor(c echo.Context, err error) *RefusalError {
 	case errors.Is(err, auth.ErrBadLink):
 		return Refuse(http.StatusNotFound, "This setup link does not work",
 			"It is incomplete or has expired. Restart the inbox to print a new one.").offerSignIn()
+	case errors.Is(err, admission.ErrBusy):
+		refusal := Refuse(http.StatusServiceUnavailable, "The inbox is busy", api.BusyDetail)
+		refusal.code = api.CodeBusy
+		return refusal
 	case errors.Is(err, inbox.ErrAside):
 		return Refuse(http.StatusServiceUnavailable, "This replica leaves that to another",
 			"Its settings or its clock are not in step with the inbox's, as during a restart. Go back and try again in a moment.")
@@ -96,7 +104,7 @@ func refusalFor(c echo.Context, err error) *RefusalError {
 
 // refusalWhileAway never says that nothing was sent: the database may have gone between a call and its record.
 func refusalWhileAway(c echo.Context) *RefusalError {
-	const title, cause = "The database is not answering", "The inbox cannot reach its database, or has waited too long for it. "
+	const title, cause = "The database is not answering", "The inbox cannot reach its database, cannot write to it, or has waited too long for it. "
 	switch request := c.Request(); {
 	case IsForPrograms(c):
 		return Refuse(http.StatusServiceUnavailable, title, cause+"Part of this request may have been done. Repeat it unchanged.")
@@ -128,6 +136,7 @@ type problem struct {
 	Status    int    `json:"status"`
 	Title     string `json:"title"`
 	Detail    string `json:"detail"`
+	Code      string `json:"code,omitempty"`
 	RequestID string `json:"request_id,omitempty"`
 }
 
@@ -152,7 +161,7 @@ func (s *Site) writeRefusal(c echo.Context, refusal *RefusalError) error {
 	}
 	if IsForPrograms(c) {
 		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
-		return c.JSON(refusal.Status, problem{refusal.Status, http.StatusText(refusal.Status), shown.Explanation, shown.RequestID})
+		return c.JSON(refusal.Status, problem{refusal.Status, http.StatusText(refusal.Status), shown.Explanation, refusal.code, shown.RequestID})
 	}
 	// The page must render even if the request has run out of time.
 	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))

@@ -110,7 +110,7 @@ func New(options Options) (*App, error) {
 		Callbacks: callback.New(database.Gorm, options.Config, queue, options.BaseURL, options.Now),
 		Config:    options.Config, Read: read, Audit: audit.Log{DB: database.Gorm, Now: options.Now},
 		Now: options.Now, BaseURL: options.BaseURL, Logger: options.Logger, Demo: options.Demo,
-		TrustedProxies: options.TrustedProxies,
+		TrustedProxies: options.TrustedProxies, CanSave: database.CanSave,
 	})
 	app.Site.Use(handlers.RememberWrites(app.Inbox))
 	forPrograms := api.Options{

@@ -30,9 +30,6 @@ func New(db *gorm.DB, config *config.Config, inbox *inbox.Inbox) *Reader {
 	return &Reader{db, config, inbox}
 }
 
-// Ping fails unless the database answers.
-func (r *Reader) Ping(ctx context.Context) error { return r.db.WithContext(ctx).Exec("SELECT 1").Error }
-
 // Header is what the top of every page counts, and warns of.
 type Header struct {
 	// Awaiting counts the proposals that wait for the viewer.

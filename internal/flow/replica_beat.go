@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/models"
 )
 
@@ -62,7 +63,7 @@ func (f *Control) Beat(ctx context.Context) error {
 	if err := f.beat(ctx, f.replica.standing().begun); err != nil {
 		return err
 	}
-	return f.followSettings(ctx)
+	return f.followSettings(postgres.For(ctx, postgres.Vital))
 }
 
 // Leave is for a replica that will commit nothing more, so that nobody waits for it.
@@ -88,7 +89,7 @@ func (f *Control) beat(ctx context.Context, after int64) error {
 	own := r.update(func(s *standing) { s.begun++ })
 	var pulse models.Pulse
 	var fault models.Fault
-	err := f.db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+	err := f.db.WithContext(postgres.For(ctx, postgres.Vital)).Transaction(func(tx *gorm.DB) (err error) {
 		asked := f.clock()
 		if pulse, err = models.TakePulse(tx, own.Memory); err != nil {
 			return err

@@ -18,5 +18,11 @@ export async function claim(env: Env, work: Work, call: Call): Promise<Result> {
   } catch (error) {
     result = { error: String(error) };
   }
-  return settle(await post(env, "report", { ...work, attempts: [{ id, idempotency_key, ...result }], complete: true }));
+  // The reply exists nowhere else, so a busy inbox is asked again here. A rerun of the step would have lost it.
+  for (let tries = 1; ; tries++) {
+    const reported = await post(env, "report", { ...work, attempts: [{ id, idempotency_key, ...result }], complete: true });
+    if (reported.status !== 503 || tries === 5) return settle(reported);
+    await reported.body?.cancel();
+    await new Promise((wake) => setTimeout(wake, 1000 * (Number(reported.headers.get("Retry-After")) || 10)));
+  }
 }

@@ -93,7 +93,8 @@ func (c *Committer) forget(guess *Guess) {
 // serve leaves it to each member to find out, alone, whether it was the one that PostgreSQL refused.
 func (c *Committer) serve(ctx context.Context, members []*Guess) {
 	partRivals(members)
-	err := c.db.WithContext(ctx).Connection(func(db *gorm.DB) error {
+	// A group may hold a person's change or a provider's event, so it does not wait behind the API and the jobs.
+	err := c.db.WithContext(postgres.For(ctx, postgres.People)).Connection(func(db *gorm.DB) error {
 		tx := transaction{db.Session(&gorm.Session{NewDB: true})}
 		defer tx.rollBack(ctx)
 		memory := c.replica.Memory()

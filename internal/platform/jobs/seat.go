@@ -3,6 +3,8 @@ package jobs
 import (
 	"context"
 	"sync"
+
+	"recovery-inbox/internal/platform/admission"
 )
 
 // seats keep wide lanes from taking the database's connections and the processor from the pages. A
@@ -44,11 +46,11 @@ func (q *Queue) Seated(ctx context.Context, work func(context.Context) error) er
 	return work(context.WithValue(ctx, seatKey{}, own))
 }
 
-// StepAway gives up the work's seat, if it has one, for a call or a wait. It must hold no connection meanwhile.
+// StepAway gives up a job's seat, or a request's turn, for a call or a wait. It must hold no connection meanwhile.
 func StepAway(ctx context.Context) (comeBack func()) {
 	own, seated := ctx.Value(seatKey{}).(*seat)
 	if !seated {
-		return func() {}
+		return admission.StepOut(ctx)
 	}
 	own.move(+1)
 	return func() { own.move(-1) }

@@ -43,7 +43,6 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		return nil, fmt.Errorf("pool_max_conns in the database URL must be at least %d", leastMaxConns)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, defaultConnectTimeout)
-	config.ConnConfig.Tracer = acquireTimeout(config.ConnConfig.ConnectTimeout)
 	// Days in SQL must begin at the same moment whatever the server's own zone is.
 	config.ConnConfig.RuntimeParams["timezone"] = "UTC"
 	settings := takeSessionSettings(config.ConnConfig)

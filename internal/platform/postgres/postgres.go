@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	gormpostgres "gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -106,11 +105,11 @@ func connect(ctx context.Context, options Options) (*Database, error) {
 		config.ConnConfig.RuntimeParams["application_name"] = keys.SessionName()
 		plugins[keys.Name()] = *keys
 	}
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	pool, err := newWatchedPool(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, fmt.Errorf("create the connection pool: %w", err)
 	}
-	database := &Database{SQL: stdlib.OpenDBFromPool(pool), Pool: pool, URL: options.URL}
+	database := &Database{SQL: OpenSQL(pool), Pool: pool, URL: options.URL}
 	if err := database.prepare(ctx, plugins, options.BeforeMigrating); err != nil {
 		return nil, errors.Join(err, database.Close())
 	}

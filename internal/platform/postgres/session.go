@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // sessionSettings are set once a connection is open, because a pooler refuses them as it opens.
@@ -44,24 +42,3 @@ func (s sessionSettings) apply(ctx context.Context, conn *pgx.Conn) error {
 		UNION ALL SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`, string(encoded))
 	return err
 }
-
-// acquireTimeout bounds the wait for a pooled connection. pgxpool has no setting
-// for that, but it waits under the context that its tracer returns.
-type acquireTimeout time.Duration
-
-type cancelKey struct{}
-
-func (t acquireTimeout) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(t))
-	return context.WithValue(ctx, cancelKey{}, cancel)
-}
-
-func (acquireTimeout) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireEndData) {
-	ctx.Value(cancelKey{}).(context.CancelFunc)()
-}
-
-func (acquireTimeout) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
-	return ctx
-}
-
-func (acquireTimeout) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}

@@ -25,7 +25,7 @@ var passingStates = []string{
 
 var lostConnection = []error{driver.ErrBadConn, sql.ErrConnDone, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.DeadlineExceeded}
 
-// Unavailable reports whether work under ctx failed because the database was away or too slow,
+// Unavailable reports whether work under ctx failed because the database was away, too slow or unwritable,
 // so that it may succeed later. It does not say that nothing was committed.
 func Unavailable(ctx context.Context, err error) bool {
 	if _, overHTTP := errors.AsType[*url.Error](err); overHTTP || err == nil {
@@ -35,7 +35,7 @@ func Unavailable(ctx context.Context, err error) bool {
 		return true
 	}
 	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.ContainsFunc(passingStates, func(state string) bool { return strings.HasPrefix(refused.Code, state) })
+		return Unwritable(err) || slices.ContainsFunc(passingStates, func(state string) bool { return strings.HasPrefix(refused.Code, state) })
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return true

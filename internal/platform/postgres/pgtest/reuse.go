@@ -4,7 +4,6 @@ import (
 	"context"
 	"testing"
 
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 	gormpostgres "gorm.io/driver/postgres"
 	"gorm.io/gorm"
@@ -45,7 +44,7 @@ func Encrypted(t testing.TB) *postgres.Database {
 	SkipIfShort(t)
 	taken := takeSpare(t)
 	// Handles of its own cut off whatever a test leaves running.
-	own := &postgres.Database{SQL: stdlib.OpenDBFromPool(taken.database.Pool), Pool: taken.database.Pool, URL: taken.database.URL}
+	own := &postgres.Database{SQL: postgres.OpenSQL(taken.database.Pool), Pool: taken.database.Pool, URL: taken.database.URL}
 	t.Cleanup(func() {
 		require.NoError(t, own.SQL.Close())
 		if !t.Failed() && taken.emptied() {
