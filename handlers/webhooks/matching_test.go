@@ -182,6 +182,7 @@ func TestEventsOfRefundsByHandAreToldOnceToEachOperationOnThePayment(t *testing.
 					s.Work()
 				}
 			}
+			s.Skip(time.Second)
 			s.Advance(10 * time.Minute)
 
 			for _, operation := range all {

@@ -30,14 +30,14 @@ func UsualRefusals() Refusals {
 }
 
 // Read says what an exchange shows before its body is understood. A success is open and
-// unclear until the destination finds an effect in it and calls WithEffect.
+// unclear until the destination finds an effect in it, and gives the exchange's Showing instead.
 func (r Refusals) Read(exchange Exchange, secrets Secrets, now time.Time) rules.Reply {
 	reply := rules.Reply{
 		Result:   rules.ResultOpen,
 		Cause:    rules.CauseUnclear,
 		Status:   exchange.Status,
 		Message:  secrets.explain(exchange),
-		Replayed: strings.EqualFold(exchange.header("Idempotent-Replayed"), "true"),
+		Replayed: exchange.replayed(),
 		RetryAt:  exchange.RetryAt(now),
 	}
 	cause, refused := r[exchange.Status]
@@ -60,10 +60,12 @@ func (r Refusals) Read(exchange Exchange, secrets Secrets, now time.Time) rules.
 	return reply
 }
 
-// WithEffect turns a reply into one that shows the effect.
-func WithEffect(reply rules.Reply, effect rules.Effect) rules.Reply {
-	return rules.Reply{Result: rules.ResultEffect, Status: reply.Status, Replayed: reply.Replayed, Effect: &effect}
+// Showing is the reply for an exchange in which the destination has found the effect.
+func (e Exchange) Showing(effect rules.Effect) rules.Reply {
+	return rules.Reply{Result: rules.ResultEffect, Status: e.Status, Replayed: e.replayed(), Effect: &effect}
 }
+
+func (e Exchange) replayed() bool { return strings.EqualFold(e.header("Idempotent-Replayed"), "true") }
 
 // AsKeyMismatch turns a reply into one that shows that something else was sent under its key.
 func AsKeyMismatch(reply rules.Reply) rules.Reply {

@@ -61,7 +61,10 @@ func (e Exchange) Reason() string {
 
 // Explain is a message about an answer, free of secrets: the provider's reason first, and then the reader's note.
 func (s Secrets) Explain(exchange Exchange, note string) string {
-	reason := exchange.Reason()
+	return s.explainBy(exchange, exchange.Reason(), note)
+}
+
+func (s Secrets) explainBy(exchange Exchange, reason, note string) string {
 	if exchange.IsPage() {
 		reason = strings.TrimSuffix("a web page came back, perhaps a proxy's: "+reason, ": ")
 	}
@@ -76,13 +79,13 @@ func (s Secrets) Explain(exchange Exchange, note string) string {
 
 // explain falls back on the transport's words or the status's where the provider gives no reason.
 func (s Secrets) explain(exchange Exchange) string {
-	switch {
-	case exchange.Reason() != "":
-		return s.Explain(exchange, "")
+	switch reason := exchange.Reason(); {
+	case reason != "":
+		return s.explainBy(exchange, reason, "")
 	case exchange.Succeeded():
-		return s.Explain(exchange, cmp.Or(exchange.Failure, "the reply does not say what happened"))
+		return s.explainBy(exchange, "", cmp.Or(exchange.Failure, "the reply does not say what happened"))
 	}
-	return s.Explain(exchange, cmp.Or(exchange.Failure, http.StatusText(exchange.Status), "no answer came"))
+	return s.explainBy(exchange, "", cmp.Or(exchange.Failure, http.StatusText(exchange.Status), "no answer came"))
 }
 
 func joinClauses(clauses []string) string {

@@ -2,17 +2,20 @@ package inbox_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/models"
 )
 
 // With this many on one payment, a job for each pair would be twenty for each operation.
-const crowd = 40
+const onOnePayment = 40
 
 const timeoutReported = `"complete": true, "attempts": [{"error": "timeout"}]`
 
@@ -26,13 +29,15 @@ func (s shop) jobsOf(steps func()) int {
 	before := count()
 	steps()
 	s.Work()
-	return count() - before
+	added := count() - before
+	s.t.Log(added, "jobs")
+	return added
 }
 
 // gather brings in a crowd of equal refunds, each after the jobs of the one before.
 func (s shop) gather(route string, fields ...string) (operations []apptest.Operation) {
 	s.t.Helper()
-	for index := range crowd {
+	for index := range onOnePayment {
 		key := fmt.Sprint("anna:", index)
 		s.post(route, s.order(key, 100, fields...))
 		operations = append(operations, s.Operation(key))
@@ -46,8 +51,8 @@ func TestUnknownOperationsOnOnePaymentCostAFewJobsEach(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
 			var all []apptest.Operation
-			require.LessOrEqual(t, s.jobsOf(func() { all = s.gather("report", fields) }), 2*crowd)
-			require.EqualValues(t, crowd, s.countIn(rules.InReview))
+			require.LessOrEqual(t, s.jobsOf(func() { all = s.gather("report", fields) }), 2*onOnePayment)
+			require.EqualValues(t, onOnePayment, s.countIn(rules.InReview))
 			s.Skip(settled)
 
 			// Each can expect about log n jobs, and the sum of forty such is never twice that.
@@ -56,17 +61,17 @@ func TestUnknownOperationsOnOnePaymentCostAFewJobsEach(t *testing.T) {
 					s.check(operation)
 					s.Work()
 				}
-			}), 10*crowd)
+			}), 10*onOnePayment)
 			require.False(t, all[0].Row().Held, "nothing else is unknown")
 			for _, operation := range all[1:] {
 				require.True(t, operation.Row().Held)
 			}
 
-			require.LessOrEqual(t, s.jobsOf(func() { s.check(all[0]) }), 3*crowd)
-			require.EqualValues(t, crowd, s.countIn(rules.ReadyToRetry))
+			require.LessOrEqual(t, s.jobsOf(func() { s.check(all[0]) }), 3*onOnePayment)
+			require.EqualValues(t, onOnePayment, s.countIn(rules.ReadyToRetry))
 
-			require.LessOrEqual(t, s.jobsOf(func() { s.must(s.retry(all[0])) }), 2*crowd)
-			require.EqualValues(t, crowd-1, s.countIn(rules.InReview), "the one that paid holds its twins")
+			require.LessOrEqual(t, s.jobsOf(func() { s.must(s.retry(all[0])) }), 2*onOnePayment)
+			require.EqualValues(t, onOnePayment-1, s.countIn(rules.InReview), "the one that paid holds its twins")
 			s.paidOn("anna", 100)
 		})
 	}
@@ -81,7 +86,7 @@ func TestExcludingTwinsOneByOneCostsAFewJobsEach(t *testing.T) {
 			s.excludeAs(rules.Withdrawn, operation)
 			s.Work()
 		}
-	}), 2*crowd)
+	}), 2*onOnePayment)
 
 	require.True(t, all[0].Row().TwinEnded)
 }
@@ -90,7 +95,7 @@ func TestLinkingLookalikesOneByOneCostsAFewJobsEach(t *testing.T) {
 	s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
 	all := s.gather("report", timeoutReported)
 	var made []string
-	for range crowd - 1 {
+	for range onOnePayment - 1 {
 		made = append(made, s.byHand("anna", 100))
 	}
 	s.Skip(settled)
@@ -103,9 +108,9 @@ func TestLinkingLookalikesOneByOneCostsAFewJobsEach(t *testing.T) {
 			s.must(s.Inbox.Link(t.Context(), all[index].By(s.Support), id))
 			s.Work()
 		}
-	}), 10*crowd)
+	}), 10*onOnePayment)
 
-	all[crowd-1].Is(rules.InReview, rules.NotApplied)
+	all[onOnePayment-1].Is(rules.InReview, rules.NotApplied)
 }
 
 func TestChecksThatShowNewsOfAWholeCrowdCostOneReadForEach(t *testing.T) {
@@ -119,7 +124,7 @@ func TestChecksThatShowNewsOfAWholeCrowdCostOneReadForEach(t *testing.T) {
 	var jobs int
 	reads := s.readsOf(func() {
 		jobs = s.jobsOf(func() {
-			for _, operation := range all[crowd-4:] {
+			for _, operation := range all[onOnePayment-4:] {
 				s.Skip(time.Second)
 				s.check(operation)
 			}
@@ -127,10 +132,37 @@ func TestChecksThatShowNewsOfAWholeCrowdCostOneReadForEach(t *testing.T) {
 		})
 	})
 
-	require.EqualValues(t, crowd, s.countIn(rules.Resolved))
-	require.LessOrEqual(t, reads, 2*crowd, "the list and the payment")
-	require.Less(t, jobs, 10*crowd)
+	require.EqualValues(t, onOnePayment, s.countIn(rules.Resolved))
+	require.LessOrEqual(t, reads, 2*onOnePayment, "the list and the payment")
+	require.Less(t, jobs, 10*onOnePayment)
 	var rechecks int
 	require.NoError(t, s.DB.Raw("SELECT count(*) FROM river_job WHERE kind = 'recheck'").Scan(&rechecks).Error)
-	require.Less(t, rechecks, crowd)
+	require.Less(t, rechecks, onOnePayment)
+}
+
+func TestReadingACrowdReadsEachHistoryAtMostTwice(t *testing.T) {
+	s := openShop(t, apptest.Stripe("lookup: {automatic: false}"))
+	all := s.gather("report", timeoutReported)
+	for range onOnePayment {
+		s.check(all[0])
+	}
+	events, err := models.Count(s.DB.Model(&models.Event{}))
+	require.NoError(t, err)
+
+	for _, of := range []models.Operation{all[0].Row(), all[onOnePayment-1].Row()} {
+		require.NoError(t, s.DB.Transaction(func(tx *gorm.DB) error {
+			rowsRead := func() (rows int64) {
+				require.NoError(t, tx.Raw("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'events'").Scan(&rows).Error)
+				return rows
+			}
+			// A table this small would be read whole.
+			require.NoError(t, tx.Exec("SET LOCAL enable_seqscan = off").Error)
+			before := rowsRead()
+			relatives, err := models.Tables{DB: tx}.Relatives(of, []string{"stripe"}, models.ByPayment, []string{"ch_anna"})
+			require.Len(t, relatives, onOnePayment-1)
+			require.False(t, slices.ContainsFunc(relatives, func(r models.Relative) bool { return !r.MetStuck }))
+			require.Less(t, rowsRead()-before, 2*events)
+			return err
+		}))
+	}
 }

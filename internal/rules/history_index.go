@@ -121,6 +121,9 @@ func countBefore(attempts []Attempt, seq Seq) int {
 
 // strongest drops each check that proves no more than a later one, which read in the same way and began no earlier.
 func (a *assessment) strongest(checks []Check) (kept []Check) {
+	if len(checks) < 2 {
+		return checks
+	}
 	type way struct {
 		route             Route
 		reference         string

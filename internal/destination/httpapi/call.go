@@ -113,7 +113,7 @@ func (c call) Send(ctx context.Context, request destination.Request) destination
 // Read gives the effect no id, because the one in the reply belongs to the operation that is compensated.
 func (c call) Read(request destination.Request, exchange destination.Exchange, now time.Time) rules.Reply {
 	if c.Contract().Repeatable && c.saysGone(exchange) {
-		return destination.WithEffect(c.readStatus(exchange, now), rules.Effect{Status: rules.EffectApplied, ProviderStatus: "gone"})
+		return exchange.Showing(rules.Effect{Status: rules.EffectApplied, ProviderStatus: "gone"})
 	}
 	body := document.At(document.Parse(request.Payload), "body")
 	effect := c.success.state(document.At(exchange.JSON(), c.success.item), body)

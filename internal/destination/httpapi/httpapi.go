@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"sync"
 
 	"recovery-inbox/internal/config/setting"
 	"recovery-inbox/internal/destination"
@@ -84,18 +85,24 @@ type endpoint struct {
 	*client
 	method  string
 	address address
+	route   func() rules.Route
 }
 
 func (c *client) readEndpoint(settings setting.Value, placeholders ...string) endpoint {
-	return endpoint{
+	e := endpoint{
 		client:  c,
 		method:  settings.Get("method").OneOf(http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete),
 		address: c.readAddress(settings.Get("url"), placeholders...),
 	}
+	// Its secrets are known only once all settings have been read.
+	e.route = sync.OnceValue(e.findRoute)
+	return e
 }
 
 // Route ignores its argument, since Describe refuses a request that names an account.
-func (e endpoint) Route(string) rules.Route {
+func (e endpoint) Route(string) rules.Route { return e.route() }
+
+func (e endpoint) findRoute() rules.Route {
 	route := rules.Route{Address: e.address.origin + e.wire.Secrets.Blank(e.address.path), Account: e.account}
 	if credentials := e.credentials(e.address); e.account == "" && len(credentials) > 0 {
 		route.Credential = destination.Fingerprint(credentials...)

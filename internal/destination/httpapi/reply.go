@@ -22,24 +22,29 @@ var (
 )
 
 func (a *api) Read(request destination.Request, exchange destination.Exchange, now time.Time) rules.Reply {
+	if !exchange.Succeeded() {
+		return a.readStatus(exchange, now)
+	}
 	payload := document.Parse(request.Payload)
 	return a.read(exchange, a.shape.signs, payload, a.shape.effect(document.At(exchange.JSON(), a.shape.item), payload), now)
 }
 
 // read says what an answer shows. The effect is what its body would describe, if the signs take it for a success.
 func (c *client) read(exchange destination.Exchange, success signs, payload gjson.Result, effect rules.Effect, now time.Time) rules.Reply {
-	reply := c.readStatus(exchange, now)
-	// Accepted work can wait in the provider's queue for longer than any settle.
-	reply.MayFinishLater = exchange.Status == http.StatusAccepted || success.saysUnfinished(exchange, payload)
-	if !exchange.Succeeded() || exchange.Truncated || exchange.IsPage() {
+	readable, doubt := exchange.Succeeded() && !exchange.Truncated && !exchange.IsPage(), ""
+	if readable {
+		effect.Status, doubt = success.judge(exchange, payload)
+	}
+	if !readable || doubt != "" {
+		reply := c.readStatus(exchange, now)
+		// Accepted work can wait in the provider's queue for longer than any settle.
+		reply.MayFinishLater = exchange.Status == http.StatusAccepted || success.saysUnfinished(exchange, payload)
+		if doubt != "" {
+			reply.Message = c.wire.Secrets.Explain(exchange, doubt)
+		}
 		return reply
 	}
-	var doubt string
-	if effect.Status, doubt = success.judge(exchange, payload); doubt != "" {
-		reply.Message = c.wire.Secrets.Explain(exchange, doubt)
-		return reply
-	}
-	reply = destination.WithEffect(reply, effect)
+	reply := exchange.Showing(effect)
 	if effect.Status == rules.EffectFailed && effect.FailureReason == "" {
 		reply.Message = c.wire.Secrets.Explain(exchange, "")
 	}

@@ -113,17 +113,18 @@ func (s signs) state(item, payload gjson.Result) rules.Effect {
 
 // judge says what a whole 2xx shows: an effect's status, or else why it shows none.
 func (s signs) judge(exchange destination.Exchange, payload gjson.Result) (status rules.EffectStatus, doubt string) {
-	item := document.At(exchange.JSON(), s.item)
+	body := exchange.JSON()
+	item := document.At(body, s.item)
 	if status := s.statusOf(item); status != "" {
 		return status, ""
 	}
-	word, complaint := document.Text(document.At(item, s.status)), s.complaint(exchange.JSON(), payload)
+	word, complaint := document.Text(document.At(item, s.status)), s.complaint(body, payload)
 	switch {
 	case word != "":
 		return "", "the reply has a status that is not configured: " + word
 	case complaint != "":
 		return "", "the reply reports a failure in " + complaint
-	case exchange.Status == http.StatusMultiStatus && (!s.any2xx || document.AnyObject(exchange.JSON(), complainsOf(payload))):
+	case exchange.Status == http.StatusMultiStatus && (!s.any2xx || document.AnyObject(body, complainsOf(payload))):
 		return "", "a 207 can hold failures"
 	case s.any2xx:
 		return rules.EffectApplied, ""

@@ -58,12 +58,11 @@ func (c canceller) Send(ctx context.Context, request destination.Request) destin
 }
 
 func (c canceller) Read(request destination.Request, exchange destination.Exchange, now time.Time) rules.Reply {
-	reply := c.readStatus(exchange, now)
 	id, err := refundToCancel(request)
 	if after := (refund{exchange.JSON()}); err == nil && exchange.Succeeded() && after.id() == id && after.status() == statusCanceled {
-		return destination.WithEffect(reply, cancelled)
+		return exchange.Showing(cancelled)
 	}
-	return reply
+	return c.readStatus(exchange, now)
 }
 
 func (c canceller) Lookup(ctx context.Context, request destination.Request, _ []string) (destination.Listing, error) {

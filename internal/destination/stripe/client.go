@@ -26,17 +26,19 @@ var (
 
 // client calls Stripe with one API key.
 type client struct {
-	address  string
-	apiKey   string
-	account  string
-	usesKeys bool
-	wire     *destination.Wire
+	address string
+	apiKey  string
+	// credential is the key's fingerprint.
+	credential string
+	account    string
+	usesKeys   bool
+	wire       *destination.Wire
 }
 
 // Route keeps the fingerprint even for a connected account: Stripe does not say that
 // an idempotency key holds across API keys.
 func (c *client) Route(account string) rules.Route {
-	return rules.Route{Address: c.address, Account: cmp.Or(account, c.account), Credential: destination.Fingerprint(c.apiKey)}
+	return rules.Route{Address: c.address, Account: cmp.Or(account, c.account), Credential: c.credential}
 }
 
 func checkAccount(account string) error {

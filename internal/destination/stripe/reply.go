@@ -15,16 +15,13 @@ import (
 const mismatchWords = "Keys for idempotent requests"
 
 func (r refunds) Read(request destination.Request, exchange destination.Exchange, now time.Time) rules.Reply {
-	reply := r.readStatus(exchange, now)
 	made := refund{exchange.JSON()}
-	if _, known := statuses[made.status()]; !exchange.Succeeded() || !made.isRefund() || !known {
-		return reply
+	if _, known := statuses[made.status()]; known && exchange.Succeeded() && made.isRefund() {
+		if asked, err := readOrder(request); err == nil {
+			return exchange.Showing(made.effect(asked))
+		}
 	}
-	asked, err := readOrder(request)
-	if err != nil {
-		return reply
-	}
-	return destination.WithEffect(reply, made.effect(asked))
+	return r.readStatus(exchange, now)
 }
 
 // readStatus says what any answer but a readable success shows.

@@ -52,6 +52,7 @@ func New(source destination.Source) destination.Configured {
 		account:  readAccount(source.Settings.Get("account")),
 		usesKeys: base.Contract().Retention > 0,
 	}
+	api.credential = destination.Fingerprint(api.apiKey)
 	api.wire = destination.NewWire(base.Contract().Timeout, destination.NewSecrets(api.apiKey, base.WebhookSecret()))
 	alsoRestsOn := map[string]string{"amount": "currency", "charge": "payment", "payment_intent": "payment"}
 	base.ReadCompensations(source, alsoRestsOn, func(offer *rules.Compensation, settings setting.Value) destination.Compensator {

@@ -90,12 +90,12 @@ func (c *Change) TryAttempt(occasion rules.Occasion) error {
 
 // RecordResult ends the attempt that the agent is finishing, once: an earlier commit may have gone through although word of it was lost.
 func (c *Change) RecordResult() {
-	attempt, answer := c.by.Finishing, c.news.Answers[0]
+	attempt, answer := c.by.Finishing, &c.news.Answers[0]
 	if !slices.ContainsFunc(c.Facts, func(e models.Event) bool {
 		return e.Kind == models.EventReply && e.Fact.Attempt == attempt && !e.Fact.Lapsed
 	}) {
 		c.EndAttempt(attempt, c.now)
-		c.recordExchange(attempt, answer.Request, answer.Exchange)
+		c.recordAnswer(attempt, answer)
 	}
 }
 
@@ -105,10 +105,10 @@ func (c *Case) WantsCheckNow(now time.Time) bool {
 	return unconfirmed && next.Task == "" || next.Task == rules.TaskCheck && !next.At.After(now)
 }
 
-// recordExchange keeps what came back from an attempt, with the contract's reading of it.
-func (c *Change) recordExchange(attempt rules.Seq, request destination.Request, exchange destination.Exchange) {
-	reply := c.Target.Read(request, exchange, c.now)
-	reply.Message = c.Quote(reply.Message, request.Payload)
+// recordAnswer keeps what came back from an attempt, with the contract's reading of it.
+func (c *Change) recordAnswer(attempt rules.Seq, answer *Answer) {
+	reply, exchange := c.read(answer, c.now), answer.Exchange
+	reply.Message = c.Quote(reply.Message, answer.Payload)
 	if effect := reply.Effect; effect != nil && !c.tie(effect.ID) {
 		// No lookup can untangle two operations that lay claim to one effect.
 		reply = rules.Reply{

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/agnivade/levenshtein"
@@ -75,13 +77,28 @@ func (k *Catalog) ProviderOf(name string) string {
 	if !ok {
 		return name
 	}
-	address, err := url.Parse(configured.Route("").Address)
+	// Each kind is a type of its own.
+	at := place{reflect.TypeOf(configured), configured.Route("").Address}
+	provider, known := k.providers.Load(at)
+	if !known {
+		provider, _ = k.providers.LoadOrStore(at, at.provider())
+	}
+	return cmp.Or(provider.(string), name)
+}
+
+type place struct {
+	kind    reflect.Type
+	address string
+}
+
+// provider is empty where the address names no host.
+func (p place) provider() string {
+	address, err := url.Parse(p.address)
 	if err != nil || address.Host == "" {
-		return name
+		return ""
 	}
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
-	// Each kind is a type of its own.
-	return fmt.Sprintf("%T %s://%s", configured, address.Scheme, strings.TrimSuffix(strings.ToLower(address.Host), defaultPort))
+	return fmt.Sprintf("%s %s://%s", p.kind, address.Scheme, strings.TrimSuffix(strings.ToLower(address.Host), defaultPort))
 }
 
 // Siblings lists the destination and those that share its payments, former names among them.
@@ -132,6 +149,8 @@ func (k *Catalog) reverses(undoing, making string) bool {
 type Catalog struct {
 	config *config.Config
 	newID  func() uuid.UUID
+	// providers holds each place's provider, which every change asks for many times.
+	providers sync.Map
 	// turns holds, by workflow, how often its owners have been dealt work by this replica.
 	turns map[string]*atomic.Uint64
 	// former is as of the last reading of the published settings.

@@ -55,7 +55,7 @@ func (c *Change) endClaim(claim, asReported models.Attempt, request destination.
 	case !c.now.Before(claim.Deadline):
 		breach = "reply:late"
 	default:
-		c.recordExchange(claim.Seq, request, reported.exchange())
+		c.recordAnswer(claim.Seq, reported.answerTo(request))
 		return key
 	}
 	c.observe(c.event(breach).Showing(models.Fact{Reply: &rules.Reply{Result: rules.ResultNotSent}, Attempt: claim.Seq}))

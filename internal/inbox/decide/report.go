@@ -60,6 +60,10 @@ func (a ReportedAttempt) exchange() destination.Exchange {
 	return destination.Exchange{Connected: true, Status: a.Status, Header: a.Header, Body: a.Body, Failure: a.Error}
 }
 
+func (a ReportedAttempt) answerTo(request destination.Request) *Answer {
+	return &Answer{Request: request, Exchange: a.exchange()}
+}
+
 // firstKnownMoment is the earliest that an unlisted call can be taken to have started, or zero if nothing says.
 func (r Report) firstKnownMoment() time.Time {
 	first := r.Request.ReceivedAt
@@ -124,7 +128,7 @@ func ArriveWith(token models.Token, report Report, origin models.Origin, now tim
 	for _, attempt := range report.Attempts {
 		arrived.reportedKey = cmp.Or(attempt.IdempotencyKey, arrived.reportedKey)
 		request := destination.Request{OperationKey: report.Key, Payload: report.Payload, Account: report.Account, Reported: true}
-		news.Answers = append(news.Answers, Answer{request, attempt.exchange()})
+		news.Answers = append(news.Answers, *attempt.answerTo(request))
 	}
 	if !arrived.timeGiven || origin == models.OriginImport {
 		arrived.Request.ReceivedAt = report.firstKnownMoment()

@@ -68,7 +68,7 @@ func (c *Change) addReported(report Report) error {
 func (c *Change) addCall(attempt models.Attempt, request destination.Request, reported ReportedAttempt) {
 	c.record(c.event("attempt:reported"))
 	request.IdempotencyKey = attempt.IdempotencyKey
-	c.recordExchange(c.AddAttempt(attempt).Seq, request, reported.exchange())
+	c.recordAnswer(c.AddAttempt(attempt).Seq, reported.answerTo(request))
 }
 
 // addConflicting keeps the one thing that a refused report still shows: a call was made under this key.

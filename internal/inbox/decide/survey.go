@@ -44,6 +44,19 @@ type News struct {
 type Answer struct {
 	destination.Request
 	destination.Exchange
+
+	// reading is what readFor made of it, if that was an effect.
+	reading rules.Reply
+	readFor *Case
+}
+
+// read reads an answer that shows an effect only once, though the locks, the survey and the history each need it.
+// Any other reading can depend on the time.
+func (c *Case) read(answer *Answer, now time.Time) rules.Reply {
+	if answer.readFor != c || answer.reading.Effect == nil {
+		answer.reading, answer.readFor = c.Target.Read(answer.Request, answer.Exchange, now), c
+	}
+	return answer.reading
 }
 
 // Lacks lists the contents that a decision may need, and that have not been read.
@@ -91,8 +104,11 @@ func (c *Case) MayTie(news News, now time.Time) []string {
 	if news.Lookup != nil {
 		ids = append(ids, idsOf(news.Lookup.Listing.Own)...)
 	}
-	for _, answer := range news.Answers {
-		if effect := c.Target.Read(answer.Request, answer.Exchange, now).Effect; effect != nil {
+	for index, answer := range news.Answers {
+		if answer.Status == 0 {
+			continue
+		}
+		if effect := c.read(&news.Answers[index], now).Effect; effect != nil {
 			ids = append(ids, effect.ID)
 		}
 	}

@@ -34,13 +34,22 @@ var (
 type Credentials struct{ echoes echoes }
 
 // NewCredentials knows each value however it is spelled.
-func NewCredentials(values []string) Credentials { return Credentials{newEchoes(values)} }
+func NewCredentials(values []string) Credentials {
+	if len(values) == 0 {
+		return Credentials{}
+	}
+	return Credentials{newEchoes(values)}
+}
 
 // NamesCredential reports whether a header or a field is called what credentials are called.
 func NamesCredential(name string) bool { return namesCredential.MatchString(name) }
 
 // FindCredentials returns what the text itself marks as one: by its name, its scheme or its place in an address.
 func FindCredentials(text string) []string {
+	// Each pattern needs one of these, and most messages have none.
+	if !strings.ContainsAny(text, ":=_-") && !strings.Contains(text, "Bearer") && !strings.Contains(text, "Basic") {
+		return nil
+	}
 	var found []string
 	for _, pattern := range credentialPatterns {
 		for _, groups := range pattern.FindAllStringSubmatch(text, -1) {

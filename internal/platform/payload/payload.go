@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // MaxDepth is how deeply objects and arrays may nest.
@@ -25,60 +27,9 @@ func Digest(raw []byte) (string, error) {
 	if !utf8.Valid(raw) || !json.Valid(raw) {
 		return "", errors.New("is not valid JSON in UTF-8")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	canonical, err := canonicalValue(decoder, 0)
-	sum := sha256.Sum256([]byte(canonical))
+	canonical, err := appendCanonical(nil, gjson.ParseBytes(raw), 0)
+	sum := sha256.Sum256(canonical)
 	return hex.EncodeToString(sum[:]), err
-}
-
-func canonicalValue(decoder *json.Decoder, depth int) (string, error) {
-	token, err := decoder.Token()
-	if err != nil {
-		return "", err
-	}
-	switch value := token.(type) {
-	case json.Delim:
-		if depth == MaxDepth {
-			return "", fmt.Errorf("is nested more than %d levels deep", MaxDepth)
-		}
-		return canonicalMembers(decoder, value, depth+1)
-	case json.Number:
-		return canonicalNumber(value.String())
-	case string:
-		return strconv.Quote(value), nil
-	default:
-		return fmt.Sprint(value), nil
-	}
-}
-
-func canonicalMembers(decoder *json.Decoder, opening json.Delim, depth int) (string, error) {
-	var members []string
-	names := map[string]bool{}
-	for decoder.More() {
-		var name string
-		var err error
-		if opening == '{' {
-			if name, err = canonicalValue(decoder, depth); err != nil {
-				return "", err
-			}
-			// Parsers disagree on which one counts, so the amount shown might not be the amount sent.
-			if names[name] {
-				return "", fmt.Errorf("names %.80s twice in one object", name)
-			}
-			names[name] = true
-		}
-		value, err := canonicalValue(decoder, depth)
-		if err != nil {
-			return "", err
-		}
-		members = append(members, name+":"+value)
-	}
-	if opening == '{' {
-		slices.Sort(members)
-	}
-	closing, err := decoder.Token()
-	return fmt.Sprint(opening, strings.Join(members, ","), closing), err
 }
 
 // canonicalNumber works on the text, because 1e999999999 must not be expanded.
@@ -95,12 +46,70 @@ func canonicalNumber(number string) (string, error) {
 	if significant == "" {
 		return "0", nil
 	}
-	exponent := big.NewInt(int64(len(digits) - len(significant) - len(fraction)))
-	if written, ok := new(big.Int).SetString(exponentText, 10); ok {
-		exponent.Add(exponent, written)
-	}
+	shift := len(digits) - len(significant) - len(fraction)
 	if negative {
 		significant = "-" + significant
 	}
-	return significant + "e" + exponent.String(), nil
+	if exponentText == "" {
+		return significant + "e" + strconv.Itoa(shift), nil
+	}
+	exponent, _ := new(big.Int).SetString(exponentText, 10)
+	return significant + "e" + exponent.Add(exponent, big.NewInt(int64(shift))).String(), nil
+}
+
+// appendCanonical writes the form that digests are taken of. They are stored, so it must never change.
+func appendCanonical(form []byte, value gjson.Result, depth int) ([]byte, error) {
+	switch value.Type {
+	case gjson.JSON:
+		if depth == MaxDepth {
+			return nil, fmt.Errorf("is nested more than %d levels deep", MaxDepth)
+		}
+		return appendMembers(form, value, depth+1)
+	case gjson.Number:
+		number, err := canonicalNumber(value.Raw)
+		return append(form, number...), err
+	case gjson.String:
+		text, err := value.Str, error(nil)
+		if strings.Contains(value.Raw, `\u`) {
+			// gjson reads half a surrogate pair otherwise.
+			text, err = unquote(value.Raw)
+		}
+		return strconv.AppendQuote(form, text), err
+	case gjson.Null:
+		return append(form, "<nil>"...), nil
+	default:
+		return append(form, value.Raw...), nil
+	}
+}
+
+func unquote(raw string) (text string, err error) {
+	err = json.Unmarshal([]byte(raw), &text)
+	return text, err
+}
+
+func appendMembers(form []byte, container gjson.Result, depth int) (_ []byte, err error) {
+	var members [][]byte
+	names, brackets := map[string]bool{}, "[]"
+	for key, value := range container.ForEach {
+		member := make([]byte, 0, len(key.Raw)+len(value.Raw)+len(":e0"))
+		if container.IsObject() {
+			if member, err = appendCanonical(member, key, depth); err != nil {
+				return nil, err
+			}
+			// Parsers disagree on which one counts, so the amount shown might not be the amount sent.
+			if names[string(member)] {
+				return nil, fmt.Errorf("names %.80s twice in one object", member)
+			}
+			names[string(member)] = true
+		}
+		if member, err = appendCanonical(append(member, ':'), value, depth); err != nil {
+			return nil, err
+		}
+		members = append(members, member)
+	}
+	if container.IsObject() {
+		slices.SortFunc(members, bytes.Compare)
+		brackets = "{}"
+	}
+	return append(append(append(form, brackets[0]), bytes.Join(members, []byte(","))...), brackets[1]), nil
 }

@@ -58,3 +58,9 @@ func TestUnusablePayloadsAreRefusedWithTheirFault(t *testing.T) {
 		require.ErrorContains(t, err, fault)
 	}
 }
+
+func TestDigestsStayAsTheyWereStored(t *testing.T) {
+	t.Parallel()
+	require.Equal(t, "6f02f6ecff5fc60ca5a8dd7d589887b6bd35a4daa7eaa074df4891b59a10dd97",
+		digest(t, `{"b": [true, null, -1.50e3, 0], "a": {"é\n": "\ud83d\u0041"}}`))
+}

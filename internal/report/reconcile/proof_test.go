@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -318,9 +319,5 @@ func TestAPaymentsListThatNeverEndsIsReadOnceAndProvesNothing(t *testing.T) {
 	path := d.reconcile("request_id,payment,amount\nfirst,ch_anna,30.00\nsecond,ch_anna,20.00\n", nil)
 
 	require.EqualValues(t, destination.MostPages, pages.Load())
-	for _, row := range d.export(path) {
-		if row[4] != "" {
-			require.Contains(t, strings.Join(row, " "), "does not end")
-		}
-	}
+	require.Equal(t, 2, strings.Count(fmt.Sprint(d.export(path)), "does not end"), "both requests are unread")
 }
