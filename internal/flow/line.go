@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// lookAgain is how soon waiting work learns of room that another replica has left.
+	// lookAgain is how soon waiting work learns of room that time or another replica has left.
 	lookAgain = 50 * time.Millisecond
 	// roundTimeout keeps a connection that has gone silent from stopping the line for good.
 	roundTimeout = 10 * time.Second
@@ -123,21 +123,21 @@ func (l *line) serve() {
 	for serving := true; serving; {
 		stirred, stir := context.WithCancel(context.Background())
 		l.edit(func() { l.stir = stir })
-		next := l.round()
+		l.round()
 		l.edit(func() {
 			if serving = len(l.tickets) > 0; !serving {
 				l.stir = nil
 			}
 		})
 		if serving {
-			_ = l.control.queue.SleepUntil(stirred, next)
+			_ = l.control.queue.SleepUntil(stirred, l.control.Now().Add(lookAgain))
 		}
 		stir()
 	}
 }
 
-// round grants nothing before the other replicas can see it, and returns when the next round is due.
-func (l *line) round() time.Time {
+// round grants nothing before the other replicas can see it.
+func (l *line) round() {
 	ctx, cancel := context.WithTimeout(context.Background(), roundTimeout)
 	defer cancel()
 	for {
@@ -146,11 +146,11 @@ func (l *line) round() time.Time {
 		usage, written, err := models.SwapUsage(l.control.db.WithContext(ctx), l.destination, l.usage.Version, planned.shares)
 		if err != nil {
 			l.edit(func() { l.reply(func(*ticket) (answer, bool) { return answer{err: err}, true }) })
-			return time.Time{}
+			return
 		}
 		if l.usage = usage; written {
 			l.edit(func() { l.carryOut(planned) })
-			return planned.next
+			return
 		}
 	}
 }
@@ -159,7 +159,8 @@ func (l *line) carryOut(planned plan) {
 	now := planned.at
 	l.sharedAt = now
 	l.reply(func(t *ticket) (given answer, answered bool) {
-		fits, considered := planned.fits[t]
+		start, considered := planned.starts[t]
+		fits := !start.IsZero()
 		if busy := l.usage.BusyUntil; busy != nil && now.Before(*busy) && t.rank != underWay {
 			given.busyUntil = *busy
 		}
@@ -167,7 +168,7 @@ func (l *line) carryOut(planned plan) {
 			l.places++
 		}
 		if fits && t.slot {
-			given.slot = l.newSlot(now)
+			given.slot = l.newSlot(start)
 			l.slots = append(l.slots, given.slot)
 		}
 		return given, fits || !given.busyUntil.IsZero() || considered && t.isOut(now)
@@ -176,12 +177,12 @@ func (l *line) carryOut(planned plan) {
 
 // slot is one request's share of the rate. Its line's mutex guards freeAt, and the next round tells the other replicas of a change.
 type slot struct {
-	line            *line
-	takenAt, freeAt time.Time
+	line         *line
+	from, freeAt time.Time
 }
 
-func (l *line) newSlot(now time.Time) *slot {
-	return &slot{line: l, takenAt: now, freeAt: now.Add(longestTransit + rateWindow)}
+func (l *line) newSlot(from time.Time) *slot {
+	return &slot{line: l, from: from, freeAt: from.Add(longestTransit + rateWindow)}
 }
 
 // endAt does nothing to a nil slot.

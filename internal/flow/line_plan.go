@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	// slotLead is how long before its time a slot is granted, so that a busy replica's delays take nothing from the rate.
+	slotLead = 250 * time.Millisecond
 	// slotGrain keeps a share small at any rate. Other replicas see a slot taken for up to that much longer.
 	slotGrain = 10 * time.Millisecond
 	// waitingLapses is when other replicas stop leaving room for work whose replica has gone quiet.
@@ -20,43 +22,70 @@ const (
 // plan is what a round will do if no other replica has written since the last.
 type plan struct {
 	at time.Time
-	// fits says of each ticket whether there is room for it.
-	fits   map[*ticket]bool
+	// starts says from when each ticket has room. It is zero for one that has none.
+	starts map[*ticket]time.Time
 	shares map[uuid.UUID]models.Share
-	next   time.Time
+}
+
+// taken is all replicas' use of the limits.
+type taken struct {
+	places, slots int
+	// freeSoon holds the ends of the slots that end within slotLead, earliest first.
+	freeSoon []time.Time
+}
+
+func (t *taken) addSlots(count int, freeAt, now time.Time) {
+	if t.slots += count; freeAt.Sub(now) <= slotLead {
+		t.freeSoon = append(t.freeSoon, slices.Repeat([]time.Time{freeAt}, count)...)
+	}
+}
+
+// startOf is when the ticket has room beside what is owed to others, or zero if that is not soon.
+func (t *taken) startOf(asked *ticket, owed int, now time.Time) time.Time {
+	rate := asked.rateAt(now)
+	switch over := t.slots + owed - rate; {
+	case asked.place && t.places+owed >= asked.Concurrency:
+		return time.Time{}
+	case !asked.slot || rate == 0 || over < 0:
+		return now
+	case over < len(t.freeSoon):
+		return t.freeSoon[over]
+	default:
+		return time.Time{}
+	}
 }
 
 // plan needs the mutex.
 func (l *line) plan(now time.Time) plan {
-	p := plan{at: now, fits: make(map[*ticket]bool, len(l.tickets)), shares: map[uuid.UUID]models.Share{}, next: now.Add(lookAgain)}
+	p := plan{at: now, starts: make(map[*ticket]time.Time, len(l.tickets)), shares: map[uuid.UUID]models.Share{}}
 	l.slots = slices.DeleteFunc(l.slots, func(s *slot) bool { return !s.freeAt.After(now) })
-	own, places, slots := models.Share{Places: l.places, PlacesUntil: now.Add(l.lease), Slots: map[int64]int{}}, l.places, len(l.slots)
+	own, all := models.Share{Places: l.places, PlacesUntil: now.Add(l.lease), Slots: map[int64]int{}}, taken{places: l.places}
 	for _, s := range l.slots {
-		if own.Slots[grainOf(s.freeAt)]++; s.freeAt.Before(p.next) {
-			p.next = s.freeAt
-		}
+		own.Slots[grainOf(s.freeAt)]++
+		all.addSlots(1, s.freeAt, now)
 	}
 	for id, share := range l.usage.Shares {
 		if share = unlapsed(share, now); id == l.id || share.Places+len(share.Slots)+share.Waiting == 0 {
 			continue
 		}
-		p.shares[id], places = share, places+share.Places
-		for _, count := range share.Slots {
-			slots += count
+		p.shares[id], all.places = share, all.places+share.Places
+		for freeAt, count := range share.Slots {
+			all.addSlots(count, time.UnixMilli(freeAt), now)
 		}
 	}
+	slices.SortFunc(all.freeSoon, time.Time.Compare)
 	for _, t := range l.tickets {
-		owed, rate := owedBefore(t, p.shares), t.rateAt(now)
-		p.fits[t] = (!t.place || places+owed < t.Concurrency) && (!t.slot || rate == 0 || slots+owed < rate)
-		if p.fits[t] && t.place {
-			own.Places, places = own.Places+1, places+1
-		}
-		if p.fits[t] && t.slot {
-			own.Slots[grainOf(l.newSlot(now).freeAt)]++
-			slots++
-		}
-		if !p.fits[t] && !t.isOut(now) {
+		start := all.startOf(t, owedBefore(t, p.shares), now)
+		if p.starts[t] = start; start.IsZero() {
 			noteWaiting(&own, t, now)
+			continue
+		}
+		if t.place {
+			own.Places, all.places = own.Places+1, all.places+1
+		}
+		if t.slot {
+			own.Slots[grainOf(l.newSlot(start).freeAt)]++
+			all.slots++
 		}
 	}
 	p.shares[l.id] = own
@@ -81,6 +110,9 @@ func unlapsed(share models.Share, now time.Time) models.Share {
 
 // noteWaiting is given the tickets in their order.
 func noteWaiting(own *models.Share, t *ticket, now time.Time) {
+	if t.isOut(now) {
+		return
+	}
 	if own.Waiting == 0 {
 		own.Rank, own.Since, own.WaitingUntil = int(t.rank), t.since, now.Add(waitingLapses)
 	}

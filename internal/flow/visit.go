@@ -183,13 +183,18 @@ func (v *Visit) goOn(ctx context.Context, slot bool) error {
 // AwaitSlot returns once the next request may start. A slot left unused for half its transit time is replaced.
 func (v *Visit) AwaitSlot(ctx context.Context) error {
 	now := v.control.Now()
-	if v.rateAt(now) == 0 || v.slot != nil && now.Sub(v.slot.takenAt) < longestTransit/2 {
+	if v.rateAt(now) == 0 {
 		return nil
 	}
-	defer jobs.StepAway(ctx)()
-	v.slot.endBy(now)
-	v.slot = nil
-	return v.goOn(ctx, true)
+	if v.slot == nil || now.Sub(v.slot.from) >= longestTransit/2 {
+		defer jobs.StepAway(ctx)()
+		v.slot.endBy(now)
+		v.slot = nil
+		if err := v.goOn(ctx, true); err != nil {
+			return err
+		}
+	}
+	return v.control.queue.SleepUntil(ctx, v.slot.from)
 }
 
 // Admit implements destination.Meter.

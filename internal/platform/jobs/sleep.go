@@ -8,7 +8,9 @@ import (
 // SleepUntil is for a wait too short to be worth a job, such as that between two pages of a lookup.
 func (q *Queue) SleepUntil(ctx context.Context, at time.Time) error {
 	wait := at.Sub(q.now())
-	if wait <= 0 || ctx.Err() != nil {
+	if wait <= 0 {
+		return nil
+	} else if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if q.skip != nil {
