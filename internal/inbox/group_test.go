@@ -20,8 +20,8 @@ import (
 // Without a first check, a send's first change is the one that commits its attempt.
 var withoutFirstChecks = apptest.Config("destinations: {jobs: {lookup: false}, stripe: {lookup: false}}")
 
-// crowd is sends that have been decided, and wait to be one group behind a commit that is held.
-type crowd struct {
+// gathering is sends that have been decided, and wait to be one group behind a commit that is held.
+type gathering struct {
 	app      *apptest.App
 	release  func()
 	callers  sync.WaitGroup
@@ -29,9 +29,9 @@ type crowd struct {
 	failures sync.Map
 }
 
-func gatherCrowd(t *testing.T, app *apptest.App, submissions ...inbox.Submission) *crowd {
+func gatherCrowd(t *testing.T, app *apptest.App, submissions ...inbox.Submission) *gathering {
 	t.Helper()
-	c := &crowd{app: app, release: app.HoldCommits()}
+	c := &gathering{app: app, release: app.HoldCommits()}
 	c.callers.Go(func() {
 		_, _, _ = app.Inbox.Report(t.Context(), app.Token.Token, inbox.Report{Submission: apptest.Job("ahead")})
 	})
@@ -49,7 +49,7 @@ func gatherCrowd(t *testing.T, app *apptest.App, submissions ...inbox.Submission
 }
 
 // finish returns the keys of the sends that failed.
-func (c *crowd) finish() (failed []string) {
+func (c *gathering) finish() (failed []string) {
 	c.release()
 	c.callers.Wait()
 	for key := range c.failures.Range {

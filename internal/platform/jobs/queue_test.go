@@ -48,7 +48,7 @@ func TestAStartedQueueRunsCommittedJobsOnEveryLane(t *testing.T) {
 func TestAJobIsAddedAsRiverWouldAddIt(t *testing.T) {
 	t.Parallel()
 	database, ctx := pgtest.New(t), t.Context()
-	queue, err := jobs.New(database.SQL, database.Pool, []string{"stripe"}, time.Now, slog.New(slog.DiscardHandler))
+	queue, err := jobs.New(database.SQL, database.Pool, jobs.Widths{jobs.To("stripe"): 1}, time.Now, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	client, err := river.NewClient(riverdatabasesql.New(database.SQL), &river.Config{})
 	require.NoError(t, err)
