@@ -91,7 +91,7 @@ func (c *Change) accountsForMarked() func(effect rules.Effect, reference string)
 		carriers := byKey[reference]
 		if effect.Key == "" {
 			erased := slices.DeleteFunc(slices.Clone(byReference[models.ErasedReference(reference)]), func(r *models.Relative) bool { return !r.Erased() })
-			carriers = append(erased, byReference[reference]...)
+			carriers = slices.Concat(erased, byReference[reference])
 		}
 		return slices.ContainsFunc(carriers, func(relative *models.Relative) bool {
 			expects := relative.State == rules.InFlight || relative.Outcome == rules.Unknown
