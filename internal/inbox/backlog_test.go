@@ -140,10 +140,10 @@ func TestWaitingInLineCostsNoJob(t *testing.T) {
 	b.Restart()
 	b.start()
 
-	b.until(func() bool { return b.jobsIn("completed") >= size })
+	b.until(func() bool { return b.checked() == size })
 
 	require.Len(t, b.calls, size)
-	require.Equal(t, size, b.checked())
+	require.LessOrEqual(t, b.count("SELECT count(*) FROM river_job WHERE kind = 'advance' AND scheduled_at < ?", b.Now().Add(2*time.Second)), size)
 }
 
 func TestWhatSomebodyWaitsForTakesTheNextPlace(t *testing.T) {
@@ -213,7 +213,7 @@ func TestARetryAfterStopsThoseWhoWaitInLine(t *testing.T) {
 	const size = 20
 	b := openBacklog(t, size, "limits: {concurrency: 1}")
 	hang := sandbox.NewHang()
-	b.Provider.FailNextLookups(sandbox.RateLimited(30 * time.Second).And(sandbox.HangBeforeApplying(hang)))
+	b.Provider.FailNextLookups(sandbox.RateLimited(time.Minute).And(sandbox.HangBeforeApplying(hang)))
 	b.start()
 	b.until(func() bool { return b.waiting() == 1 })
 
