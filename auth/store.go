@@ -33,10 +33,16 @@ type Session struct {
 	// Hash is the digest of the id in the cookie.
 	Hash      []byte `gorm:"primaryKey"`
 	UserID    rules.UserID
-	User      models.User
 	Flashes   []string  `gorm:"serializer:json"`
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
 	SeenAt    time.Time
+}
+
+// signedIn is a user with what a request needs of their session.
+type signedIn struct {
+	models.User
+	Flashes         []string `gorm:"serializer:json"`
+	BeganAt, SeenAt time.Time
 }
 
 // liveSessions is the condition that a session has outlived neither of its limits.
@@ -65,14 +71,16 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 		return session, nil
 	}
 	id, db, now := cookies[0].Value, s.service.db.WithContext(r.Context()), s.service.now()
-	record, err := models.One[Session](db.InnerJoins("User").Where(liveSessions(now)).Where(`sessions.hash = ? AND "User".disabled_at IS NULL`, digest(id)))
+	hash := digest(id)
+	record, err := models.One[signedIn](db.Raw(`SELECT users.*, flashes, sessions.created_at AS began_at, sessions.seen_at
+		FROM sessions JOIN users ON users.id = user_id WHERE sessions.hash = ? AND disabled_at IS NULL AND ?`, hash, liveSessions(now)))
 	if errors.Is(err, models.ErrNotFound) {
 		return session, nil
 	}
 	if err != nil {
 		return session, err
 	}
-	if record.User.Linked() && now.Sub(record.CreatedAt) >= ssoSessionLifetime {
+	if record.Linked() && now.Sub(record.BeganAt) >= ssoSessionLifetime {
 		return session, nil
 	}
 	session.ID, session.IsNew = id, false
@@ -81,7 +89,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 		return session, nil
 	}
 	// People can go on reading a database that takes no writes.
-	if err := db.Model(&Session{}).Where("hash = ?", record.Hash).Update("seen_at", now).Error; !postgres.Unwritable(err) {
+	if err := db.Model(&Session{}).Where("hash = ?", hash).Update("seen_at", now).Error; !postgres.Unwritable(err) {
 		return session, err
 	}
 	return session, nil
@@ -91,10 +99,10 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 // and otherwise keeps its flashes. A session without a user is not kept.
 func (s *store) Save(r *http.Request, w http.ResponseWriter, session *sessions.Session) error {
 	db := s.service.db.WithContext(r.Context())
-	user, signedIn := session.Values[userKey].(models.User)
+	user, hasUser := session.Values[userKey].(models.User)
 	var err error
 	switch {
-	case !signedIn:
+	case !hasUser:
 		return nil
 	case session.Options.MaxAge < 0:
 		err = s.end(db, session, user)
@@ -124,7 +132,7 @@ func (s *store) create(db *gorm.DB, session *sessions.Session, user models.User)
 			return ErrWrongCredentials
 		}
 		record := Session{Hash: hash, UserID: user.ID, CreatedAt: now, SeenAt: now}
-		if err := tx.Omit("User").Create(&record).Error; err != nil {
+		if err := tx.Create(&record).Error; err != nil {
 			return err
 		}
 		session.ID = id

@@ -103,9 +103,12 @@ func (s Selection) Count(db *gorm.DB, limit int) (int, error) {
 // MadeByBatch is a condition on proposals.
 const MadeByBatch = "EXISTS (SELECT FROM batch_items WHERE proposal_id = proposals.id AND result = 'proposed')"
 
+// IsStillProposed is the condition on an item that its proposal waits.
+const IsStillProposed = "result = 'proposed' AND proposal_id IN (SELECT id FROM proposals WHERE status = 'pending')"
+
 // StillProposed narrows a query of items to those whose proposal waits.
 func StillProposed(items *gorm.DB) *gorm.DB {
-	return items.Where("result = 'proposed' AND proposal_id IN (SELECT id FROM proposals WHERE status = 'pending')")
+	return items.Where(IsStillProposed)
 }
 
 // ItemTally counts a batch's items. It has a line for each result, reason and currency, however many items there are.

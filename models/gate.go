@@ -42,9 +42,12 @@ func LockGate(tx *gorm.DB, destination string) (gate Gate, err error) {
 	return gate, err
 }
 
+// GateIsClosed is the condition that a gate is suspended or busy.
+const GateIsClosed = "held_at IS NOT NULL OR busy_until > @now"
+
 // ClosedGates returns those that are suspended or busy.
 func ClosedGates(db *gorm.DB, now time.Time) ([]Gate, error) {
-	return All[Gate](db.Where("held_at IS NOT NULL OR busy_until > ?", now).Order("destination"))
+	return All[Gate](db.Where(GateIsClosed, map[string]any{"now": now}).Order("destination"))
 }
 
 // ProbeCandidates returns a few operations that wait for a destination, those with the fewest attempts first.

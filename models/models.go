@@ -9,7 +9,11 @@ package models
 import (
 	"database/sql"
 	"errors"
+	"fmt"
+	"reflect"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
 )
 
@@ -66,3 +70,37 @@ const TimeLayout = "2 Jan 2006, 15:04 MST"
 
 // OneSnapshot makes a page's totals agree with each other.
 var OneSnapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
+
+// firstRows is All with a limit, for a page of wide rows outside a transaction. The driver scans straight
+// into the fields, since passing each value through database/sql and GORM was a quarter of the queue's page.
+func firstRows[T any](query *gorm.DB, limit int) ([]T, error) {
+	var row T
+	built := query.Session(&gorm.Session{DryRun: true}).Find(&row)
+	if built.Error != nil {
+		return nil, built.Error
+	}
+	ctx, text, values := built.Statement.Context, built.Statement.SQL.String(), built.Statement.Vars
+	// PostgreSQL plans afresh each time that the limit is a parameter. That is wanted only where other values can change the plan.
+	if len(values) == 0 {
+		text += fmt.Sprint(" LIMIT ", limit)
+	} else {
+		text, values = text+fmt.Sprint(" LIMIT $", len(values)+1), append(values, limit)
+	}
+	found := make([]T, 0, limit)
+	read := func(driver any) error {
+		rows, _ := driver.(*stdlib.Conn).Conn().Query(ctx, text, values...)
+		fields := make([]any, len(rows.FieldDescriptions()))
+		for index, column := range rows.FieldDescriptions() {
+			if field := built.Statement.Schema.LookUpField(column.Name); field != nil {
+				fields[index] = field.ReflectValueOf(ctx, reflect.ValueOf(&row)).Addr().Interface()
+			}
+		}
+		_, err := pgx.ForEachRow(rows, fields, func() error {
+			found, row = append(found, row), *new(T)
+			return nil
+		})
+		return err
+	}
+	err := query.Connection(func(db *gorm.DB) error { return db.Statement.ConnPool.(*sql.Conn).Raw(read) })
+	return found, err
+}

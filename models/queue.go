@@ -100,28 +100,25 @@ func (c Cursor) String() string {
 // Row is an operation as a list shows it: only the columns that the list names are read.
 type Row struct {
 	Operation
+	// OwnerName and Absence, which is the owner's, are for the caller to fill in.
 	OwnerName string
-	// Absence is the owner's.
-	Absence  Absence
-	SortedAt time.Time
+	Absence   Absence
+	SortedAt  time.Time
 }
 
 // Cursor is the place just after the row.
 func (r Row) Cursor() Cursor { return Cursor{At: r.SortedAt, ID: r.ID} }
 
 // ListOperations returns one page by keyset, so that its cost does not grow with
-// the backlog, and the cursor of the next, which is zero on the last.
+// the backlog, and the cursor of the next, which is zero on the last. It cannot be part of a transaction.
 func ListOperations(db *gorm.DB, columns string, filter Filter, after Cursor, size int) ([]Row, Cursor, error) {
 	column, direction, beyond := filter.order()
-	query := filter.Apply(db).
-		Select(columns + ", " + column + " AS sorted_at, (SELECT name FROM users WHERE id = owner_id) AS owner_name, " +
-			absenceOfOwner + " AS absence").
-		Order(column + direction + ", id" + direction).Limit(size + 1)
+	query := filter.Apply(db).Select(columns + ", " + column + " AS sorted_at").Order(column + direction + ", id" + direction)
 	if after.ID != uuid.Nil {
 		query = query.Where("("+column+", id) "+beyond+" (?, ?)", after.At, after.ID)
 	}
-	var rows []Row
-	if err := query.Find(&rows).Error; err != nil || len(rows) <= size {
+	rows, err := firstRows[Row](query, size+1)
+	if err != nil || len(rows) <= size {
 		return rows, Cursor{}, err
 	}
 	return rows[:size], rows[size-1].Cursor(), nil

@@ -204,7 +204,7 @@ func (a answer) write(c echo.Context) error {
 	if len(a.Body) == 0 {
 		return c.NoContent(a.Status)
 	}
-	return c.Blob(a.Status, a.Header.Get(echo.HeaderContentType), stampForms(a.Body))
+	return sendStamped(c, a.Status, a.Header.Get(echo.HeaderContentType), a.Body)
 }
 
 // answerTo runs a handler and returns its answer, or the page for its error, unsent.

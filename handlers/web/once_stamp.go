@@ -9,6 +9,9 @@ import (
 	"encoding/binary"
 	"encoding/json"
 
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
 	"recovery-inbox/internal/platform/keyring"
 )
 
@@ -18,24 +21,28 @@ const (
 	stampInput = `<input type="hidden" name="` + stampField + `" value="`
 )
 
-// stampForms gives every form that posts the same new stamp, in place of any that it has, so that no form can
+// sendStamped gives every form that posts the same new stamp, in place of any that it has, so that no form can
 // forget it. People's text cannot pass for a form, since templ escapes it. The stamp comes last, where it moves nothing.
-func stampForms(page []byte) []byte {
+func sendStamped(c echo.Context, status int, contentType string, page []byte) error {
 	const end = "</form>"
-	stamp, stamped := stampInput+rand.Text()+`">`, make([]byte, 0, len(page))
+	stamp, stamped := stampInput+rand.Text()+`">`, templ.GetBuffer()
+	defer templ.ReleaseBuffer(stamped)
 	for {
 		upToEnd, rest, found := bytes.Cut(page, []byte(end))
 		if !found {
-			return append(stamped, page...)
+			stamped.Write(page)
+			return c.Blob(status, contentType, stamped.Bytes())
 		}
 		_, form, _ := bytes.Cut(upToEnd, []byte("<form"))
 		if tag, _, _ := bytes.Cut(form, []byte(">")); bytes.Contains(tag, []byte(` method="post"`)) {
 			upToEnd, _, _ = bytes.Cut(upToEnd, []byte(stampInput))
-			stamped = append(append(stamped, upToEnd...), stamp...)
+			stamped.Write(upToEnd)
+			stamped.WriteString(stamp)
 		} else {
-			stamped = append(stamped, upToEnd...)
+			stamped.Write(upToEnd)
 		}
-		stamped, page = append(stamped, end...), rest
+		stamped.WriteString(end)
+		page = rest
 	}
 }
 

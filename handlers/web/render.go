@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"net/url"
@@ -40,11 +39,12 @@ func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Co
 		// The title is the first thing that a screen reader says.
 		page.Title = "Error: " + page.Title
 	}
-	var html bytes.Buffer
-	if err := ui.Layout(page, body).Render(c.Request().Context(), &html); err != nil {
+	html := templ.GetBuffer()
+	defer templ.ReleaseBuffer(html)
+	if err := ui.Layout(page, body).Render(c.Request().Context(), html); err != nil {
 		return err
 	}
-	return c.Blob(status, echo.MIMETextHTMLCharsetUTF8, stampForms(html.Bytes()))
+	return sendStamped(c, status, echo.MIMETextHTMLCharsetUTF8, html.Bytes())
 }
 
 // Redirect sends a signed-in user to a page, which shows the message once.

@@ -11,8 +11,10 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/dossier"
 	"recovery-inbox/internal/platform/admission"
 	"recovery-inbox/internal/platform/postgres/pgtest"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
@@ -187,4 +189,21 @@ func TestWorkThatFindsNoRoomFailsTheHealthCheck(t *testing.T) {
 
 	require.Equal(t, http.StatusServiceUnavailable, app.Token.Get("/healthz").Status)
 	require.Empty(t, app.Provider.Writes())
+}
+
+func TestAFullPageOfTheQueueTakesSixStatements(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Encrypted(t)
+	app := apptest.NewOn(t, database)
+	for number := range dossier.PageSize + 1 {
+		app.Report(apptest.Job(fmt.Sprint("job-", number)))
+	}
+	browser := app.As(app.AddUser("both", rules.Support, rules.Approver))
+	before := database.Pool.Stat().AcquireCount()
+
+	page := browser.Get("/")
+
+	require.EqualValues(t, 6, database.Pool.Stat().AcquireCount()-before)
+	require.Equal(t, dossier.PageSize, page.Find("#queue li").Length())
+	require.Contains(t, page.Text(".selection-all"), "Select all 51 matching")
 }

@@ -11,29 +11,20 @@ import (
 
 const mostPendingListed, mostEndedListed = 200, 20
 
-// awaits is Proposal.MayDecide for an approver, as a condition that lists and counts can use.
-func awaits(db *gorm.DB, approver rules.Actor) *gorm.DB {
-	return db.Session(&gorm.Session{NewDB: true}).Where(`author_id IS DISTINCT FROM @id
+const (
+	// isPending leaves out the proposals of batches, which lists show together.
+	isPending = "status = 'pending' AND NOT " + models.MadeByBatch
+	// awaitsViewer is Proposal.MayDecide for an approver, as a condition that lists and counts can use.
+	awaitsViewer = `author_id IS DISTINCT FROM @id
 		AND COALESCE(ask->'compensation'->'approvers' @> to_jsonb(CAST(@email AS text)), true)
-		AND NOT EXISTS (SELECT FROM approvals WHERE proposal_id = proposals.id AND approver_id = @id)`,
-		map[string]any{"id": approver.ID, "email": approver.Email})
+		AND NOT EXISTS (SELECT FROM approvals WHERE proposal_id = proposals.id AND approver_id = @id)`
+)
+
+func awaits(db *gorm.DB, approver rules.Actor) *gorm.DB {
+	return db.Session(&gorm.Session{NewDB: true}).Where(awaitsViewer, map[string]any{"id": approver.ID, "email": approver.Email})
 }
 
-// pendingProposals leaves out those of batches, which lists show together.
-func pendingProposals(db *gorm.DB) *gorm.DB {
-	return db.Model(&models.Proposal{}).Where("status = 'pending' AND NOT " + models.MadeByBatch)
-}
-
-// CountProposalsAwaiting returns how many proposals the actor can decide. Those of one batch count as one.
-func CountProposalsAwaiting(db *gorm.DB, actor rules.Actor) (int64, error) {
-	var count int64
-	if !actor.HasAny(rules.Approver) {
-		return 0, nil
-	}
-	err := db.Raw("SELECT (?) + (?)", pendingProposals(db).Where(awaits(db, actor)).Select("count(*)"),
-		db.Model(&models.Batch{}).Where("author_id <> ? AND id IN (?)", actor.ID, proposingBatchIDs(db)).Select("count(*)")).Scan(&count).Error
-	return count, err
-}
+func pendingProposals(db *gorm.DB) *gorm.DB { return db.Model(&models.Proposal{}).Where(isPending) }
 
 // Approvals is the proposals that one person sees, each list cut at a limit.
 type Approvals struct {

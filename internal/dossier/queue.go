@@ -47,6 +47,7 @@ func (r *Reader) Queue(ctx context.Context, columns string, filter models.Filter
 	if err != nil {
 		return queue, err
 	}
+	nameOwners(queue.Rows, users)
 	queue.Filter, queue.Counts, queue.Matching = filter, counts.ByTab(filter.Viewer), len(queue.Rows)
 	queue.Owners = slices.DeleteFunc(users, func(user models.User) bool { return !decide.CanOwn(user) && !counts.AnyOwnedBy(user.ID) })
 	queue.Destinations = offered(r.config.Destinations, counts, func(group models.OpenCount) string { return group.Destination })
@@ -61,6 +62,16 @@ func (r *Reader) Queue(ctx context.Context, columns string, filter models.Filter
 	}
 	err = db.Raw("SELECT NOT EXISTS (SELECT FROM operations)").Scan(&queue.Unused).Error
 	return queue, err
+}
+
+func nameOwners(rows []models.Row, users []models.User) {
+	for _, user := range users {
+		for index := range rows {
+			if row := &rows[index]; row.OwnerID != nil && *row.OwnerID == user.ID {
+				row.OwnerName, row.Absence = user.Name, user.Absence()
+			}
+		}
+	}
 }
 
 func offered[Settings any](configured map[string]Settings, counts models.OpenCounts, nameOf func(models.OpenCount) string) []string {
@@ -101,9 +112,9 @@ func (r *Reader) Workload(ctx context.Context) ([]models.User, models.OpenCounts
 	return users, counts, err
 }
 
-// Rows returns a part of a list and the cursor of the next, as far as the token may see it. The zero token sees all.
+// Rows returns the ids and names in a part of a list and the cursor of the next, as far as the token may see it. The zero token sees all.
 func (r *Reader) Rows(ctx context.Context, token models.Token, filter models.Filter, after models.Cursor, size int) ([]models.Row, models.Cursor, error) {
-	return models.ListOperations(token.Visible(r.db.WithContext(ctx)), "*", filter, after, size)
+	return models.ListOperations(token.Visible(r.db.WithContext(ctx)), "id, key, title", filter, after, size)
 }
 
 func (r *Reader) Operation(ctx context.Context, id uuid.UUID) (models.Operation, error) {

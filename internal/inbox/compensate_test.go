@@ -83,9 +83,9 @@ func TestAManualUndoNeedsItsTwoNamedApproversAndEvidence(t *testing.T) {
 	require.Equal(t, rules.Proposed, d.refusal(d.approve(refund)).Obstacle)
 	require.Nil(t, refund.Proposal().Followup)
 	for user, want := range map[*models.User]int64{&d.Approver: 0, &d.Approver2: 1, &unnamed: 0, &d.Support: 0} {
-		awaiting, err := dossier.CountProposalsAwaiting(d.DB, user.Actor())
+		glance, err := dossier.GlanceFor(d.DB, user.Actor(), d.Now())
 		require.NoError(t, err)
-		require.Equal(t, want, awaiting, user.Name)
+		require.Equal(t, want, glance.Awaiting, user.Name)
 		lists, err := dossier.New(d.DB, nil, nil).Approvals(t.Context(), user.Actor())
 		require.NoError(t, err)
 		require.Len(t, lists.Mine, int(want))

@@ -109,7 +109,7 @@ func (q Queue) periodText(ctx context.Context) string {
 	return ui.OnlyIf(!from.IsZero(), " since "+ui.ExactTimeText(ctx, from)) + ui.OnlyIf(!before.IsZero(), " before "+ui.ExactTimeText(ctx, before))
 }
 
-func (q Queue) rowDetail(ctx context.Context, row models.Row) string {
+func (q Queue) rowDetail(ctx context.Context, row *models.Row) string {
 	var attempts string
 	if row.LastAttemptAt != nil {
 		attempts = ui.Counted(row.AttemptCount, "attempt") + ", last " + ui.RelativeText(ctx, *row.LastAttemptAt)
@@ -119,10 +119,10 @@ func (q Queue) rowDetail(ctx context.Context, row models.Row) string {
 		q.Providers.Title(row.Destination), ui.OnlyIf(row.Paid != nil && row.Amount != nil, row.MoneyAsked()+" asked"), wording.Trouble(row.Trouble), attempts)
 }
 
-func rowLostOwner(row models.Row) bool { return row.Absence != models.Present && row.ClosedAt == nil }
+func rowLostOwner(row *models.Row) bool { return row.Absence != models.Present && row.ClosedAt == nil }
 
 // rowStep says what moves the operation on, or else what it waits for.
-func rowStep(ctx context.Context, row models.Row) string {
+func rowStep(ctx context.Context, row *models.Row) string {
 	switch {
 	case row.WaitingUntil != nil:
 		return "Waiting, back " + ui.RelativeText(ctx, *row.WaitingUntil)

@@ -44,15 +44,18 @@ type Page struct {
 // and Viewer about the page that they are on.
 func Layout(page Page, body templ.Component) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		return document(page, body).Render(context.WithValue(ctx, pageKey{}, page), w)
+		return document(page, body).Render(context.WithValue(ctx, pageKey{}, &page), w)
 	})
 }
 
 type pageKey struct{}
 
-func PageOf(ctx context.Context) Page {
-	page, _ := ctx.Value(pageKey{}).(Page)
-	return page
+// PageOf returns the page for reading only. Outside Layout it is blank.
+func PageOf(ctx context.Context) *Page {
+	if page, ok := ctx.Value(pageKey{}).(*Page); ok {
+		return page
+	}
+	return &Page{}
 }
 
 // Viewer returns who is looking at the page.

@@ -29,6 +29,9 @@ func (p Place) Query() url.Values {
 
 // OfRow is the place of a row in the same list.
 func (p Place) OfRow(row models.Row) Place {
+	if p == "" {
+		return Place("at=" + row.Cursor().String())
+	}
 	query := p.Query()
 	query.Set("at", row.Cursor().String())
 	return Place(query.Encode())

@@ -98,9 +98,9 @@ func hasWorkForEachRole(t *testing.T, demo *Demo) {
 		require.Positive(t, counts.ByTab(actorOf(t, demo, p).ID)[models.TabMine], p.label)
 	}
 	for p, want := range map[person]int64{approver: 8, secondApprover: 7} {
-		awaiting, err := dossier.CountProposalsAwaiting(demo.database.Gorm, actorOf(t, demo, p))
+		glance, err := dossier.GlanceFor(demo.database.Gorm, actorOf(t, demo, p), time.Now())
 		require.NoError(t, err)
-		require.Equal(t, want, awaiting, p.label)
+		require.Equal(t, want, glance.Awaiting, p.label)
 	}
 }
 
