@@ -27,7 +27,7 @@ const (
 	// SmallBody is what a request's place includes. Its bytes beyond that count against largeBodies.
 	SmallBody = 16 << 10
 	// largeBodies is low because a body is in memory several times over: as read, decoded, sealed and sent.
-	largeBodies = 2 << 20
+	largeBodies = 1536 << 10
 )
 
 // ErrBusy refuses a request of which nothing has been done.
