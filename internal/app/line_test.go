@@ -53,7 +53,8 @@ func (l *line) join(client net.Conn, target *pgconn.Config) {
 		_ = client.Close()
 		return
 	}
-	server, err := net.Dial(pgconn.NetworkAddress(target.Host, target.Port))
+	network, address := pgconn.NetworkAddress(target.Host, target.Port)
+	server, err := net.Dial(network, address)
 	if err != nil {
 		_ = client.Close()
 		return
