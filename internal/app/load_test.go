@@ -162,8 +162,7 @@ func TestAReadOnlyDatabaseIsUnhealthyAndCanStillBeRead(t *testing.T) {
 	run(fmt.Sprintf(alter, "on"))
 	require.Eventually(t, func() bool {
 		run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
-		return answers("/healthz", http.StatusServiceUnavailable)() && answers("/healthz", http.StatusServiceUnavailable)() &&
-			strings.Contains(inbox.log(), "read-only")
+		return answers("/healthz", http.StatusServiceUnavailable)() && strings.Contains(inbox.log(), "read-only")
 	}, patience, poll)
 
 	require.Eventually(t, answers("/", http.StatusOK), patience, poll)
