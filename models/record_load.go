@@ -65,7 +65,7 @@ func (t Tables) LockRecord(id uuid.UUID, lastSaved *Record) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !lastSaved.HoldsItsHistory() || lastSaved.Seq != record.Seq {
+	if !lastSaved.HoldsItsHistory() || lastSaved.Seq != record.Seq || record.Erased() {
 		return record, record.loadHistory(t.DB)
 	}
 	record.CopyHistory(lastSaved)

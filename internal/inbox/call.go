@@ -42,7 +42,7 @@ func (i *Inbox) recordResult(ctx context.Context, subject *Case, call *decide.Ca
 	by, news := call.By, decide.News{Answers: []decide.Answer{{Request: call.Request, Exchange: exchange}}}
 	by.Finishing = call.Attempt.Seq
 	for {
-		result, err := caseOf(i.transact(ctx, i.locking(subject.ID, subject.Record), by, news, always((*change).RecordResult)))
+		result, err := caseOf(i.changeSeen(ctx, subject, by, news, always((*change).RecordResult)))
 		if !postgres.Unavailable(ctx, err) {
 			return result, err
 		}

@@ -34,6 +34,11 @@ func (i *Inbox) change(ctx context.Context, id uuid.UUID, by agent, news decide.
 	return i.transact(ctx, i.locking(id, nil), by, news, apply)
 }
 
+// changeSeen is change for a caller who has read the operation. It can be part of a group if that has not changed since.
+func (i *Inbox) changeSeen(ctx context.Context, seen *Case, by agent, news decide.News, apply func(*change) error) (*change, error) {
+	return i.transact(ctx, i.locking(seen.ID, seen.Record), by, news, apply)
+}
+
 // locking takes the record as its caller last saved it, if it has that, which spares reading the history.
 func (i *Inbox) locking(id uuid.UUID, lastSaved *models.Record) func(Tables) (*Case, error) {
 	return func(t Tables) (*Case, error) {

@@ -154,7 +154,7 @@ func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
 }
 
 func (i *Inbox) recordLookup(ctx context.Context, seen *Case, by agent, found *decide.Lookup) (*Case, error) {
-	return caseOf(i.change(ctx, seen.ID, by, decide.News{Lookup: found}, always((*change).RecordLookup)))
+	return caseOf(i.changeSeen(ctx, seen, by, decide.News{Lookup: found}, always((*change).RecordLookup)))
 }
 
 // Recheck is a job's Check, of an operation that is open or closed. It may return a *NoRoomError.

@@ -68,7 +68,11 @@ func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.L
 	if len(payments) == 0 || found.Failed() {
 		return nil, nil
 	}
-	relatives, err := i.store.Outside(ctx).Relatives(seen.Operation, i.Siblings(seen.Destination), models.ByPayment, payments)
+	var relatives []models.Relative
+	err = i.glance(ctx, func(t Tables) (err error) {
+		relatives, err = t.Relatives(seen.Operation, i.Siblings(seen.Destination), models.ByPayment, payments)
+		return err
+	})
 	if relatives = seen.MayShow(found, relatives); err != nil || len(relatives) == 0 {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, 
 		if err := awaitRate(ctx, news.Lookup); err != nil {
 			return nil, err
 		}
-		made, err := i.change(ctx, seen.ID, by, news, func(c *change) error { return c.SendAfterCheck(seen) })
+		made, err := i.changeSeen(ctx, seen, by, news, func(c *change) error { return c.SendAfterCheck(seen) })
 		switch {
 		case err != nil:
 			return nil, err

@@ -10,7 +10,7 @@ WITH taken AS (
     FROM taken, LATERAL (
         SELECT workflow, origin, received_at, created_at,
             (SELECT min(seq) FROM attempts WHERE operation_id = operations.id) AS first_call,
-            EXISTS (SELECT FROM identifiers WHERE operation_id = operations.id AND kind = 'after') AS follows_step
+            after_keys -> 0 IS NOT NULL AS follows_step
         FROM operations WHERE id = taken.operation_id LIMIT 1
     ) AS operation
 ), moves AS (
