@@ -53,6 +53,11 @@ const doomCommits = `
 	CREATE CONSTRAINT TRIGGER die AFTER INSERT ON events DEFERRABLE INITIALLY DEFERRED
 		FOR EACH ROW WHEN (NEW.kind IN ('attempt', 'reply')) EXECUTE FUNCTION die()`
 
+const countWrites = `
+	CREATE SEQUENCE writes;
+	CREATE FUNCTION count_write() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('writes'); RETURN NULL; END $$;
+	CREATE TRIGGER count_write AFTER INSERT OR UPDATE ON operations EXECUTE FUNCTION count_write()`
+
 // database is the desk on PostgreSQL. Its histories follow one another, each at destinations of its own.
 type database struct {
 	useCases
@@ -60,6 +65,8 @@ type database struct {
 	queue  *jobs.Queue
 	armed  bool
 	played int
+	// writes is their count when the pages were last looked at.
+	writes int64
 }
 
 func newDatabase(t *testing.T) *database {
@@ -76,7 +83,7 @@ func newDatabase(t *testing.T) *database {
 		require.NoError(t, d.db.Create(&user).Error)
 		require.Equal(t, actor.ID, user.ID)
 	}
-	require.NoError(t, d.db.Exec(doomCommits).Error)
+	require.NoError(t, d.db.Exec(doomCommits+";"+countWrites).Error)
 	return d
 }
 
@@ -88,6 +95,18 @@ func (d *database) play(w *world) string {
 		must(d.db.Exec("VACUUM ANALYZE").Error)
 	}
 	return w.play(d)
+}
+
+// view keeps no page during a race, in which a write is counted before it is committed.
+func (d *database) view(key string) (page, bool) {
+	if d.w.racing {
+		return d.load(key)
+	}
+	seen := d.writes
+	if must(d.db.Raw("SELECT last_value + is_called::int FROM writes").Row().Scan(&d.writes)); d.writes != seen {
+		d.pages = nil
+	}
+	return d.useCases.view(key)
 }
 
 // copiedRows says which rows of each table are the present history's, in an order that deleting them allows.
@@ -111,6 +130,7 @@ func (d *database) backUp() {
 
 // restore gets past the triggers that keep history append-only, as a disk does.
 func (d *database) restore() {
+	d.pages = nil
 	statements := "SET LOCAL session_replication_role = replica"
 	for _, rows := range d.copiedRows() {
 		statements += fmt.Sprintf("; DELETE FROM %[1]s WHERE %[2]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE SELECT * FROM copy.%[1]s", rows[0], rows[1])
@@ -184,7 +204,7 @@ func (d *database) together(moves []func()) {
 
 func (d *database) pause(paused bool) {
 	change := d.inbox.Resume
-	if paused {
+	if d.pages = nil; paused {
 		change = d.inbox.Pause
 	}
 	for name := range d.config.Destinations {
@@ -193,6 +213,7 @@ func (d *database) pause(paused bool) {
 }
 
 func (d *database) reconfigure() {
+	d.pages = nil
 	d.followPolicy()
 	must(d.inbox.ServeContracts(d.ctx))
 }

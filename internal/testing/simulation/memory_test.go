@@ -21,12 +21,10 @@ import (
 type memory struct {
 	useCases
 	stored
-	copy    stored
-	pauses  []models.Pause
-	doomed  models.EventKind
-	ids     uint64
-	pages   map[string]page
-	pagesAt time.Time
+	copy   stored
+	pauses []models.Pause
+	doomed models.EventKind
+	ids    uint64
 }
 
 // stored is the database. No write changes what an earlier copy of it holds.
@@ -169,18 +167,4 @@ func (m *memory) nextJob() (next time.Time) {
 		}
 	}
 	return next
-}
-
-// view spares most of a history's cost: a page stays as it is until a write, a setting or the clock changes.
-func (m *memory) view(key string) (page, bool) {
-	if now := m.w.now(); m.pages == nil || !m.pagesAt.Equal(now) {
-		m.pages, m.pagesAt = map[string]page{}, now
-	}
-	seen, found := m.pages[key]
-	if !found {
-		if seen, found = m.useCases.view(key); found {
-			m.pages[key] = seen
-		}
-	}
-	return seen, found
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -150,7 +151,21 @@ func (d *useCases) id(key string) (uuid.UUID, bool) {
 	return id, true
 }
 
+// view spares most of a history's cost: a page stays as it is until a write, a setting or the clock changes.
 func (d *useCases) view(key string) (page, bool) {
+	if now := d.w.now(); d.pages == nil || !d.pagesAt.Equal(now) {
+		d.pages, d.pagesAt = map[string]page{}, now
+	}
+	seen, found := d.pages[key]
+	if !found {
+		if seen, found = d.load(key); found {
+			d.pages[key] = seen
+		}
+	}
+	return seen, found
+}
+
+func (d *useCases) load(key string) (page, bool) {
 	id, found := d.id(key)
 	if !found {
 		return page{}, false
@@ -184,10 +199,13 @@ type useCases struct {
 	inbox  *inbox.Inbox
 	idOf   func(key string) (uuid.UUID, error)
 	w      *world
+	// pages holds the views since the last write, which a desk must clear.
+	pages   map[string]page
+	pagesAt time.Time
 }
 
 func (d *useCases) openFor(w *world) {
-	d.w, d.config.Destinations, d.config.Workflows = w, map[string]destination.Configured{}, nil
+	d.w, d.config.Destinations, d.config.Workflows, d.pages = w, map[string]destination.Configured{}, nil, nil
 	for number := range destinations {
 		d.config.Destinations[d.destination(number)] = connection{w: w}
 	}
