@@ -10,12 +10,12 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
-	"recovery-inbox/internal/platform/gather"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -25,14 +25,13 @@ type Service struct {
 	db        *gorm.DB
 	now       func() time.Time
 	hashSlots chan struct{}
-	bearers   gather.Line[*bearer]
+	// leases holds a lease for each token that has been used, by its hash.
+	leases sync.Map
 }
 
 // New returns a service that takes every time from now.
 func New(db *gorm.DB, now func() time.Time) *Service {
-	s := &Service{db: db, now: now, hashSlots: make(chan struct{}, concurrentHashes)}
-	s.bearers = gather.Line[*bearer]{Serve: s.findTokens, Servers: 1, Most: 256, Timeout: 10 * time.Second}
-	return s
+	return &Service{db: db, now: now, hashSlots: make(chan struct{}, concurrentHashes)}
 }
 
 // Prune deletes expired sessions, links and sign-in failures. It only frees

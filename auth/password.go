@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/alexedwards/argon2id"
 )
@@ -13,11 +14,16 @@ const concurrentHashes = 2
 // own, so raising them keeps old passwords working.
 var hashParams = &argon2id.Params{Memory: 19 * 1024, Iterations: 2, Parallelism: 1, SaltLength: 16, KeyLength: 32}
 
-// takeHashSlot waits for a turn to hash.
+// takeHashSlot waits for a turn to hash. A hash takes more memory than all else, so the
+// collector is made to run around it, and does not take that for the heap's new size.
 func (s *Service) takeHashSlot(ctx context.Context) (release func(), err error) {
 	select {
 	case s.hashSlots <- struct{}{}:
-		return func() { <-s.hashSlots }, nil
+		debug.FreeOSMemory()
+		return func() {
+			debug.FreeOSMemory()
+			<-s.hashSlots
+		}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

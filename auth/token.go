@@ -1,10 +1,7 @@
 package auth
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +11,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"recovery-inbox/internal/platform/postgres"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -24,6 +20,8 @@ const (
 	tokenPrefix = "rinbox_"
 	// lastUsePrecision is how stale the recorded use of a token or session may be.
 	lastUsePrecision = time.Minute
+	// tokenLease is how long a replica relies on having read a token.
+	tokenLease = 200 * time.Millisecond
 )
 
 // ErrBadToken means that a bearer secret is unknown or revoked.
@@ -70,9 +68,9 @@ func checkDestinations(names []string) FieldErrors {
 	return nil
 }
 
-// RevokeToken stops a token from working, at once and for good. Revoking it
-// again does nothing.
+// RevokeToken stops a token from working, for good. It returns once no replica has a lease on it. Revoking it again does nothing.
 func (s *Service) RevokeToken(ctx context.Context, by rules.Actor, id int64) error {
+	defer time.Sleep(tokenLease)
 	return s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		token, err := models.TokenByID(tx, id)
 		if err != nil {
@@ -94,44 +92,35 @@ func (s *Service) AuthenticateHeader(ctx context.Context, header string) (models
 	return s.Authenticate(ctx, strings.TrimSpace(secret))
 }
 
-// Authenticate returns the token with this bearer secret, or ErrBadToken. Requests that wait at the same moment
-// share one query. It begins after each of them has, so a token that was revoked before is refused.
+// Authenticate returns the token with this bearer secret, or ErrBadToken. Its one query also records the use,
+// but at most once in lastUsePrecision, so that a busy token is not a row that all its requests write and wait for.
 func (s *Service) Authenticate(ctx context.Context, secret string) (models.Token, error) {
-	asked := &bearer{hash: digest(secret)}
-	if err := s.bearers.Join(ctx, asked); err != nil {
-		return models.Token{}, err
+	hash, now, asked := digest(secret), s.now(), time.Now()
+	if known, ok := s.leases.Load(string(hash)); ok && known.(lease).holds(now) {
+		return known.(lease).token, nil
 	}
-	return asked.token, asked.err
-}
-
-type bearer struct {
-	hash  []byte
-	token models.Token
-	err   error
-}
-
-// findTokens also records their use, but at most once in lastUsePrecision,
-// so that a busy token is not a row that all its requests write and wait for.
-func (s *Service) findTokens(ctx context.Context, bearers []*bearer) {
-	var hashes []string
-	for _, asked := range bearers {
-		hashes = append(hashes, `"\\x`+hex.EncodeToString(asked.hash)+`"`)
-	}
-	now, array := s.now(), "{"+strings.Join(slices.Compact(hashes), ",")+"}"
-	// One of the bearers may be a monitor, which must not wait behind the API.
-	tokens, err := models.All[models.Token](s.db.WithContext(postgres.For(ctx, postgres.People)).Raw(`
+	token, err := models.One[models.Token](s.db.WithContext(ctx).Raw(`
 		WITH used AS (
-			UPDATE tokens SET last_used_at = ? WHERE id = ANY(ARRAY(
-				SELECT id FROM tokens WHERE hash = ANY(?) AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
-				FOR NO KEY UPDATE SKIP LOCKED))
+			UPDATE tokens SET last_used_at = ?
+			WHERE hash = ? AND revoked_at IS NULL AND (last_used_at IS NULL OR last_used_at <= ?)
 		)
-		SELECT * FROM tokens WHERE hash = ANY(?) AND revoked_at IS NULL`,
-		now, array, now.Add(-lastUsePrecision), array))
-	for _, asked := range bearers {
-		if index := slices.IndexFunc(tokens, func(token models.Token) bool { return bytes.Equal(token.Hash, asked.hash) }); index >= 0 && err == nil {
-			asked.token = tokens[index]
-		} else {
-			asked.err = cmp.Or(err, ErrBadToken)
-		}
+		SELECT * FROM tokens WHERE hash = ? AND revoked_at IS NULL`,
+		now, hash, now.Add(-lastUsePrecision), hash))
+	if errors.Is(err, models.ErrNotFound) {
+		return models.Token{}, ErrBadToken
+	} else if err == nil {
+		s.leases.Store(string(hash), lease{token, asked})
 	}
+	return token, err
+}
+
+// lease spares a busy token's requests their query.
+type lease struct {
+	token models.Token
+	// asked is by the system's clock, from before the token was read.
+	asked time.Time
+}
+
+func (l lease) holds(now time.Time) bool {
+	return time.Since(l.asked) < tokenLease && l.token.LastUsedAt != nil && now.Sub(*l.token.LastUsedAt) < lastUsePrecision
 }

@@ -2,6 +2,8 @@ package models
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -87,6 +89,14 @@ func (m Memory) values() ([]any, error) {
 	commits, err := json.Marshal(append([]Commit{}, m.Commits...))
 	return []any{string(commits), m.Replica, m.Beats}, err
 }
+
+// Question returns a statement for pgx whose first column is the Sign of a loss. It has the transaction's commit wait for the disk.
+func (m Memory) Question() (sql string, values []any, err error) {
+	values, err = m.values()
+	return askForLoss, values, err
+}
+
+var askForLoss = "SELECT " + fmt.Sprintf(strings.ReplaceAll(signOfLoss, "?", "$%d"), 1, 2, 3) + ", " + commitDurably
 
 // Pulse is what a replica learns at each heartbeat.
 type Pulse struct {

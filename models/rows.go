@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -75,17 +76,37 @@ func writeOf[Row any](sql string, unchanged ...string) func() write {
 			panic(err)
 		}
 		w := write{row: reflect.TypeFor[Row]()}
-		var columns []string
+		var columns, values []string
 		for _, column := range table.DBNames {
-			if field := table.FieldsByDBName[column]; !field.AutoIncrement {
-				if w.fields = append(w.fields, field); !slices.Contains(unchanged, column) {
-					columns = append(columns, `"`+column+`"`)
+			field := table.FieldsByDBName[column]
+			if field.AutoIncrement {
+				continue
+			}
+			if w.fields = append(w.fields, field); !slices.Contains(unchanged, column) {
+				value := `new."` + column + `"`
+				if zero := zeroOf(field); zero != "" {
+					value = "coalesce(" + value + ", " + zero + ")"
 				}
+				columns, values = append(columns, `"`+column+`"`), append(values, value)
 			}
 		}
-		w.sql = strings.NewReplacer("{table}", table.Table, "{columns}", strings.Join(columns, ", "), "{new}", "new."+strings.Join(columns, ", new.")).Replace(sql)
+		w.sql = strings.NewReplacer("{table}", table.Table, "{columns}", strings.Join(columns, ", "), "{new}", strings.Join(values, ", ")).Replace(sql)
 		return w
 	})
+}
+
+// zeroOf is the SQL for a field that the JSON leaves out because it is empty, as most are. It has none for what is then NULL, or is never left out.
+func zeroOf(field *schema.Field) string {
+	switch field.FieldType.Kind() {
+	case reflect.String:
+		return "''"
+	case reflect.Bool:
+		return "false"
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return "0"
+	default:
+		return ""
+	}
 }
 
 func addRows[Row any](to *Rows, rows ...Row) (err error) {
@@ -93,12 +114,13 @@ func addRows[Row any](to *Rows, rows ...Row) (err error) {
 		return nil
 	}
 	index := slices.IndexFunc(writes[:], func(w func() write) bool { return w().row == reflect.TypeFor[Row]() })
-	encoded, fields := to.encoded[index], writes[index]().fields
+	const usualRow = 512
+	encoded, fields := slices.Grow(to.encoded[index], len(rows)*usualRow), writes[index]().fields
 	for i := range rows {
 		row, before := reflect.ValueOf(&rows[i]).Elem(), `,{"`
 		for _, field := range fields {
 			value := row.FieldByIndex(field.StructField.Index)
-			if value.Kind() == reflect.Pointer && value.IsNil() {
+			if (value.Kind() == reflect.Pointer || zeroOf(field) != "") && value.IsZero() {
 				continue
 			}
 			encoded, before = append(append(append(encoded, before...), field.DBName...), `":`...), `,"`
@@ -152,29 +174,50 @@ func (r *Rows) Size() (size int) {
 	return size
 }
 
-// Writing returns the statement that writes all the rows, and its values. It is empty if there are none.
+// Writing returns the statement that writes all the rows and gives its transaction's id, and its values. It is empty if there are none.
 func Writing(all ...*Rows) (sql string, values []any) {
-	var parts, changed []string
+	var changed []string
 	for _, rows := range all {
 		changed = append(changed, rows.changed...)
 	}
 	if len(changed) > 0 {
 		values = append(values, "{"+strings.Join(changed, ",")+"}")
 	}
-	for index, write := range writes {
-		pieces := make([][]byte, len(all))
+	var used [len(writes)]bool
+	pieces := append(make([][]byte, len(all)), []byte("]"))
+	for index := range writes {
 		for i, rows := range all {
 			pieces[i] = rows.encoded[index]
 		}
-		if objects := slices.Concat(append(pieces, []byte("]"))...); len(objects) > 1 {
-			objects[0] = '['
-			values = append(values, string(objects))
-			part := strings.Replace(write().sql, "{rows}", "$"+strconv.Itoa(len(values)), 1)
-			parts = append(parts, "w"+strconv.Itoa(index)+" AS ("+strings.Replace(part, "{changed}", "$1", 1)+")")
+		if objects := bytes.Join(pieces, nil); len(objects) > 1 {
+			objects[0], used[index] = '[', true
+			values = append(values, json.RawMessage(objects))
 		}
 	}
-	if len(parts) == 0 {
+	if len(values) == 0 {
 		return "", nil
 	}
-	return "WITH " + strings.Join(parts, ", ") + " SELECT", values
+	known, ok := statements.Load(used)
+	if !ok {
+		known, _ = statements.LoadOrStore(used, statementOf(used, len(changed) > 0))
+	}
+	return known.(string), values
+}
+
+// statements holds each that has been needed, by the writes that it makes.
+var statements sync.Map
+
+func statementOf(used [len(writes)]bool, changes bool) string {
+	var parts []string
+	parameter := 1
+	if changes {
+		parameter++
+	}
+	for index, write := range writes {
+		if used[index] {
+			sql := strings.NewReplacer("{changed}", "$1", "{rows}", fmt.Sprint("$", parameter)).Replace(write().sql)
+			parts, parameter = append(parts, fmt.Sprintf("w%d AS (%s)", index, sql)), parameter+1
+		}
+	}
+	return "WITH " + strings.Join(parts, ", ") + " SELECT pg_current_xact_id()::xid::text"
 }

@@ -82,3 +82,15 @@ func (s Stops) Since(since time.Time) Stops {
 	}
 	return s
 }
+
+// StampOfStops is SQL for a text that changes whenever the Stops of a destination's operations do, but for their Loss
+// and the reports with their own keys. It takes the SQL for the destination's name. A pause is only ever added or resumed.
+func StampOfStops(destination string) string {
+	return `md5(CAST(ROW(
+		(SELECT gates FROM gates WHERE destination = ` + destination + `),
+		(SELECT ROW(max(id), count(*), count(resumed_at)) FROM pauses),
+		(SELECT restores FROM restores ORDER BY id DESC LIMIT 1),
+		ARRAY(SELECT id FROM quarantined_reports WHERE unread_for IS NOT NULL ORDER BY unread_for, id),
+		ARRAY(SELECT ROW(destination, provider, fingerprint) FROM served_contracts ORDER BY destination),
+		ARRAY(SELECT ROW(identity, suspicion) FROM database_identity), ` + presentIdentity + `, ` + withoutFsync + `) AS text))`
+}

@@ -59,6 +59,9 @@ func NewWire(timeout time.Duration, secrets Secrets) *Wire {
 	return w
 }
 
+// Reconnect has the next read make a connection of its own, as every write must.
+func (w *Wire) Reconnect() { w.readers.CloseIdleConnections() }
+
 // WebAddress parses an http or https address that names a host.
 func WebAddress(text string) (address *url.URL, ok bool) {
 	address, err := url.Parse(text)

@@ -26,6 +26,7 @@ func (a *api) TestConnection(ctx context.Context) destination.Connection {
 	if err != nil {
 		return destination.ReadFailed(testRead, destination.Exchange{Failure: err.Error()})
 	}
+	a.wire.Reconnect()
 	exchange := a.wire.Do(ctx, destination.Call{Method: http.MethodGet, URL: target.String(), Header: a.header()})
 	answered := fmt.Sprintf("%s was answered with %d. ", testRead, exchange.Status)
 	switch status, isList := exchange.Status, a.lookup.items != ""; {

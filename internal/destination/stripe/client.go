@@ -107,6 +107,7 @@ func (c *client) Wire() *destination.Wire { return c.wire }
 // TestConnection lists one refund, and keeps nothing of it.
 func (r refunds) TestConnection(ctx context.Context) destination.Connection {
 	const what = "A request to list one refund"
+	r.wire.Reconnect()
 	exchange := r.call(ctx, http.MethodGet, "/v1/refunds?limit=1", "", "", "")
 	if page := exchange.JSON(); exchange.Status == http.StatusOK && page.Get("data").IsArray() && page.Get("has_more").IsBool() {
 		return destination.ReadWorked(what)

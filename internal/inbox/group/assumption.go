@@ -2,6 +2,7 @@ package group
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -11,7 +12,6 @@ import (
 
 // assumption is one thing that a guess took for granted. The statements below say what its fields mean for each kind.
 type assumption struct {
-	Member int       `json:"member"`
 	Kind   kind      `json:"kind"`
 	Within string    `json:"within"`
 	Value  string    `json:"value"`
@@ -40,7 +40,21 @@ const (
 	noDependant  kind = "dependant"
 )
 
-const eachAssumption = `SELECT member FROM json_to_recordset($1) AS a (member integer, kind text, within text, value text, own uuid) WHERE `
+// That what was read earlier still has the stamp that it had then.
+const (
+	sameStops kind = "stops"
+	sameUser  kind = "user"
+)
+
+var (
+	stampOf = `CASE a.kind
+		WHEN 'stops' THEN ` + models.StampOfStops("a.within") + `
+		WHEN 'user' THEN coalesce((SELECT md5(users::text) FROM users WHERE email = a.within), '') END`
+	readStamp = `SELECT ` + stampOf + ` FROM (SELECT ?::text AS kind, ?::text AS within) a`
+)
+
+const eachAssumption = `SELECT ordinality - 1 FROM ROWS FROM (json_to_recordset($1) AS (kind text, within text, value text, own uuid))
+	WITH ORDINALITY AS a WHERE `
 
 // takeLocks never waits, so no member holds up the others, and a group cannot deadlock.
 const takeLocks = eachAssumption + `CASE a.kind
@@ -50,8 +64,8 @@ const takeLocks = eachAssumption + `CASE a.kind
 	WHEN 'row' THEN (SELECT xmin::text = a.within AND seq::text = a.value FROM operations WHERE id = a.own FOR NO KEY UPDATE SKIP LOCKED)
 	END IS NOT TRUE`
 
-// findPresent may find more than the reads that it stands for, but never less. For EXISTS the planner might hash a whole table.
-const findPresent = eachAssumption + `CASE a.kind
+// testReads may find more than the reads that it stands for, but never less. For EXISTS the planner might hash a whole table.
+var testReads = eachAssumption + `CASE a.kind
 	WHEN 'key' THEN (SELECT true FROM operations WHERE key = a.value)
 	WHEN 'identifier' THEN (SELECT true FROM identifiers WHERE value = a.value AND kind = a.within AND operation_id <> a.own LIMIT 1)
 	WHEN 'lone' THEN (SELECT true FROM operations WHERE destination = a.within AND unknown_from IS NOT NULL
@@ -61,25 +75,23 @@ const findPresent = eachAssumption + `CASE a.kind
 	WHEN 'event' THEN (SELECT true FROM provider_events WHERE operation_id IS NULL AND (reference = a.value OR provider_id = a.value) LIMIT 1)
 	WHEN 'report' THEN (SELECT true FROM quarantined_reports WHERE key_digest = decode(a.value, 'hex') AND status <> 'resubmitted' LIMIT 1)
 	WHEN 'dependant' THEN (SELECT true FROM operations WHERE parent_id = a.own OR duplicate_of = a.own LIMIT 1)
-	ELSE true END`
+	ELSE ` + stampOf + ` IS DISTINCT FROM a.value END`
 
-// queueTest adds a statement that returns the members whose assumptions fail.
-func queueTest(batch *pgx.Batch, statement string, members []*Guess, of func(*Guess) []assumption) error {
-	var all []assumption
-	for index, member := range members {
-		for _, assumed := range of(member) {
-			assumed.Member = index
-			all = append(all, assumed)
-		}
-	}
+// queueTest adds a statement that tests each of the assumptions once, and notes those that fail.
+func queueTest(batch *pgx.Batch, statement string, all []assumption, failed map[assumption]bool) error {
+	seen := make(map[assumption]bool, len(all))
+	all = slices.DeleteFunc(all, func(assumed assumption) (repeated bool) {
+		repeated, seen[assumed] = seen[assumed], true
+		return repeated
+	})
 	if len(all) == 0 {
 		return nil
 	}
 	encoded, err := json.Marshal(all)
-	batch.Queue(statement, string(encoded)).Query(func(rows pgx.Rows) error {
+	batch.Queue(statement, json.RawMessage(encoded)).Query(func(rows pgx.Rows) error {
 		var index int
 		_, err := pgx.ForEachRow(rows, []any{&index}, func() error {
-			members[index].result = ErrAlone
+			failed[all[index]] = true
 			return nil
 		})
 		return err

@@ -7,9 +7,11 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -46,7 +48,7 @@ type Committer struct {
 	refusing *gorm.DB
 
 	stops recollection[place, models.Stops]
-	users recollection[string, models.User]
+	users recollection[string, []models.User]
 }
 
 // New returns a committer, which has a goroutine only while it has work.
@@ -60,16 +62,13 @@ func New(db *gorm.DB, queue *jobs.Queue, replica *flow.Control) *Committer {
 // Do runs work on a guess, and returns nil once its group has borne that out and has committed what it wrote.
 // After any error but ErrAlone it is open whether it was committed.
 func (c *Committer) Do(ctx context.Context, work func(*Guess) error) error {
-	guess := &Guess{
-		Tables: models.Tables{DB: c.refusing}, outside: models.Tables{DB: c.db.WithContext(ctx)},
-		committer: c, madeAt: c.replica.Now(), users: map[string]models.User{},
-	}
+	guess := &Guess{Tables: models.Tables{DB: c.refusing}, outside: c.db.WithContext(ctx), committer: c, madeAt: c.replica.Now()}
 	switch err := work(guess); {
 	case errors.Is(err, ErrAlone), postgres.Unavailable(ctx, err):
 		return err
 	case err != nil:
 		// A refusal is no more certain than the guess, and no group will correct what it rested on.
-		c.forget(guess)
+		c.forget(guess.reads)
 		return ErrAlone
 	}
 	if err := c.line.Join(ctx, guess); err != nil {
@@ -81,35 +80,23 @@ func (c *Committer) Do(ctx context.Context, work func(*Guess) error) error {
 // Waiting counts the changes that wait for the next group.
 func (c *Committer) Waiting() int { return c.line.Waiting() }
 
-func (c *Committer) forget(guess *Guess) {
-	for _, assumed := range guess.stops {
-		c.stops.forget(assumed.place)
-	}
-	for email := range guess.users {
-		c.users.forget(email)
+func (c *Committer) forget(doubted []assumption) {
+	for _, assumed := range doubted {
+		switch assumed.Kind {
+		case sameStops:
+			c.stops.forget(assumed)
+		case sameUser:
+			c.users.forget(assumed)
+		default:
+		}
 	}
 }
 
-// serve leaves it to each member to find out, alone, whether it was the one that PostgreSQL refused.
 func (c *Committer) serve(ctx context.Context, members []*Guess) {
 	partRivals(members)
 	// A group may hold a person's change or a provider's event, so it does not wait behind the API and the jobs.
 	err := c.db.WithContext(postgres.For(ctx, postgres.People)).Connection(func(db *gorm.DB) error {
-		tx := transaction{db.Session(&gorm.Session{NewDB: true})}
-		defer tx.rollBack(ctx)
-		memory := c.replica.Memory()
-		whole, err := c.test(ctx, tx, standing(members), memory)
-		if err != nil {
-			return errors.Join(ErrAlone, err)
-		}
-		if !whole {
-			memory.Commits = nil
-		}
-		err = c.write(ctx, tx, standing(members), memory.Commits)
-		if postgres.Refused(err) {
-			return errors.Join(ErrAlone, err)
-		}
-		return err
+		return db.Statement.ConnPool.(*sql.Conn).Raw(func(conn any) error { return c.transact(ctx, conn.(*stdlib.Conn).Conn(), members) })
 	})
 	for _, member := range standing(members) {
 		member.result = err
@@ -123,55 +110,73 @@ func standing(members []*Guess) []*Guess {
 // partRivals sends away the later of two members that need the same lock, which their one transaction would give to both.
 // Each holds the lock of its own key, so that covers two changes of one operation.
 func partRivals(members []*Guess) {
-	holders := map[string]*Guess{}
+	holders := map[assumption]*Guess{}
 	for _, member := range members {
 		for _, lock := range member.locks {
-			if holder, held := holders[lock.Value]; lock.Kind == nameLock && held && holder != member {
+			if holder, held := holders[lock]; held && holder != member {
 				member.result = ErrAlone
 			} else if lock.Kind == nameLock {
-				holders[lock.Value] = member
+				holders[lock] = member
 			}
 		}
 	}
 }
 
-// The statements of a group are planned once, perhaps while the tables are still small, and must go on using indexes as they grow.
-const (
-	planForGrowth = `SELECT set_config('enable_seqscan', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
-	planAsUsual   = `SELECT set_config('enable_seqscan', NULL, true), set_config('plan_cache_mode', NULL, true)`
-)
+// transact takes two round trips. It leaves it to each member to find out, alone, whether it was the one that PostgreSQL refused.
+func (c *Committer) transact(ctx context.Context, conn *pgx.Conn, members []*Guess) error {
+	defer func() {
+		// Should this fail too, the pool closes the connection.
+		if idle := conn.PgConn().TxStatus() == 'I'; !idle {
+			_, _ = conn.Exec(ctx, "ROLLBACK")
+		}
+	}()
+	memory := c.replica.Memory()
+	if err := c.test(ctx, conn, standing(members), memory); err != nil {
+		return errors.Join(ErrAlone, err)
+	}
+	err := c.write(ctx, conn, standing(members), memory.Commits)
+	if postgres.Refused(err) {
+		return errors.Join(ErrAlone, err)
+	}
+	return err
+}
 
-// test reads in later statements than it locks, so that it sees all that the locks' last holders committed.
-func (c *Committer) test(ctx context.Context, tx transaction, members []*Guess, memory models.Memory) (whole bool, err error) {
-	batch := &pgx.Batch{}
-	batch.Queue("BEGIN")
-	// A foreign key can wait for a row that somebody has locked.
-	batch.Queue(planForGrowth + ", set_config('lock_timeout', '1s', true)")
-	if err := errors.Join(
-		queueTest(batch, takeLocks, members, func(g *Guess) []assumption { return g.locks }),
-		queueTest(batch, findPresent, members, func(g *Guess) []assumption { return g.absent }),
-	); err != nil {
-		return false, err
-	}
-	batch.Queue(planAsUsual)
-	if err := tx.send(ctx, batch); err != nil {
-		return false, err
-	}
-	if err := c.compareUsers(models.Tables{DB: tx.db}, standing(members)); err != nil {
-		return false, err
-	}
-	whole, err = c.compareStops(models.Tables{DB: tx.db}, standing(members), memory)
-	now := c.replica.Now()
+// prepare has a group's statements planned once, and by index although the tables may still be small.
+// Only a foreign key can wait for a lock, on a row that somebody else holds.
+const prepare = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+	set_config('jit', 'off', true), set_config('lock_timeout', '1s', true)`
+
+// test reads in a later statement than it locks, so that it sees all that the locks' last holders committed.
+func (c *Committer) test(ctx context.Context, conn *pgx.Conn, members []*Guess, memory models.Memory) error {
+	var locks, reads []assumption
 	for _, member := range members {
-		if member.record != nil && now.Sub(member.madeAt) > oldestGuess {
+		locks, reads = append(locks, member.locks...), append(reads, member.reads...)
+	}
+	var loss models.Sign
+	batch, failed := &pgx.Batch{}, map[assumption]bool{}
+	batch.Queue("BEGIN")
+	batch.Queue(prepare)
+	question, values, err := memory.Question()
+	batch.Queue(question, values...).QueryRow(func(row pgx.Row) error { return row.Scan(&loss, nil) })
+	if err := errors.Join(err, queueTest(batch, takeLocks, locks, failed), queueTest(batch, testReads, reads, failed)); err != nil {
+		return err
+	}
+	if err := conn.SendBatch(ctx, batch).Close(); err != nil || loss != "" {
+		return cmp.Or(err, ErrAlone)
+	}
+	c.forget(slices.Collect(maps.Keys(failed)))
+	now, hasFailed := c.replica.Now(), func(assumed assumption) bool { return failed[assumed] }
+	for _, member := range members {
+		stale := member.record != nil && now.Sub(member.madeAt) > oldestGuess
+		if stale || slices.ContainsFunc(member.locks, hasFailed) || slices.ContainsFunc(member.reads, hasFailed) {
 			member.result = ErrAlone
 		}
 	}
-	return whole, err
+	return nil
 }
 
 // write commits. The replica remembers that before any member hears of it, by one event, which stands for those that were found.
-func (c *Committer) write(ctx context.Context, tx transaction, members []*Guess, found []models.Commit) error {
+func (c *Committer) write(ctx context.Context, conn *pgx.Conn, members []*Guess, found []models.Commit) error {
 	var rows []*models.Rows
 	var planned []jobs.Planned
 	var saved models.Commit
@@ -185,8 +190,7 @@ func (c *Committer) write(ctx context.Context, tx transaction, members []*Guess,
 	var id string
 	batch := &pgx.Batch{}
 	if statement, values := models.Writing(rows...); statement != "" {
-		batch.Queue(planForGrowth + ", pg_current_xact_id()::xid::text").QueryRow(func(row pgx.Row) error { return row.Scan(nil, nil, &id) })
-		batch.Queue(statement, values...)
+		batch.Queue(statement, values...).QueryRow(func(row pgx.Row) error { return row.Scan(&id) })
 	}
 	if len(planned) > 0 {
 		statement, value, err := c.queue.Adding(planned...)
@@ -196,7 +200,7 @@ func (c *Committer) write(ctx context.Context, tx transaction, members []*Guess,
 		batch.Queue(statement, value)
 	}
 	batch.Queue("COMMIT")
-	if err := tx.send(ctx, batch); err != nil {
+	if err := conn.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
 	c.replica.Remember(ctx, saved, found)
@@ -206,26 +210,4 @@ func (c *Committer) write(ctx context.Context, tx transaction, members []*Guess,
 		}
 	}
 	return nil
-}
-
-// transaction is one connection, which GORM reads from and which takes several statements in one round trip.
-type transaction struct{ db *gorm.DB }
-
-func (t transaction) with(use func(*pgx.Conn) error) error {
-	return t.db.Statement.ConnPool.(*sql.Conn).Raw(func(conn any) error { return use(conn.(*stdlib.Conn).Conn()) })
-}
-
-func (t transaction) send(ctx context.Context, batch *pgx.Batch) error {
-	return t.with(func(conn *pgx.Conn) error { return conn.SendBatch(ctx, batch).Close() })
-}
-
-// rollBack may fail: the pool closes a connection that is still in a transaction.
-func (t transaction) rollBack(ctx context.Context) {
-	const idle = 'I'
-	_ = t.with(func(conn *pgx.Conn) (err error) {
-		if conn.PgConn().TxStatus() != idle {
-			_, err = conn.Exec(ctx, "ROLLBACK")
-		}
-		return err
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/jobs"
@@ -21,23 +22,15 @@ type Guess struct {
 	// Tables answers ErrAlone to every read that is not guessed below.
 	models.Tables
 	committer *Committer
-	outside   models.Tables
+	outside   *gorm.DB
 	madeAt    time.Time
 
-	locks, absent []assumption
-	stops         []assumedStops
-	users         map[string]models.User
+	locks, reads []assumption
 
 	record *models.Record
 	rows   *models.Rows
 	jobs   []jobs.Planned
 	result error
-}
-
-type assumedStops struct {
-	place
-	since time.Time
-	stops models.Stops
 }
 
 // LockRecord takes the operation to be as its caller last had it.
@@ -71,36 +64,9 @@ func (g *Guess) Lock(names []string, shareFlow bool) error {
 	return nil
 }
 
-// Stops takes them to be as the last group found them. The group asks for the replica's memory itself.
-func (g *Guess) Stops(operation models.Operation, since time.Time, _ models.Memory) (models.Stops, error) {
-	at := place{operation.Destination, operation.Workflow}
-	stops, err := g.committer.stops.recall(at, func() (models.Stops, error) { return at.read(g.outside, since, models.Memory{}) })
-	stops = stops.Since(since)
-	g.stops = append(g.stops, assumedStops{at, since, stops})
-	g.assume(noReport, "", uuid.Nil, hex.EncodeToString(models.DigestOfKey(operation.Key)))
-	return stops, err
-}
-
-// Users takes them to be as the last group found them.
-func (g *Guess) Users(emails []string) (users []models.User, err error) {
-	for index, email := range emails {
-		user, err := g.committer.users.recall(email, func() (models.User, error) {
-			found, err := readUsers(g.outside, []string{email})
-			return found[email], err
-		})
-		if err != nil {
-			return nil, err
-		}
-		if g.users[email] = user; user.ID != 0 && slices.Index(emails, email) == index {
-			users = append(users, user)
-		}
-	}
-	return users, nil
-}
-
 func (g *Guess) assume(absent kind, within string, own uuid.UUID, values ...string) {
 	for _, value := range values {
-		g.absent = append(g.absent, assumption{Kind: absent, Within: within, Own: own, Value: value})
+		g.reads = append(g.reads, assumption{Kind: absent, Within: within, Own: own, Value: value})
 	}
 }
 
@@ -171,4 +137,34 @@ func (g *Guess) Write(writes decide.Writes) (err error) {
 	}
 	g.record = record
 	return nil
+}
+
+// place is what operations must have in common to have the same stops, but for reports with their own keys.
+type place struct{ destination, workflow string }
+
+// Stops takes them to be as they were last read. The group asks for the replica's memory itself.
+func (g *Guess) Stops(operation models.Operation, since time.Time, _ models.Memory) (models.Stops, error) {
+	at := place{operation.Destination, operation.Workflow}
+	known, err := g.committer.stops.recall(g.outside, at, assumption{Kind: sameStops, Within: at.destination}, func(t models.Tables) (models.Stops, error) {
+		return t.Stops(models.Operation{Destination: at.destination, Workflow: at.workflow}, time.Time{}, models.Memory{})
+	})
+	g.reads = append(g.reads, known.unchanged)
+	g.assume(noReport, "", uuid.Nil, hex.EncodeToString(models.DigestOfKey(operation.Key)))
+	return known.value.Since(since), err
+}
+
+// Users takes them to be as they were last read.
+func (g *Guess) Users(emails []string) (users []models.User, err error) {
+	for index, email := range emails {
+		known, err := g.committer.users.recall(g.outside, email, assumption{Kind: sameUser, Within: email}, func(t models.Tables) ([]models.User, error) {
+			return t.Users([]string{email})
+		})
+		if err != nil {
+			return nil, err
+		}
+		if g.reads = append(g.reads, known.unchanged); slices.Index(emails, email) == index {
+			users = append(users, known.value...)
+		}
+	}
+	return users, nil
 }
