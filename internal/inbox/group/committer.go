@@ -7,7 +7,6 @@
 package group
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -27,7 +26,6 @@ import (
 )
 
 const (
-	committers   = 1
 	largestGroup = 64
 	// groupTimeout keeps a connection that has gone silent from holding up all who come after.
 	groupTimeout = 10 * time.Second
@@ -43,7 +41,9 @@ type Committer struct {
 	db      *gorm.DB
 	queue   *jobs.Queue
 	replica *flow.Control
-	line    gather.Line[*Guess]
+	// changes is served by one connection at a time: a second made the groups smaller, and nothing faster.
+	// glances only read, so they need not wait for a commit.
+	changes, glances gather.Line[*Guess]
 	// refusing is a database whose every statement fails with ErrAlone.
 	refusing *gorm.DB
 
@@ -55,7 +55,8 @@ type Committer struct {
 func New(db *gorm.DB, queue *jobs.Queue, replica *flow.Control) *Committer {
 	c := &Committer{db: db, queue: queue, replica: replica, refusing: db.Session(&gorm.Session{NewDB: true})}
 	c.refusing.Error = ErrAlone
-	c.line = gather.Line[*Guess]{Serve: c.serve, Servers: committers, Most: largestGroup, Timeout: groupTimeout}
+	c.changes = gather.Line[*Guess]{Serve: c.serving(c.transact), Most: largestGroup, Timeout: groupTimeout}
+	c.glances = gather.Line[*Guess]{Serve: c.serving(c.confirm), Most: largestGroup, Timeout: groupTimeout}
 	return c
 }
 
@@ -71,14 +72,18 @@ func (c *Committer) Do(ctx context.Context, work func(*Guess) error) error {
 		c.forget(guess.reads)
 		return ErrAlone
 	}
-	if err := c.line.Join(ctx, guess); err != nil {
+	line := &c.changes
+	if len(guess.locks)+len(guess.jobs) == 0 && guess.record == nil {
+		line = &c.glances
+	}
+	if err := line.Join(ctx, guess); err != nil {
 		return err
 	}
 	return guess.result
 }
 
 // Waiting counts the changes that wait for the next group.
-func (c *Committer) Waiting() int { return c.line.Waiting() }
+func (c *Committer) Waiting() int { return c.changes.Waiting() }
 
 func (c *Committer) forget(doubted []assumption) {
 	for _, assumed := range doubted {
@@ -89,17 +94,6 @@ func (c *Committer) forget(doubted []assumption) {
 			c.users.forget(assumed)
 		default:
 		}
-	}
-}
-
-func (c *Committer) serve(ctx context.Context, members []*Guess) {
-	partRivals(members)
-	// A group may hold a person's change or a provider's event, so it does not wait behind the API and the jobs.
-	err := c.db.WithContext(postgres.For(ctx, postgres.People)).Connection(func(db *gorm.DB) error {
-		return db.Statement.ConnPool.(*sql.Conn).Raw(func(conn any) error { return c.transact(ctx, conn.(*stdlib.Conn).Conn(), members) })
-	})
-	for _, member := range standing(members) {
-		member.result = err
 	}
 }
 
@@ -122,58 +116,10 @@ func partRivals(members []*Guess) {
 	}
 }
 
-// transact takes two round trips. It leaves it to each member to find out, alone, whether it was the one that PostgreSQL refused.
-func (c *Committer) transact(ctx context.Context, conn *pgx.Conn, members []*Guess) error {
-	defer func() {
-		// Should this fail too, the pool closes the connection.
-		if idle := conn.PgConn().TxStatus() == 'I'; !idle {
-			_, _ = conn.Exec(ctx, "ROLLBACK")
-		}
-	}()
-	memory := c.replica.Memory()
-	if err := c.test(ctx, conn, standing(members), memory); err != nil {
-		return errors.Join(ErrAlone, err)
-	}
-	err := c.write(ctx, conn, standing(members), memory.Commits)
-	if postgres.Refused(err) {
-		return errors.Join(ErrAlone, err)
-	}
-	return err
-}
-
 // prepare has a group's statements planned once, and by index although the tables may still be small.
 // Only a foreign key can wait for a lock, on a row that somebody else holds.
 const prepare = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
 	set_config('jit', 'off', true), set_config('lock_timeout', '1s', true)`
-
-// test reads in a later statement than it locks, so that it sees all that the locks' last holders committed.
-func (c *Committer) test(ctx context.Context, conn *pgx.Conn, members []*Guess, memory models.Memory) error {
-	var locks, reads []assumption
-	for _, member := range members {
-		locks, reads = append(locks, member.locks...), append(reads, member.reads...)
-	}
-	var loss models.Sign
-	batch, failed := &pgx.Batch{}, map[assumption]bool{}
-	batch.Queue("BEGIN")
-	batch.Queue(prepare)
-	question, values, err := memory.Question()
-	batch.Queue(question, values...).QueryRow(func(row pgx.Row) error { return row.Scan(&loss, nil) })
-	if err := errors.Join(err, queueTest(batch, takeLocks, locks, failed), queueTest(batch, testReads, reads, failed)); err != nil {
-		return err
-	}
-	if err := conn.SendBatch(ctx, batch).Close(); err != nil || loss != "" {
-		return cmp.Or(err, ErrAlone)
-	}
-	c.forget(slices.Collect(maps.Keys(failed)))
-	now, hasFailed := c.replica.Now(), func(assumed assumption) bool { return failed[assumed] }
-	for _, member := range members {
-		stale := member.record != nil && now.Sub(member.madeAt) > oldestGuess
-		if stale || slices.ContainsFunc(member.locks, hasFailed) || slices.ContainsFunc(member.reads, hasFailed) {
-			member.result = ErrAlone
-		}
-	}
-	return nil
-}
 
 // write commits. The replica remembers that before any member hears of it, by one event, which stands for those that were found.
 func (c *Committer) write(ctx context.Context, conn *pgx.Conn, members []*Guess, found []models.Commit) error {
@@ -207,6 +153,70 @@ func (c *Committer) write(ctx context.Context, conn *pgx.Conn, members []*Guess,
 	for _, member := range members {
 		if member.record != nil {
 			member.record.NoteSaved(id)
+		}
+	}
+	return nil
+}
+
+// serving gives a group its connection, and gives its result to each member that has none of its own.
+func (c *Committer) serving(work func(context.Context, *pgx.Conn, []*Guess) error) func(context.Context, []*Guess) {
+	return func(ctx context.Context, members []*Guess) {
+		// A group may hold a person's change or a provider's event, so it does not wait behind the API and the jobs.
+		err := c.db.WithContext(postgres.For(ctx, postgres.People)).Connection(func(db *gorm.DB) error {
+			return db.Statement.ConnPool.(*sql.Conn).Raw(func(conn any) error { return work(ctx, conn.(*stdlib.Conn).Conn(), members) })
+		})
+		for _, member := range standing(members) {
+			member.result = err
+		}
+	}
+}
+
+func (c *Committer) confirm(ctx context.Context, conn *pgx.Conn, members []*Guess) error {
+	batch := &pgx.Batch{}
+	batch.Queue(prepare)
+	return c.test(ctx, conn, batch, members)
+}
+
+// transact takes two round trips. It leaves it to each member to find out, alone, whether it was the one that PostgreSQL refused.
+func (c *Committer) transact(ctx context.Context, conn *pgx.Conn, members []*Guess) error {
+	defer func() {
+		// Should this fail too, the pool closes the connection.
+		if idle := conn.PgConn().TxStatus() == 'I'; !idle {
+			_, _ = conn.Exec(ctx, "ROLLBACK")
+		}
+	}()
+	partRivals(members)
+	var loss models.Sign
+	batch, memory := &pgx.Batch{}, c.replica.Memory()
+	question, values, err := memory.Question()
+	batch.Queue("BEGIN")
+	batch.Queue(prepare)
+	batch.Queue(question, values...).QueryRow(func(row pgx.Row) error { return row.Scan(&loss, nil) })
+	if err != nil || c.test(ctx, conn, batch, standing(members)) != nil || loss != "" {
+		return ErrAlone
+	}
+	if err = c.write(ctx, conn, standing(members), memory.Commits); postgres.Refused(err) {
+		return ErrAlone
+	}
+	return err
+}
+
+// test sends the batch. It reads in a later statement than it locks, so that it sees all that the locks' last holders committed.
+func (c *Committer) test(ctx context.Context, conn *pgx.Conn, batch *pgx.Batch, members []*Guess) error {
+	var locks, reads []assumption
+	for _, member := range members {
+		locks, reads = append(locks, member.locks...), append(reads, member.reads...)
+	}
+	failed := map[assumption]bool{}
+	if queueTest(batch, takeLocks, locks, failed) != nil || queueTest(batch, testReads, reads, failed) != nil || conn.SendBatch(ctx, batch).Close() != nil {
+		return ErrAlone
+	}
+	c.forget(slices.Collect(maps.Keys(failed)))
+	now, hasFailed := c.replica.Now(), func(assumed assumption) bool { return failed[assumed] }
+	for _, member := range members {
+		stale := member.record != nil && now.Sub(member.madeAt) > oldestGuess
+		if stale || slices.ContainsFunc(member.locks, hasFailed) || slices.ContainsFunc(member.reads, hasFailed) {
+			member.result = ErrAlone
 		}
 	}
 	return nil

@@ -13,14 +13,14 @@ import (
 type Line[T any] struct {
 	// Serve leaves its results in the items. It begins after all of them have joined.
 	Serve func(ctx context.Context, items []T)
-	// Servers is how many groups may be served at once, and Most how many items a group holds.
-	Servers, Most int
+	// Most is how many items a group holds. One group is served at a time.
+	Most int
 	// Timeout bounds the serving of one group, which no single caller may cancel.
 	Timeout time.Duration
 
 	mutex   sync.Mutex
 	waiting []*place[T]
-	serving int
+	serving bool
 }
 
 type place[T any] struct {
@@ -35,8 +35,8 @@ func (l *Line[T]) Join(ctx context.Context, item T) error {
 	}
 	own := &place[T]{item, make(chan struct{})}
 	l.mutex.Lock()
-	if l.waiting = append(l.waiting, own); l.serving < l.Servers {
-		l.serving++
+	if l.waiting = append(l.waiting, own); !l.serving {
+		l.serving = true
 		go l.serveAll() //nolint:contextcheck // A group belongs to none of its callers.
 	}
 	l.mutex.Unlock()
@@ -84,13 +84,11 @@ func (l *Line[T]) serveAll() {
 	}
 }
 
-// next ends its server's turn if nobody waits.
+// next ends the serving if nobody waits.
 func (l *Line[T]) next() []*place[T] {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	group := slices.Clone(l.waiting[:min(len(l.waiting), l.Most)])
-	if l.waiting = slices.Delete(l.waiting, 0, len(group)); len(group) == 0 {
-		l.serving--
-	}
+	l.waiting, l.serving = slices.Delete(l.waiting, 0, len(group)), len(group) > 0
 	return group
 }

@@ -14,7 +14,7 @@ func TestThoseWhoWaitAreServedTogetherUnlessTheyLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var groups [][]int
 		proceed := make(chan struct{})
-		line := &Line[int]{Servers: 1, Most: 3, Timeout: time.Minute, Serve: func(_ context.Context, items []int) {
+		line := &Line[int]{Most: 3, Timeout: time.Minute, Serve: func(_ context.Context, items []int) {
 			groups = append(groups, items)
 			<-proceed
 		}}
