@@ -38,7 +38,7 @@ func (i *Inbox) Send(ctx context.Context, token models.Token, submission Submiss
 // Where there is no room for the reads, or nothing could follow them, the operation is only kept.
 func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func(context.Context, *arrival) (*Case, error)) (*Case, error) {
 	contract := i.ContractNamed(arrived.Destination)
-	if !contract.Lookup.Available && !contract.Limits.Any() && len(contract.ApprovalAbove) == 0 {
+	if checks := contract.Lookup.Available && !contract.Lookup.SkipsFirst; !checks && !contract.Limits.Any() && len(contract.ApprovalAbove) == 0 {
 		return admit(ctx, arrived)
 	}
 	draft, err := i.draftIfNew(ctx, arrived)

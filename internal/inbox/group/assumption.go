@@ -2,7 +2,9 @@ package group
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -10,7 +12,7 @@ import (
 	"recovery-inbox/models"
 )
 
-// assumption is one thing that a guess took for granted. The statements below say what its fields mean for each kind.
+// assumption is one thing that a guess took for granted. The SQL of its kind says what its other fields mean.
 type assumption struct {
 	Kind   kind      `json:"kind"`
 	Within string    `json:"within"`
@@ -18,77 +20,96 @@ type assumption struct {
 	Own    uuid.UUID `json:"own,omitzero"`
 }
 
-type kind string
+type kind int
 
-// That a lock is free.
 const (
-	nameLock      kind = "name"
-	referenceLock kind = "reference"
-	flowLock      kind = "flow"
-	rowLock       kind = "row"
+	// That a lock is free.
+	nameLock kind = iota
+	referenceLock
+	flowLock
+	rowLock
+
+	// That a read would have found nothing.
+	noKey
+	noIdentifier
+	noLoneID
+	noEffect
+	noNamesake
+	noEvent
+	noReport
+	noDependant
+
+	// That what was read earlier still has the stamp that it had then.
+	sameStops
+	sameUser
+
+	kinds
 )
 
-// That a read would have found nothing.
-const (
-	noKey        kind = "key"
-	noIdentifier kind = "identifier"
-	noLoneID     kind = "lone"
-	noEffect     kind = "effect"
-	noNamesake   kind = "namesake"
-	noEvent      kind = "event"
-	noReport     kind = "report"
-	noDependant  kind = "dependant"
-)
+// stamps holds the SQL for those of an assumption a.
+var stamps = map[kind]string{
+	sameStops: models.StampOfStops("a.within"),
+	sameUser:  `coalesce((SELECT md5(users::text) FROM users WHERE email = a.within), '')`,
+}
 
-// That what was read earlier still has the stamp that it had then.
-const (
-	sameStops kind = "stops"
-	sameUser  kind = "user"
-)
+// holds has the SQL that is true of a sound assumption a. No lock is waited for, so no member holds up the others, and a
+// group cannot deadlock. A search may find more than the read that it stands for, but never less.
+var holds = [kinds]string{
+	nameLock:      `pg_try_advisory_xact_lock(a.value::bigint)`,
+	referenceLock: `pg_try_advisory_xact_lock_shared(hashtext(a.within), hashtext(a.value))`,
+	flowLock:      `pg_try_advisory_xact_lock_shared` + models.FlowLock,
+	rowLock:       `(SELECT xmin::text = a.within AND seq::text = a.value FROM operations WHERE id = a.own FOR NO KEY UPDATE SKIP LOCKED)`,
 
-var (
-	stampOf = `CASE a.kind
-		WHEN 'stops' THEN ` + models.StampOfStops("a.within") + `
-		WHEN 'user' THEN coalesce((SELECT md5(users::text) FROM users WHERE email = a.within), '') END`
-	readStamp = `SELECT ` + stampOf + ` FROM (SELECT ?::text AS kind, ?::text AS within) a`
-)
+	noKey:        none(`operations WHERE key = a.value`),
+	noIdentifier: none(`identifiers WHERE value = a.value AND kind = a.within AND operation_id <> a.own`),
+	noLoneID: none(`operations WHERE destination = a.within AND unknown_from IS NOT NULL
+		AND lone_payment_id <> '' AND (lone_payment_id < a.value OR lone_payment_id > a.value)`),
+	noEffect:    none(`effects WHERE destination = a.within AND provider_id = a.value`),
+	noNamesake:  none(`revisions WHERE reference = a.value`),
+	noEvent:     none(`provider_events WHERE operation_id IS NULL AND (reference = a.value OR provider_id = a.value)`),
+	noReport:    none(`quarantined_reports WHERE key_digest = decode(a.value, 'hex') AND status <> 'resubmitted'`),
+	noDependant: none(`operations WHERE parent_id = a.own OR duplicate_of = a.own`),
 
-const eachAssumption = `SELECT ordinality - 1 FROM ROWS FROM (json_to_recordset($1) AS (kind text, within text, value text, own uuid))
-	WITH ORDINALITY AS a WHERE `
+	sameStops: stamps[sameStops] + ` = a.value`,
+	sameUser:  stamps[sameUser] + ` = a.value`,
+}
 
-// takeLocks never waits, so no member holds up the others, and a group cannot deadlock.
-const takeLocks = eachAssumption + `CASE a.kind
-	WHEN 'name' THEN pg_try_advisory_xact_lock(a.value::bigint)
-	WHEN 'reference' THEN pg_try_advisory_xact_lock_shared(hashtext(a.within), hashtext(a.value))
-	WHEN 'flow' THEN pg_try_advisory_xact_lock_shared` + models.FlowLock + `
-	WHEN 'row' THEN (SELECT xmin::text = a.within AND seq::text = a.value FROM operations WHERE id = a.own FOR NO KEY UPDATE SKIP LOCKED)
-	END IS NOT TRUE`
+// none has OFFSET 0, without which the planner might hash the whole table.
+func none(rows string) string { return "NOT EXISTS (SELECT FROM " + rows + " OFFSET 0)" }
 
-// testReads may find more than the reads that it stands for, but never less. For EXISTS the planner might hash a whole table.
-var testReads = eachAssumption + `CASE a.kind
-	WHEN 'key' THEN (SELECT true FROM operations WHERE key = a.value)
-	WHEN 'identifier' THEN (SELECT true FROM identifiers WHERE value = a.value AND kind = a.within AND operation_id <> a.own LIMIT 1)
-	WHEN 'lone' THEN (SELECT true FROM operations WHERE destination = a.within AND unknown_from IS NOT NULL
-		AND lone_payment_id <> '' AND (lone_payment_id < a.value OR lone_payment_id > a.value) LIMIT 1)
-	WHEN 'effect' THEN (SELECT true FROM effects WHERE destination = a.within AND provider_id = a.value)
-	WHEN 'namesake' THEN (SELECT true FROM revisions WHERE reference = a.value LIMIT 1)
-	WHEN 'event' THEN (SELECT true FROM provider_events WHERE operation_id IS NULL AND (reference = a.value OR provider_id = a.value) LIMIT 1)
-	WHEN 'report' THEN (SELECT true FROM quarantined_reports WHERE key_digest = decode(a.value, 'hex') AND status <> 'resubmitted' LIMIT 1)
-	WHEN 'dependant' THEN (SELECT true FROM operations WHERE parent_id = a.own OR duplicate_of = a.own LIMIT 1)
-	ELSE ` + stampOf + ` IS DISTINCT FROM a.value END`
+// tests holds each statement that has been needed, by its kinds. PostgreSQL would set up the SQL of the others for nothing.
+var tests sync.Map
+
+// testOf returns a statement that takes assumptions, and gives the index of each that fails.
+func testOf(used [kinds]bool) string {
+	if known, ok := tests.Load(used); ok {
+		return known.(string)
+	}
+	sql := `SELECT ordinality - 1 FROM ROWS FROM (json_to_recordset($1) AS (kind integer, within text, value text, own uuid))
+		WITH ORDINALITY AS a WHERE CASE a.kind`
+	for kind, condition := range holds {
+		if used[kind] {
+			sql += fmt.Sprintf("\nWHEN %d THEN %s", kind, condition)
+		}
+	}
+	sql += " END IS NOT TRUE"
+	tests.Store(used, sql)
+	return sql
+}
 
 // queueTest adds a statement that tests each of the assumptions once, and notes those that fail.
-func queueTest(batch *pgx.Batch, statement string, all []assumption, failed map[assumption]bool) error {
+func queueTest(batch *pgx.Batch, all []assumption, failed map[assumption]bool) error {
+	var used [kinds]bool
 	seen := make(map[assumption]bool, len(all))
 	all = slices.DeleteFunc(all, func(assumed assumption) (repeated bool) {
-		repeated, seen[assumed] = seen[assumed], true
+		repeated, seen[assumed], used[assumed.Kind] = seen[assumed], true, true
 		return repeated
 	})
 	if len(all) == 0 {
 		return nil
 	}
 	encoded, err := json.Marshal(all)
-	batch.Queue(statement, json.RawMessage(encoded)).Query(func(rows pgx.Rows) error {
+	batch.Queue(testOf(used), json.RawMessage(encoded)).Query(func(rows pgx.Rows) error {
 		var index int
 		_, err := pgx.ForEachRow(rows, []any{&index}, func() error {
 			failed[all[index]] = true

@@ -208,7 +208,7 @@ func (c *Committer) test(ctx context.Context, conn *pgx.Conn, batch *pgx.Batch, 
 		locks, reads = append(locks, member.locks...), append(reads, member.reads...)
 	}
 	failed := map[assumption]bool{}
-	if queueTest(batch, takeLocks, locks, failed) != nil || queueTest(batch, testReads, reads, failed) != nil || conn.SendBatch(ctx, batch).Close() != nil {
+	if queueTest(batch, locks, failed) != nil || queueTest(batch, reads, failed) != nil || conn.SendBatch(ctx, batch).Close() != nil {
 		return ErrAlone
 	}
 	c.forget(slices.Collect(maps.Keys(failed)))

@@ -37,7 +37,7 @@ func (r *recollection[Key, Value]) recall(db *gorm.DB, key Key, stamp assumption
 		if found.value, err = read(models.Tables{DB: tx}); err != nil {
 			return err
 		}
-		return tx.Raw(readStamp, stamp.Kind, stamp.Within).Row().Scan(&found.unchanged.Value)
+		return tx.Raw("SELECT "+stamps[stamp.Kind]+" FROM (SELECT ?::text AS within) a", stamp.Within).Row().Scan(&found.unchanged.Value)
 	}, models.OneSnapshot)
 	if err != nil {
 		return found, err

@@ -131,6 +131,11 @@ func (i *inbox) sends() contender {
 	return contender{"send", timed(i.send), traffic{effects: 1, reads: 1}, i.pid()}
 }
 
+// uncheckedSends expects the one call that a peer makes too.
+func (i *inbox) uncheckedSends() contender {
+	return contender{"send", timed(i.send), traffic{effects: 1}, i.pid()}
+}
+
 // refund is send for a Stripe payment that no other refund is on.
 func (i *inbox) refund(ctx context.Context, number int64) error {
 	body := submissionTo("stripe", number, fmt.Sprintf(`{"charge": "ch_%d", "amount": 3000}`, number))

@@ -26,9 +26,9 @@ type part struct {
 }
 
 var parts = []part{
-	{"send", "jobs", (*bench).measureSends},
+	{"send", "unchecked", (*bench).measureSends},
 	{"report", "jobs", (*bench).measureReports},
-	{"many", "jobs", (*bench).measureManySends},
+	{"many", "unchecked", (*bench).measureManySends},
 	{"stripe", "stripe", (*bench).measureRefunds},
 	{"release", "unchecked", (*bench).measureOneClient},
 	{"flood", "jobs", (*bench).measureFlood},

@@ -9,11 +9,11 @@ import (
 const manyClients = 128
 
 func (b *bench) measureSends(ctx context.Context, inbox *inbox) error {
-	return b.againstDBOS(ctx, "`send`, end to end", inbox.sends(), clients, 1)
+	return b.againstDBOS(ctx, "`send`, end to end", inbox.uncheckedSends(), clients, 1)
 }
 
 func (b *bench) measureManySends(ctx context.Context, inbox *inbox) error {
-	return b.againstDBOS(ctx, "128 clients' `send`", inbox.sends(), manyClients, 1.5)
+	return b.againstDBOS(ctx, "128 clients' `send`", inbox.uncheckedSends(), manyClients, 1.5)
 }
 
 // measureRefunds expects two reads for each: the payment's refunds, and the payment.
@@ -58,9 +58,9 @@ func (b *bench) measureOneClient(ctx context.Context, inbox *inbox) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, release.stop()) }()
-	oneCall := traffic{effects: 1}
-	scores, err := b.race(ctx, 1,
-		contender{"send", timed(inbox.send), oneCall, inbox.pid()}, contender{"the last release", timed(release.send), oneCall, release.pid()})
+	theirs := release.uncheckedSends()
+	theirs.name = "the last release"
+	scores, err := b.race(ctx, 1, inbox.uncheckedSends(), theirs)
 	if err != nil {
 		return err
 	}

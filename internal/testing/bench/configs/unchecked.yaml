@@ -11,7 +11,7 @@ destinations:
       reliable: true
       # Checks in the background would slow whichever peer is being measured.
       automatic: false
-      # The last release makes no such check.
+      # Neither DBOS nor the last release makes such a check.
       before_first_send: false
 workflows:
   bookings:
