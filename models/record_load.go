@@ -1,8 +1,12 @@
 package models
 
 import (
+	"database/sql"
 	"errors"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"recovery-inbox/internal/rules"
 
@@ -47,10 +51,28 @@ func (r *Record) loadHistory(tx *gorm.DB) error {
 	return errors.Join(
 		tx.Raw("SELECT * FROM revisions WHERE operation_id = ? ORDER BY number", r.ID).Find(&r.Revisions).Error,
 		tx.Raw("SELECT * FROM attempts WHERE operation_id = ? ORDER BY seq", r.ID).Find(&r.Attempts).Error,
-		tx.Raw("SELECT * FROM events WHERE operation_id = ? AND fact IS NOT NULL ORDER BY seq", r.ID).Find(&r.Facts).Error,
+		r.loadFacts(tx),
 		tx.Preload("Approvals").Preload("Followup").Where("operation_id = ?", r.ID).Order("created_at, id").Find(&r.Proposals).Error,
 	)
 }
+
+// loadFacts scans and decodes for itself, since GORM's way of doing so was most of the cost of a long history.
+func (r *Record) loadFacts(tx *gorm.DB) error {
+	var sentence, fact sql.RawBytes
+	return EachRow(tx.Raw(`SELECT seq, at, kind, actor_id, actor, coalesce(sentence, 'null'), text, words, fact, content_id, proposal_id,
+		state_before, state_after, outcome_after FROM events WHERE operation_id = ? AND fact IS NOT NULL ORDER BY seq`, r.ID), func(rows *sql.Rows) error {
+		r.Facts = append(r.Facts, Event{OperationID: r.ID})
+		e := &r.Facts[len(r.Facts)-1]
+		if err := rows.Scan(&e.Seq, &e.At, &e.Kind, &e.ActorID, &e.Actor, &sentence, &e.OldText, &e.Words, &fact, &e.ContentID, &e.ProposalID,
+			&e.StateBefore, &e.StateAfter, &e.OutcomeAfter); err != nil {
+			return err
+		}
+		return errors.Join(json.Unmarshal(sentence, &e.Sentence, asSaved), json.Unmarshal(fact, &e.Fact, asSaved))
+	})
+}
+
+// asSaved reads what encoding/json has written, without the pass that it first makes to check the syntax.
+var asSaved = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // LockRecord is Record, and keeps everybody else from changing the operation until the transaction ends.
 // A compensation also locks its parent, so that it takes turns with the others and with their approval.

@@ -26,6 +26,7 @@ func Run(args []string) int {
 	// The first signal asks for a graceful stop, and a second ends the process.
 	context.AfterFunc(ctx, stop)
 
+	paceCollector(struct{}{})
 	if err := rootCommand().Run(ctx, args); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", programName, err)
 		return 1

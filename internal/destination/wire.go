@@ -23,7 +23,7 @@ const (
 	// A reply is read this far past MaxReply, so that a secret lying across the cut is still recognised.
 	overread = 8 << 10
 	// A connection is kept for reads only while work is brisk, so that no firewall has forgotten it.
-	longestIdle, mostIdle = 4 * time.Second, 128
+	longestIdle, mostIdle = 4 * time.Second, 64
 )
 
 // Wire makes one write exactly one request, and keeps a destination's secrets out of what comes back.

@@ -26,7 +26,9 @@ import (
 )
 
 const (
-	largestGroup = 64
+	largestGroup = 32
+	// crowd is how many make a second connection pay: with fewer, the groups only get smaller.
+	crowd = 16
 	// groupTimeout keeps a connection that has gone silent from holding up all who come after.
 	groupTimeout = 10 * time.Second
 	// oldestGuess keeps a wait from using up the time of an attempt, which runs from the decision.
@@ -41,7 +43,6 @@ type Committer struct {
 	db      *gorm.DB
 	queue   *jobs.Queue
 	replica *flow.Control
-	// changes is served by one connection at a time: a second made the groups smaller, and nothing faster.
 	// glances only read, so they need not wait for a commit.
 	changes, glances gather.Line[*Guess]
 	// refusing is a database whose every statement fails with ErrAlone.
@@ -55,8 +56,8 @@ type Committer struct {
 func New(db *gorm.DB, queue *jobs.Queue, replica *flow.Control) *Committer {
 	c := &Committer{db: db, queue: queue, replica: replica, refusing: db.Session(&gorm.Session{NewDB: true})}
 	c.refusing.Error = ErrAlone
-	c.changes = gather.Line[*Guess]{Serve: c.serving(c.transact), Most: largestGroup, Timeout: groupTimeout}
-	c.glances = gather.Line[*Guess]{Serve: c.serving(c.confirm), Most: largestGroup, Timeout: groupTimeout}
+	c.changes = gather.Line[*Guess]{Serve: c.serving(c.transact), Most: largestGroup, Crowd: crowd, Timeout: groupTimeout}
+	c.glances = gather.Line[*Guess]{Serve: c.serving(c.confirm), Most: largestGroup, Crowd: crowd, Timeout: groupTimeout}
 	return c
 }
 

@@ -13,14 +13,14 @@ import (
 type Line[T any] struct {
 	// Serve leaves its results in the items. It begins after all of them have joined.
 	Serve func(ctx context.Context, items []T)
-	// Most is how many items a group holds. One group is served at a time.
-	Most int
+	// Most is how many items a group holds. One group is served at a time, and a second if it has at least Crowd.
+	Most, Crowd int
 	// Timeout bounds the serving of one group, which no single caller may cancel.
 	Timeout time.Duration
 
 	mutex   sync.Mutex
 	waiting []*place[T]
-	serving bool
+	serving int
 }
 
 type place[T any] struct {
@@ -35,8 +35,8 @@ func (l *Line[T]) Join(ctx context.Context, item T) error {
 	}
 	own := &place[T]{item, make(chan struct{})}
 	l.mutex.Lock()
-	if l.waiting = append(l.waiting, own); !l.serving {
-		l.serving = true
+	if l.waiting = append(l.waiting, own); l.hasWorkFor(l.serving + 1) {
+		l.serving++
 		go l.serveAll() //nolint:contextcheck // A group belongs to none of its callers.
 	}
 	l.mutex.Unlock()
@@ -84,11 +84,19 @@ func (l *Line[T]) serveAll() {
 	}
 }
 
-// next ends the serving if nobody waits.
+func (l *Line[T]) hasWorkFor(servers int) bool {
+	return servers == 1 && len(l.waiting) > 0 || servers == 2 && len(l.waiting) >= l.Crowd
+}
+
+// next returns nothing to a server that is no longer needed.
 func (l *Line[T]) next() []*place[T] {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if !l.hasWorkFor(l.serving) {
+		l.serving--
+		return nil
+	}
 	group := slices.Clone(l.waiting[:min(len(l.waiting), l.Most)])
-	l.waiting, l.serving = slices.Delete(l.waiting, 0, len(group)), len(group) > 0
+	l.waiting = slices.Delete(l.waiting, 0, len(group))
 	return group
 }

@@ -14,7 +14,7 @@ func TestThoseWhoWaitAreServedTogetherUnlessTheyLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var groups [][]int
 		proceed := make(chan struct{})
-		line := &Line[int]{Most: 3, Timeout: time.Minute, Serve: func(_ context.Context, items []int) {
+		line := &Line[int]{Most: 3, Crowd: 10, Timeout: time.Minute, Serve: func(_ context.Context, items []int) {
 			groups = append(groups, items)
 			<-proceed
 		}}
@@ -37,5 +37,25 @@ func TestThoseWhoWaitAreServedTogetherUnlessTheyLeave(t *testing.T) {
 
 		assert.Equal(t, [][]int{{0}, {1, 3, 4}, {5}}, groups)
 		assert.Equal(t, []error{nil, nil, context.Canceled, nil, nil, nil}, results, "one that is being served stays for its result")
+	})
+}
+
+func TestACrowdDoesNotWaitForTheGroupUnderWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		groups, proceed := make(chan []int, 3), make(chan struct{})
+		line := &Line[int]{Most: 10, Crowd: 2, Timeout: time.Minute, Serve: func(_ context.Context, items []int) {
+			groups <- items
+			<-proceed
+		}}
+		var callers sync.WaitGroup
+		for item := range 6 {
+			callers.Go(func() { assert.NoError(t, line.Join(t.Context(), item)) })
+			synctest.Wait()
+		}
+
+		assert.Equal(t, 3, line.Waiting(), "no third group is served at once")
+		close(proceed)
+		callers.Wait()
+		assert.Equal(t, [][]int{{0}, {1, 2}, {3, 4, 5}}, [][]int{<-groups, <-groups, <-groups})
 	})
 }

@@ -29,7 +29,7 @@ var listRows = flag.Int("rows", 100_000, "how many rows the list of BenchmarkMon
 func BenchmarkMonth(b *testing.B) {
 	app, count := apptest.New(b), *listRows
 	// The tests' own setting would not be that of serve.
-	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	defer debug.SetGCPercent(debug.SetGCPercent(35))
 	fillMonth(b, app, count)
 	provider := httptest.NewServer(madeUpRefunds(count, app.Now()))
 	defer provider.Close()

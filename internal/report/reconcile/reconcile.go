@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"gorm.io/gorm"
@@ -26,8 +25,6 @@ const (
 	idleLife = 24 * time.Hour
 	// draftLife is how long a result keeps the customers and payloads of the rows that have no operation.
 	draftLife = 90 * 24 * time.Hour
-	// garbagePercent is GOGC while a result is drawn.
-	garbagePercent = 25
 )
 
 // Roles may reconcile.
@@ -127,10 +124,9 @@ func (s *Service) save(ctx context.Context, r *Reconciliation, writes ...func(*g
 	})
 }
 
-// inTurn runs a transaction that may draw a result. The heap would otherwise grow to twice the books before it is collected.
+// inTurn runs a transaction that may draw a result.
 func inTurn(ctx context.Context, transaction func() error) error {
 	_, err := importer.InTurn(ctx, func() (struct{}, error) {
-		defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
 		// Without this, the books would set the next collection's goal long after they are gone.
 		defer runtime.GC()
 		return struct{}{}, transaction()
