@@ -88,14 +88,17 @@ func firstRows[T any](query *gorm.DB, limit int) ([]T, error) {
 	}
 	found := make([]T, 0, limit)
 	read := func(driver any) error {
-		rows, _ := driver.(*stdlib.Conn).Conn().Query(ctx, text, values...)
+		rows, err := driver.(*stdlib.Conn).Conn().Query(ctx, text, values...)
+		if err != nil {
+			return err
+		}
 		fields := make([]any, len(rows.FieldDescriptions()))
 		for index, column := range rows.FieldDescriptions() {
 			if field := built.Statement.Schema.LookUpField(column.Name); field != nil {
 				fields[index] = field.ReflectValueOf(ctx, reflect.ValueOf(&row)).Addr().Interface()
 			}
 		}
-		_, err := pgx.ForEachRow(rows, fields, func() error {
+		_, err = pgx.ForEachRow(rows, fields, func() error {
 			found, row = append(found, row), *new(T)
 			return nil
 		})

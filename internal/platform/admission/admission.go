@@ -18,7 +18,7 @@ const (
 	// callerPlaces are for those that may wait for a provider. The rest is kept for reports and reads.
 	callerPlaces = 512
 	// turns is how many work at once. Fewer would commit in smaller groups, and more would slow the pages.
-	turns = 48
+	turns = 40
 	// longestTurn keeps requests that wait for a lock or a slow upload from holding up the line.
 	longestTurn = 250 * time.Millisecond
 	// patience is long, because a caller that is refused has to come back.
