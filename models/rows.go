@@ -158,7 +158,7 @@ func appendValue(to []byte, field *schema.Field, value reflect.Value) ([]byte, e
 	return to, fmt.Errorf("a %s cannot be saved", value.Type())
 }
 
-// appendTime allows for a caller's time in the year 0, which PostgreSQL calls 1 BC.
+// appendTime allows for a caller's time in the year 0, as schema 19 may hold. PostgreSQL calls that 1 BC.
 func appendTime(to []byte, at time.Time) []byte {
 	if at.Year() < 1 {
 		return fmt.Appendf(to, `"%04d%s BC"`, 1-at.Year(), at.Format("-01-02T15:04:05.999999Z"))

@@ -53,7 +53,8 @@ func (s *server) present(subject *inbox.Case) operation {
 		ProviderID: models.Nullable(subject.ProviderID), Amount: subject.Amount, Currency: models.Nullable(subject.Currency),
 		PaidAmount: subject.Paid, PaidCurrency: models.Nullable(subject.PaidCurrency),
 		URL: s.BaseURL.JoinPath(subject.Path()).String(), Message: explanation.ForCaller,
-		ReceivedAt: subject.ReceivedAt.UTC(), Owner: models.Nullable(subject.OwnerEmail),
+		// Up to schema 19 a time could be saved that JSON cannot hold.
+		ReceivedAt: rules.Latest(subject.ReceivedAt, time.Time{}).UTC(), Owner: models.Nullable(subject.OwnerEmail),
 	}
 	if verdict.Held {
 		shown.HeldBy = &verdict.Holds[0].Kind

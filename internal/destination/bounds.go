@@ -1,6 +1,12 @@
 package destination
 
-import "fmt"
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"recovery-inbox/internal/platform/jobs"
+)
 
 const (
 	// MostPages and MostListed are more than any payment has: a list that goes on is broken.
@@ -8,6 +14,8 @@ const (
 	MostListed = 10_000
 	// mostHeld bounds the pages that effects were taken from, since an effect's text keeps its whole page in memory.
 	mostHeld = 16 << 20
+	// usuallyHeld is what a lookup may hold without its destination's turn for a long one.
+	usuallyHeld = 256 << 10
 	// mostKeptOfPart is what each part of a listing keeps if the lookup failed. Every later check would store as much again.
 	mostKeptOfPart = 1000
 )
@@ -15,8 +23,37 @@ const (
 // ErrEndless is the failure of a list that still goes on after MostPages.
 var ErrEndless = fmt.Errorf("the list has more than %d pages", MostPages)
 
-// Tally bounds the memory of one lookup.
-type Tally struct{ effects, held int }
+// Tally bounds the memory of one lookup, and has a destination's long lookups take turns.
+type Tally struct {
+	effects, held int
+	turn          chan struct{}
+	hasTurn       bool
+}
+
+// Tally starts one. Call its End when the lookup is over.
+func (w *Wire) Tally() *Tally { return &Tally{turn: w.longLookup} }
+
+// End passes on its turn, if it took one.
+func (t *Tally) End() {
+	if t.hasTurn {
+		<-t.turn
+	}
+}
+
+// GoOn comes before each further page.
+func (t *Tally) GoOn(ctx context.Context) error {
+	if t.hasTurn || t.held <= usuallyHeld {
+		return nil
+	}
+	defer jobs.StepAway(ctx)()
+	select {
+	case t.turn <- struct{}{}:
+		t.hasTurn = true
+		return nil
+	case <-ctx.Done():
+		return errors.New("the list is long, and the time ran out while other long lists were read")
+	}
+}
 
 // Count follows each page that was sorted into the listing. Its error ends the lookup.
 func (t *Tally) Count(listing Listing, pageBytes int) error {

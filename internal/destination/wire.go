@@ -33,6 +33,8 @@ type Wire struct {
 	transport *http.Transport
 	// readers shares connections. Where the provider has closed one, net/http makes the read again on another.
 	readers *http.Transport
+	// longLookup is full while one is under way.
+	longLookup chan struct{}
 	// Detour, if set before the first call, may point each request's URL at a proxy that stands for its host.
 	Detour func(*url.URL)
 }
@@ -42,7 +44,7 @@ func NewWire(timeout time.Duration, secrets Secrets) *Wire {
 	// HTTP/2 resends a request after some stream errors.
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
-	w := &Wire{Secrets: secrets, timeout: timeout, transport: &http.Transport{
+	w := &Wire{Secrets: secrets, timeout: timeout, longLookup: make(chan struct{}, 1), transport: &http.Transport{
 		Protocols: &protocols,
 		// A fresh connection for each write. On a reused one, net/http may silently resend a request that
 		// carries an Idempotency-Key, and one that the provider had just closed would leave the outcome unknown.

@@ -237,6 +237,23 @@ func TestAPageSaysWhenItsTurnWillCome(t *testing.T) {
 	require.Contains(t, plan("1024"), "It is number 21 in line. At the present pace, that is in 5 min")
 }
 
+func TestAPageCountsTheSendsThatGoAheadAndTheJobsThatWaitForRoom(t *testing.T) {
+	b := openBacklog(t, 5, "limits: {rate: 20}")
+	plan := func(key string) string { return b.As(b.Support).Open(b.Operation(key)).Text("#plan") }
+	require.NoError(t, b.DB.Exec("UPDATE river_job SET state = 'running' WHERE id IN (SELECT id FROM river_job ORDER BY scheduled_at, id LIMIT 3)").Error)
+	require.Contains(t, plan("1002"), "by itself now.")
+	require.Contains(t, plan("1004"), "It is number 5 in line.")
+
+	for _, job := range someJobs(10) {
+		_, err := b.Inbox.Send(t.Context(), b.Token.Token, job, true)
+		require.NoError(t, err)
+	}
+
+	require.Contains(t, plan("1002"), "It is number 13 in line.")
+	require.Contains(t, plan("1004"), "It is number 15 in line.")
+	require.Contains(t, plan("job-3"), "It is number 4 in line.")
+}
+
 func TestTheSweepAddsNoJobToALaneThatIsBehind(t *testing.T) {
 	const size = 5
 	b := openBacklog(t, size, "")

@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/destination"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -81,7 +82,12 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 		return nil, err
 	}
 	if dossier.WakeAt != nil && dossier.Verdict.Next.Task != "" {
-		if dossier.Flow.Line, err = i.queue.LineOf(ctx, id, *dossier.WakeAt); err != nil {
+		// Only limits make the lanes of a destination wait for each other.
+		var first jobs.Lane
+		if i.ContractNamed(dossier.Destination).Limits.Any() {
+			first = jobs.AheadTo(dossier.Destination)
+		}
+		if dossier.Flow.Line, err = i.queue.LineOf(ctx, id, *dossier.WakeAt, first); err != nil {
 			return nil, err
 		}
 	}

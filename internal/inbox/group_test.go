@@ -259,7 +259,7 @@ func TestRepeatsOfAKeyMakeNoOwnerMissATurn(t *testing.T) {
 func TestTimesAndTextAreSavedAsTheyCame(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
-	for index, at := range []time.Time{time.Date(0, 2, 29, 1, 2, 3, 4000, time.UTC), time.Date(2026, 1, 2, 3, 4, 5, 999999000, time.FixedZone("", 3600))} {
+	for index, at := range []time.Time{time.Date(4, 2, 29, 1, 2, 3, 4000, time.UTC), time.Date(2026, 1, 2, 3, 4, 5, 999999000, time.FixedZone("", 3600))} {
 		job := apptest.Job(fmt.Sprint("job-", index))
 		job.Title, job.Request.ReceivedAt = `"null" \u0041 \x41 {a,b} </script> 王伟 😀`, at
 

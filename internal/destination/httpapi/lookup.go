@@ -143,9 +143,13 @@ func (s *search) mayMeanNone(exchange destination.Exchange) bool {
 
 func (s *search) readList(ctx context.Context, target *url.URL) error {
 	var read progress
-	var tally destination.Tally
+	tally := s.wire.Tally()
+	defer tally.End()
 	seenPages := map[[sha256.Size]byte]bool{}
 	for target != nil {
+		if err := tally.GoOn(ctx); err != nil {
+			return err
+		}
 		if read.pages == s.lookup.maxPages {
 			return s.cutShort(fmt.Errorf("the list has more than %d pages", read.pages))
 		}

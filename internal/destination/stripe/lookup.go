@@ -49,8 +49,12 @@ func (s *search) listPayment(ctx context.Context) error {
 	}
 	query := s.asked.paymentFilter()
 	query.Set("limit", pageSize)
-	var tally destination.Tally
+	tally := s.wire.Tally()
+	defer tally.End()
 	for range destination.MostPages {
+		if err := tally.GoOn(ctx); err != nil {
+			return err
+		}
 		page, _, err := s.get(ctx, s.account, "/v1/refunds?"+query.Encode(), &s.listing)
 		if err != nil && !query.Has("starting_after") {
 			return aboutPayment(err)

@@ -48,7 +48,8 @@ func (r Report) check() error {
 		if key != strings.TrimSpace(key) || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 			return invalid(field+"idempotency_key", "must be printable ASCII, as it was in its header")
 		}
-		if err := cmp.Or(CheckText(field+"id", attempt.ID, LongestName), CheckText(field+"idempotency_key", key, LongestName)); err != nil {
+		if err := cmp.Or(CheckText(field+"id", attempt.ID, LongestName), CheckText(field+"idempotency_key", key, LongestName),
+			checkTime(field+"started_at", attempt.StartedAt)); err != nil {
 			return err
 		}
 	}

@@ -84,6 +84,7 @@ func (s *Submission) check(origin models.Origin) (string, error) {
 		CheckText("customer.email", s.Customer.Email, LongestName),
 		CheckText("request.id", s.Request.ID, LongestName),
 		checkLink("request.url", s.Request.URL),
+		checkTime("request.received_at", s.Request.ReceivedAt),
 		CheckText("decision.policy_version", s.Decision.PolicyVersion, LongestName),
 		CheckText("workflow.name", s.Workflow.Name, LongestName),
 		CheckText("workflow.version", s.Workflow.Version, LongestName),
@@ -119,6 +120,14 @@ func digestOf(field string, raw []byte, openings string) (string, error) {
 }
 
 // checkDestination lets word of a failed run come without one, for a person to describe.
+// checkTime refuses one that an answer could not repeat. One in the future is taken for now.
+func checkTime(field string, at time.Time) error {
+	if at.Before(time.Time{}) {
+		return invalid(field, "must not be before the year 1")
+	}
+	return nil
+}
+
 func (s *Submission) checkDestination(origin models.Origin) error {
 	if s.Destination == "" && (origin == models.OriginImport || origin == models.OriginErrorTrigger) {
 		return nil

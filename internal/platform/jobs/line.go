@@ -18,8 +18,9 @@ type Line struct {
 	Turn time.Time
 }
 
-// LineOf finds the operation's Advance that waits for that time.
-func (q *Queue) LineOf(ctx context.Context, operation uuid.UUID, wake time.Time) (Line, error) {
+// LineOf finds the operation's Advance that waits for that time. The jobs of the lane first, if one is
+// named, go ahead of it. One that has been fetched is still in line while that lane is behind.
+func (q *Queue) LineOf(ctx context.Context, operation uuid.UUID, wake time.Time, first Lane) (Line, error) {
 	var ahead, finished int
 	var since time.Time
 	now := q.now()
@@ -27,16 +28,18 @@ func (q *Queue) LineOf(ctx context.Context, operation uuid.UUID, wake time.Time)
 		WITH own AS MATERIALIZED (
 			SELECT id, queue, kind, state, scheduled_at FROM river_job WHERE args @> jsonb_build_object('operation', CAST($1 AS text))
 		), waiting AS (
-			SELECT * FROM own WHERE kind = 'advance' AND state IN ('available', 'scheduled') AND scheduled_at >= $2 ORDER BY scheduled_at LIMIT 1
+			SELECT * FROM own WHERE kind = 'advance' AND state IN ('available', 'scheduled', 'running') AND scheduled_at >= $2 ORDER BY scheduled_at LIMIT 1
 		)
 		SELECT behind.since,
-			(SELECT count(*) FROM river_job WHERE state IN ('available', 'scheduled') AND queue = waiting.queue AND priority = 1
-				AND (scheduled_at, id) < (waiting.scheduled_at, waiting.id)),
-			(SELECT count(*) FROM river_job WHERE state = 'completed' AND queue = waiting.queue AND finalized_at > behind.since)
+			(SELECT count(*) FROM river_job WHERE state IN ('available', 'scheduled', 'running') AND queue IN (waiting.queue, $5) AND priority = 1
+				AND CASE WHEN queue = waiting.queue THEN (scheduled_at, id) < (waiting.scheduled_at, waiting.id) ELSE scheduled_at <= $3 END),
+			(SELECT count(*) FROM river_job WHERE state = 'completed' AND queue IN (waiting.queue, $5) AND finalized_at > behind.since)
 		FROM waiting, LATERAL (
 			SELECT greatest(scheduled_at, $4) AS since FROM river_job
-			WHERE state = 'available' AND queue = waiting.queue AND priority = 1 AND scheduled_at <= $3 ORDER BY scheduled_at LIMIT 1
-		) behind`, operation.String(), wake, now, now.Add(-keepCompleted)).Scan(&since, &ahead, &finished)
+			WHERE state = 'available' AND queue IN (waiting.queue, $5) AND priority = 1 AND scheduled_at <= $3
+				AND (waiting.state <> 'running' OR queue <> waiting.queue)
+			ORDER BY scheduled_at LIMIT 1
+		) behind`, operation.String(), wake, now, now.Add(-keepCompleted), string(first)).Scan(&since, &ahead, &finished)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Line{}, nil
 	} else if err != nil {
