@@ -10,6 +10,7 @@ import (
 )
 
 // Relative is another operation, with how it stands to the one that it was read for. See rules.Relative.
+// Of its row, only the columns in relativeRow are read.
 type Relative struct {
 	Operation
 	Unbounded, MetStuck, CalledSeparate bool

@@ -2,6 +2,8 @@ package models
 
 import (
 	"cmp"
+	"database/sql"
+	"encoding/json"
 	"slices"
 	"sort"
 	"time"
@@ -26,12 +28,19 @@ const (
 		AND (position, at) <= (` + ownPosition + `, coalesce(` + ownTime + `, 'infinity'))`
 )
 
+// relativeRow is what decisions and pages use of a relative's row. Every change on a payment reads all that is on it.
+const relativeRow = `id, key, destination, account, origin, parent_id, compensator, title, created_at,
+	request_id, workflow, execution_id, step, coalesce(after_keys, 'null'), separate, key_improvised,
+	state, outcome, provider_id, amount, currency, decimals, paid, paid_currency, paid_decimals, paid_at, paid_otherwise, effect_failed,
+	stopped, called_off, held, duplicate, duplicate_of, anchor_operations, anchor_effects, twin_ended,
+	attempt_count, unknown_from, wake_at, closed_at`
+
 // relativeColumns reads no more of a relative's history than has happened since the operation arrived.
-const relativeColumns = `operations.*,
+const relativeColumns = relativeRow + `,
 	amount IS NULL AND EXISTS (SELECT FROM revisions WHERE operation_id = operations.id AND unbounded) AS unbounded,
 	EXISTS (SELECT FROM revisions r WHERE operation_id = operations.id AND r.amount <> coalesce(operations.amount, -1) OFFSET 0) AS amended,
-	arrival.arrived_position, arrival.arrived_at, arrival.arrived_position >= ` + ownPosition + ` AS may_be_later,
-	arrival.arrived_position <= ` + ownPosition + ` AND ((` + stuckBefore + ` ORDER BY seq DESC LIMIT 1)
+	coalesce(arrival.arrived_position, 0), coalesce(arrival.arrived_at, created_at), (arrival.arrived_position >= ` + ownPosition + `) IS TRUE AS may_be_later,
+	coalesce(arrival.arrived_position <= ` + ownPosition + `, false) AND ((` + stuckBefore + ` ORDER BY seq DESC LIMIT 1)
 		OR (` + stuckBefore + ` AND at <= coalesce(` + ownTime + `, @came) ORDER BY seq DESC LIMIT 1)) IS TRUE AS met_stuck,
 	operations.id IN (SELECT operation_id FROM events
 		WHERE fact->'decision'->>'kind' = 'separate' AND fact->'decision'->'ids' @> to_jsonb(CAST(@text AS text))) AS called_separate`
@@ -47,6 +56,20 @@ type arrivedRelative struct {
 	MayBeLater      bool
 }
 
+// scan reads relativeColumns, in a fraction of the time that GORM takes.
+func (r *arrivedRelative) scan(rows *sql.Rows) error {
+	var afterKeys sql.RawBytes
+	if err := rows.Scan(&r.ID, &r.Key, &r.Destination, &r.Account, &r.Origin, &r.ParentID, &r.Compensator, &r.Title, &r.CreatedAt,
+		&r.RequestID, &r.Workflow, &r.ExecutionID, &r.Step, &afterKeys, &r.Separate, &r.KeyImprovised,
+		&r.State, &r.Outcome, &r.ProviderID, &r.Amount, &r.Currency, &r.Decimals, &r.Paid, &r.PaidCurrency, &r.PaidDecimals, &r.PaidAt, &r.PaidOtherwise, &r.EffectFailed,
+		&r.Stopped, &r.CalledOff, &r.Held, &r.Duplicate, &r.DuplicateOf, &r.AnchorOperations, &r.AnchorEffects, &r.TwinEnded,
+		&r.AttemptCount, &r.UnknownFrom, &r.WakeAt, &r.ClosedAt,
+		&r.Unbounded, &r.Amended, &r.ArrivedPosition, &r.ArrivedAt, &r.MayBeLater, &r.MetStuck, &r.CalledSeparate); err != nil {
+		return err
+	}
+	return json.Unmarshal(afterKeys, &r.AfterKeys)
+}
+
 // stood is how an operation stood after one of its events.
 type stood struct {
 	Position int64
@@ -55,7 +78,7 @@ type stood struct {
 }
 
 // wasStuckFor reports whether the history was stuck at either moment of a relative's arrival.
-func wasStuckFor(history []stood, r arrivedRelative) bool {
+func wasStuckFor(history []stood, r *arrivedRelative) bool {
 	before := history[:sort.Search(len(history), func(i int) bool {
 		return cmp.Or(cmp.Compare(history[i].Position, r.ArrivedPosition), history[i].At.Compare(r.ArrivedAt)) > 0
 	})]
@@ -82,12 +105,17 @@ func (t Tables) MaybeRelatives(of Operation, destinations []string, kind string,
 
 // relativesAmong reads the operation's own history once, for all those that came after it.
 func (t Tables) relativesAmong(query *gorm.DB, of Operation) (relatives []Relative, err error) {
-	found, err := All[arrivedRelative](query.Joins(joinArrival).
-		Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String(), "came": of.CreatedAt}).Order("created_at, id"))
+	var found []*arrivedRelative
+	query = query.Joins(joinArrival).Select(relativeColumns, map[string]any{"id": of.ID, "text": of.ID.String(), "came": of.CreatedAt})
+	err = EachRow(query.Order("created_at, id"), func(rows *sql.Rows) error {
+		found = append(found, new(arrivedRelative))
+		return found[len(found)-1].scan(rows)
+	})
 	var history []stood
-	if err == nil && slices.ContainsFunc(found, func(r arrivedRelative) bool { return r.MayBeLater }) {
+	if err == nil && slices.ContainsFunc(found, func(r *arrivedRelative) bool { return r.MayBeLater }) {
 		err = t.DB.Raw("SELECT position, at, "+isStuck+" AS stuck FROM events WHERE operation_id = ? ORDER BY position, at, seq", of.ID).Scan(&history).Error
 	}
+	relatives = slices.Grow(relatives, len(found))
 	for _, relative := range found {
 		relative.MetStuck = relative.MetStuck || wasStuckFor(history, relative)
 		relatives = append(relatives, relative.Relative)

@@ -29,8 +29,9 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
 	return i.Visiting(ctx, seen, by, func(ctx context.Context) (*Case, error) {
-		found, err := i.lookUp(ctx, seen)
-		if err != nil {
+		found := i.readProvider(ctx, seen)
+		// No call rests on this check, so the others can wait unless a person does.
+		if err := i.checkOthers(ctx, seen, found, !by.IsPerson()); err != nil {
 			return nil, err
 		}
 		return i.recordLookup(ctx, seen, by, found)
@@ -38,10 +39,9 @@ func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) 
 }
 
 // lookUp reads the provider, and first brings up to date the other operations that the answer shows news of.
-func (i *Inbox) lookUp(ctx context.Context, seen *Case) (found *decide.Lookup, err error) {
-	found = i.readProvider(ctx, seen)
-	found.Left, err = i.checkOthers(ctx, seen, found)
-	return found, err
+func (i *Inbox) lookUp(ctx context.Context, seen *Case) (*decide.Lookup, error) {
+	found := i.readProvider(ctx, seen)
+	return found, i.checkOthers(ctx, seen, found, false)
 }
 
 // readProvider never fails: a provider that cannot be read is evidence too.

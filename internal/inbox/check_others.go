@@ -24,24 +24,24 @@ const (
 )
 
 // checkOthers checks the operations of whose effects the lookup shows something that they have not recorded,
-// and returns those that it leaves to a job. It holds no lock, and their checks go no further.
-func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Lookup) (left []models.Operation, err error) {
-	behind, err := i.relativesBehind(ctx, seen, found)
+// and notes in it those that it leaves to a job. It holds no lock, and their checks go no further.
+func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Lookup, canWait bool) error {
+	behind, err := i.relativesBehind(ctx, seen, found, canWait)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	room := mostCheckedAlong
 	for _, relative := range behind {
 		if room == 0 {
-			left = append(left, relative.Operation)
+			found.Left = append(found.Left, relative.Operation)
 			continue
 		}
 		other, err := i.View(ctx, relative.ID, rules.Actor{})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if room--; seen.MustArriveBeforeCheckOf(relative, other, i.Now()) {
-			left = append(left, relative.Operation)
+			found.Left = append(found.Left, relative.Operation)
 			continue
 		}
 		checkCtx := ctx
@@ -51,16 +51,16 @@ func (i *Inbox) checkOthers(ctx context.Context, seen *Case, found *decide.Looku
 		}
 		other, err = i.checkAlone(checkCtx, other)
 		if err != nil && !isRefused(err) && !errors.Is(err, ErrAside) {
-			return nil, err
+			return err
 		}
 		if err != nil || other.LastCheckFailed() {
-			left, room = append(left, relative.Operation), 0
+			found.Left, room = append(found.Left, relative.Operation), 0
 		}
 	}
-	return left, nil
+	return nil
 }
 
-func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.Lookup) (behind []models.Relative, err error) {
+func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.Lookup, canWait bool) (relatives []models.Relative, err error) {
 	payments := seen.PaymentIDs()
 	if found.Payment != nil {
 		payments = slices.Concat(payments, found.Payment.IDs)
@@ -68,23 +68,34 @@ func (i *Inbox) relativesBehind(ctx context.Context, seen *Case, found *decide.L
 	if len(payments) == 0 || found.Failed() {
 		return nil, nil
 	}
-	var relatives []models.Relative
+	siblings := i.Siblings(seen.Destination)
 	err = i.glance(ctx, func(t Tables) (err error) {
-		relatives, err = t.Relatives(seen.Operation, i.Siblings(seen.Destination), models.ByPayment, payments)
+		relatives, err = t.Relatives(seen.Operation, siblings, models.ByPayment, payments)
 		return err
 	})
 	if relatives = seen.MayShow(found, relatives); err != nil || len(relatives) == 0 {
 		return nil, err
 	}
-	var operations []models.Operation
+	tables := i.store.Outside(ctx)
+	ties, err := tables.Effects(siblings, found.EffectIDs())
+	if err != nil {
+		return nil, err
+	}
+	ties = decide.TiesOf(relatives, ties)
+	if relatives, found.Awaited = seen.Sift(found, relatives, ties, canWait); len(relatives) == 0 {
+		return nil, nil
+	}
+	var keys []string
 	for _, relative := range relatives {
-		operations = append(operations, relative.Operation)
+		keys = append(keys, relative.Key)
+	}
+	operations, err := tables.OperationsByKeys(keys)
+	if err != nil {
+		return nil, err
 	}
 	others, err := i.judgeAll(ctx, operations)
-	for _, index := range seen.LeavesBehind(found, others) {
-		behind = append(behind, relatives[index])
-	}
-	return behind, err
+	isBehind := seen.LeavesBehind(found, others, ties)
+	return slices.DeleteFunc(relatives, func(r models.Relative) bool { return !isBehind[r.ID] }), err
 }
 
 // judgeAll reads the histories of many operations, but not their surroundings.
@@ -102,7 +113,7 @@ func (i *Inbox) judgeAll(ctx context.Context, operations []models.Operation) (ju
 // CatchUp makes one of the checks that another operation's left to a job, and leaves the rest to the next.
 // Many such jobs can be about one payment, so each first drops the operations that have been checked since.
 func (i *Inbox) CatchUp(ctx context.Context, job jobs.Recheck) (err error) {
-	if job.Operations, err = i.uncheckedSince(ctx, job.Operations, job.Since); err != nil || len(job.Operations) == 0 {
+	if job.Operations, err = i.stillBehind(ctx, job); err != nil || len(job.Operations) == 0 {
 		return err
 	}
 	// Jobs that run together start at different places, and one operation that cannot be checked holds up no other.
@@ -131,14 +142,24 @@ func (i *Inbox) CatchUp(ctx context.Context, job jobs.Recheck) (err error) {
 	return i.plan(ctx, job, jobs.To(seen.Destination), again)
 }
 
-func (i *Inbox) uncheckedSince(ctx context.Context, ids []uuid.UUID, since time.Time) (unchecked []uuid.UUID, err error) {
-	operations := make([]models.Operation, len(ids))
-	for index, id := range ids {
-		operations[index].ID = id
+func (i *Inbox) stillBehind(ctx context.Context, job jobs.Recheck) (unchecked []uuid.UUID, err error) {
+	tables, caughtUp := i.store.Outside(ctx), map[uuid.UUID]bool{}
+	ties, err := tables.Effects([]string{job.Destination}, job.Effects)
+	for _, tie := range ties {
+		caughtUp[tie.OperationID] = true
 	}
-	records, err := i.store.Outside(ctx).Records(operations)
+	var operations []models.Operation
+	for _, id := range job.Operations {
+		if !caughtUp[id] {
+			operations = append(operations, models.Operation{ID: id})
+		}
+	}
+	if err != nil || len(operations) == 0 {
+		return nil, err
+	}
+	records, err := tables.Records(operations)
 	for _, record := range records {
-		if !record.CheckedSince(since) {
+		if !record.CheckedSince(job.Since) {
 			unchecked = append(unchecked, record.ID)
 		}
 	}

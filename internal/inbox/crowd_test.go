@@ -1,6 +1,7 @@
 package inbox_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
 	"recovery-inbox/models"
@@ -121,6 +123,45 @@ func TestChecksThatShowNewsOfAWholeCrowdCostOneReadForEach(t *testing.T) {
 	require.LessOrEqual(t, reads, 2*onOnePayment, "the list and the payment")
 	require.Less(t, jobs, 10*onOnePayment)
 	require.Less(t, s.added("recheck"), onOnePayment)
+}
+
+func TestLostRepliesOnOnePaymentCostNoMoreReadsThanOnMany(t *testing.T) {
+	for name, keys := range map[string]string{"many": "anna%d:1", "one": "anna:%d"} {
+		t.Run(name, func(t *testing.T) {
+			s := openShop(t)
+			s.Work()
+			for index := range onOnePayment {
+				key := fmt.Sprintf(keys, index)
+				s.byHandUnder(key, 100)
+				s.post("report", s.order(key, 100, timeoutReported))
+			}
+			s.Skip(settled)
+
+			require.Equal(t, 2*onOnePayment, s.readsOf(s.Work), "the list and the payment")
+			require.EqualValues(t, onOnePayment, s.countIn(rules.Resolved))
+			require.Equal(t, onOnePayment, s.readsOf(func() { s.Advance(30 * time.Minute) }), "the second look")
+		})
+	}
+}
+
+func TestAJobSeesToWhatWasLeftToAnOwnCheckThatNeverCame(t *testing.T) {
+	s := openShop(t)
+	for _, key := range []string{"anna:1", "anna:2"} {
+		s.byHandUnder(key, 100)
+		s.post("report", s.order(key, 100, timeoutReported))
+	}
+	s.Skip(settled)
+	require.NoError(t, s.DB.Exec("DELETE FROM river_job WHERE kind = 'advance'").Error)
+
+	s.must(s.Inbox.Recheck(t.Context(), s.Operation("anna:1").ID))
+	s.Operation("anna:2").Is(rules.Checking, rules.Unknown)
+
+	var job jobs.Recheck
+	var args string
+	require.NoError(t, s.DB.Raw("SELECT args FROM river_job WHERE kind = 'recheck'").Scan(&args).Error)
+	require.NoError(t, json.Unmarshal([]byte(args), &job))
+	require.NoError(t, s.Inbox.CatchUp(t.Context(), job))
+	s.Operation("anna:2").Is(rules.Resolved, rules.Applied)
 }
 
 func TestReadingACrowdReadsEachHistoryAtMostTwice(t *testing.T) {

@@ -48,6 +48,16 @@ func (c *Change) RecordLookup() {
 	for _, name := range slices.Sorted(maps.Keys(left)) {
 		c.plan(jobs.Recheck{Operations: left[name], Since: check.StartedAt}, jobs.To(name), c.now)
 	}
+	awaited := map[string]jobs.Recheck{}
+	for _, effect := range found.Awaited {
+		job := awaited[effect.Destination]
+		job.Since, job.Destination = check.StartedAt, effect.Destination
+		job.Operations, job.Effects = append(job.Operations, effect.OperationID), append(job.Effects, effect.ProviderID)
+		awaited[effect.Destination] = job
+	}
+	for _, name := range slices.Sorted(maps.Keys(awaited)) {
+		c.plan(awaited[name], jobs.To(name), c.now.Add(2*ownCheckSoon))
+	}
 }
 
 func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {
@@ -69,6 +79,8 @@ type Lookup struct {
 	Digest string
 	// Left holds the other operations that it shows news of, and that have yet to be checked.
 	Left []models.Operation
+	// Awaited holds the effects that other operations' own checks are about to find. A later job sees to those that they miss.
+	Awaited []models.Effect
 }
 
 // Failed is false where no lookup was made.
@@ -81,6 +93,9 @@ func (l *Lookup) effects() []rules.Effect {
 	}
 	return listed
 }
+
+// EffectIDs names all that it lists.
+func (l *Lookup) EffectIDs() []string { return distinct(idsOf(l.effects())) }
 
 // RecordIfNews is RecordLookup, but returns ErrNoNews unless that changes what is known of the effects.
 func (c *Change) RecordIfNews() error {

@@ -4,10 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
+
+// ownCheckSoon is how long news of an operation can wait for its own check.
+const ownCheckSoon = time.Minute
 
 // awaitsConfirmation reports whether its workflow was told of a success, and so has no reason to try again.
 func (c *Case) awaitsConfirmation() bool {
@@ -22,12 +27,15 @@ type sharedLookup struct {
 	byKey, byReference map[string][]rules.Effect
 }
 
-func (c *Case) share(found *Lookup, others []*Case) sharedLookup {
+func (c *Case) share(found *Lookup, others []*Case, ties []models.Effect) sharedLookup {
 	shared := sharedLookup{found, map[string]rules.EffectStatus{}, map[string][]rules.Effect{}, map[string][]rules.Effect{}}
 	for _, effect := range found.effects() {
 		shared.statuses[effect.ID] = effect.Status
 	}
 	recorded := map[string]bool{}
+	for _, tie := range ties {
+		recorded[tie.ProviderID] = true
+	}
 	for _, operation := range append(slices.Clip(others), c) {
 		for _, id := range operation.EffectIDs() {
 			recorded[id] = true
@@ -86,13 +94,47 @@ func (c *Case) MayShow(found *Lookup, relatives []models.Relative) []models.Rela
 	})
 }
 
-// LeavesBehind returns the places of those others of whose effects the operation's lookup shows something that they have not recorded.
-func (c *Case) LeavesBehind(found *Lookup, others []*Case) (behind []int) {
-	shared := c.share(found, others)
-	for index, other := range others {
-		if other.Readable() && (other.hasChangedIn(shared) || other.hasNewEffectIn(shared)) {
-			behind = append(behind, index)
+// TiesOf keeps the ties of the relatives, since another resource of the API may number its effects alike.
+func TiesOf(relatives []models.Relative, ties []models.Effect) []models.Effect {
+	related := map[uuid.UUID]bool{}
+	for _, relative := range relatives {
+		related[relative.ID] = true
+	}
+	return slices.DeleteFunc(ties, func(tie models.Effect) bool { return !related[tie.OperationID] })
+}
+
+// Sift tells from their rows and the listed effects' ties which relatives the lookup may leave behind, so that the histories
+// of the rest need not be read. If it can wait, it returns apart the effects that their own checks are about to find.
+func (c *Case) Sift(found *Lookup, relatives []models.Relative, ties []models.Effect, canWait bool) (suspects []models.Relative, awaited []models.Effect) {
+	shared, listed := c.share(found, nil, ties), map[uuid.UUID][]string{}
+	for _, tie := range ties {
+		listed[tie.OperationID] = append(listed[tie.OperationID], tie.ProviderID)
+	}
+	for _, r := range relatives {
+		unrecorded := shared.byKey[r.Key]
+		hasNone := r.ProviderID == "" && len(listed[r.ID]) == 0 && (r.Outcome == rules.Unknown || r.Outcome.WithoutEffect())
+		stands := r.State == rules.Resolved && r.Outcome == rules.Applied &&
+			slices.Equal(listed[r.ID], []string{r.ProviderID}) && shared.statuses[r.ProviderID] == rules.EffectApplied
+		checksSoon := r.State == rules.Checking && r.WakeAt != nil && r.WakeAt.Before(found.Check.StartedAt.Add(ownCheckSoon))
+		switch {
+		case len(shared.byReference) > 0:
+			// A row does not have the reference.
+			suspects = append(suspects, r)
+		case len(unrecorded) == 0 && (hasNone || stands):
+		case canWait && hasNone && checksSoon && len(unrecorded) == 1 && unrecorded[0].ID != "":
+			awaited = append(awaited, models.Effect{Destination: r.Destination, ProviderID: unrecorded[0].ID, OperationID: r.ID})
+		default:
+			suspects = append(suspects, r)
 		}
+	}
+	return suspects, awaited
+}
+
+// LeavesBehind returns those others of whose effects the operation's lookup shows something that they have not recorded.
+func (c *Case) LeavesBehind(found *Lookup, others []*Case, ties []models.Effect) map[uuid.UUID]bool {
+	shared, behind := c.share(found, others, ties), map[uuid.UUID]bool{}
+	for _, other := range others {
+		behind[other.ID] = other.Readable() && (other.hasChangedIn(shared) || other.hasNewEffectIn(shared))
 	}
 	return behind
 }

@@ -79,6 +79,9 @@ type Recheck struct {
 	// Since is when that was seen. Any check that began later will do.
 	Since    time.Time `json:"since"`
 	Failures int       `json:"failures,omitempty"`
+	// Effects, at Destination, are all that was new. An operation that has made one of them its own needs no check.
+	Effects     []string `json:"effects,omitempty"`
+	Destination string   `json:"destination,omitempty"`
 }
 
 func (Recheck) Kind() string { return "recheck" }
