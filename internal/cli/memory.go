@@ -7,10 +7,10 @@ import (
 	"runtime/metrics"
 )
 
-// The collector waits for this much garbage, and this share of what is live. By default it would
+// The collector waits for this much garbage, or this share of what is live if that is more. By default it would
 // run all the time while the heap is small, and let it double under a crowd or a large file.
 const (
-	leastGarbage   = 8 << 20
+	leastGarbage   = 9 << 20
 	garbagePercent = 35
 )
 
@@ -22,6 +22,6 @@ func paceCollector(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(live)
 	size := max(live[0].Value.Uint64()+live[1].Value.Uint64(), leastGarbage/2)
-	debug.SetGCPercent(garbagePercent + int(100*leastGarbage/size)) //nolint:gosec // It is at most 200.
+	debug.SetGCPercent(max(garbagePercent, int(100*leastGarbage/size))) //nolint:gosec // It is at most 200.
 	runtime.AddCleanup(new(*int), paceCollector, struct{}{})
 }
