@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -37,7 +38,7 @@ type Queue struct {
 	lanes    map[string]river.QueueConfig
 	runners  map[string]func(context.Context, []byte) error
 	periodic []*periodic
-	skip     func(time.Duration)
+	skip     atomic.Pointer[func(time.Duration)]
 	leaves   func(Lane) bool
 	logger   *slog.Logger
 	// running holds the ids of the jobs that this replica is working on.

@@ -13,8 +13,8 @@ func (q *Queue) SleepUntil(ctx context.Context, at time.Time) error {
 	} else if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if q.skip != nil {
-		q.skip(wait)
+	if skip := q.skip.Load(); skip != nil && *skip != nil {
+		(*skip)(wait)
 		return nil
 	}
 	defer StepAway(ctx)()
@@ -27,4 +27,4 @@ func (q *Queue) SleepUntil(ctx context.Context, at time.Time) error {
 }
 
 // SleepBySkipping has SleepUntil move a hand-moved clock, for which it would otherwise wait in vain.
-func (q *Queue) SleepBySkipping(skip func(time.Duration)) { q.skip = skip }
+func (q *Queue) SleepBySkipping(skip func(time.Duration)) { q.skip.Store(&skip) }

@@ -86,6 +86,9 @@ func (d *Demo) fill(ctx context.Context) error {
 
 // runJobsUntil moves the clock to a moment, and on the way runs each job at its time.
 func (s *stage) runJobsUntil(moment time.Time) error {
+	// A job that waits for room at a provider would wait for ever while the clock is held.
+	s.app.Queue.SleepBySkipping(func(wait time.Duration) { s.clock.hold(s.clock.now().Add(wait)) })
+	defer s.app.Queue.SleepBySkipping(nil)
 	for {
 		due, err := s.app.Queue.NextDue(s.ctx)
 		if err != nil {
