@@ -59,17 +59,26 @@ func LockNames(tx *gorm.DB, names []string) error {
 }
 
 // lockIDs returns an array's text, because GORM would spread a slice over several parameters.
+// Effects come last, since a change that holds its other locks may go on to lock that of a waiting event.
 func lockIDs(names []string) string {
-	ids := make([]string, len(names))
-	for i, name := range names {
-		ids[i] = strconv.FormatInt(LockID(name), 10)
+	var ids, effects []string
+	for _, name := range names {
+		if id := strconv.FormatInt(LockID(name), 10); strings.HasPrefix(name, effectLock) {
+			effects = append(effects, id)
+		} else {
+			ids = append(ids, id)
+		}
 	}
 	slices.Sort(ids)
+	slices.Sort(effects)
+	ids = append(ids, effects...)
 	return "{" + strings.Join(ids, ",") + "}"
 }
 
+const effectLock = "\x00effect\x00"
+
 // LockName is what a change must hold before it asks whose the effect is, if it may then make it its own.
-func (e Effect) LockName() string { return "\x00effect\x00" + e.Destination + "\x00" + e.ProviderID }
+func (e Effect) LockName() string { return effectLock + e.Destination + "\x00" + e.ProviderID }
 
 // The kinds of identifier whose value names one run of one workflow on one n8n instance.
 const (
