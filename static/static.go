@@ -15,7 +15,7 @@ import (
 // Prefix starts the address of every asset.
 const Prefix = "/static/"
 
-//go:embed css/*.css app.js icon.svg
+//go:embed css/*.css js/*.js icon.svg
 var files embed.FS
 
 // Asset is one file as the browser gets it.
@@ -27,10 +27,10 @@ type Asset struct {
 	Gzipped func() []byte
 }
 
-// The assets. The stylesheet is the files of css/, joined in the order of their names.
+// The assets. The stylesheet and the script are the files of css/ and js/, joined in the order of their names.
 var (
 	Stylesheet = bundle("css/*.css", "app-%x.css", "text/css; charset=utf-8")
-	Script     = bundle("app.js", "app-%x.js", "text/javascript; charset=utf-8")
+	Script     = bundle("js/*.js", "app-%x.js", "text/javascript; charset=utf-8")
 	Icon       = bundle("icon.svg", "icon-%x.svg", "image/svg+xml")
 )
 

@@ -34,7 +34,7 @@ func (h *Batches) List(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Render(c, http.StatusOK, ui.Page{Title: "Batches", Section: ui.SectionQueue}, views.BatchesPage(batches, after != uuid.Nil))
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Batches", Section: ui.SectionBatches}, views.BatchesPage(batches, after != uuid.Nil))
 }
 
 func (h *Batches) inPath(c echo.Context, proposed bool) (views.Batch, error) {
@@ -51,7 +51,7 @@ func (h *Batches) Page(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Render(c, http.StatusOK, ui.Page{Title: views.BatchTitle(page.Batch), Section: ui.SectionQueue}, views.BatchPage(page))
+	return h.Render(c, http.StatusOK, ui.Page{Title: views.BatchTitle(page.Batch), Section: ui.SectionBatches}, views.BatchPage(page))
 }
 
 func (h *Batches) Confirm(c echo.Context) error { return h.steer(c, h.Batches.Confirm) }

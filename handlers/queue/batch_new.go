@@ -85,7 +85,7 @@ func (h *Batches) NewPage(c echo.Context, form ui.Form) error {
 	if page.Owners, err = h.Read.PossibleOwners(c.Request().Context()); err != nil {
 		return err
 	}
-	return h.Render(c, web.FormStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionQueue}, views.NewBatchPage(page))
+	return h.Render(c, web.FormStatus(form), ui.Page{Title: page.Title(), Section: ui.SectionBatches}, views.NewBatchPage(page))
 }
 
 func (h *Batches) Preview(c echo.Context) error {

@@ -11,7 +11,7 @@ import (
 	"recovery-inbox/internal/report/audit"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	views "recovery-inbox/views/queue"
+	views "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 

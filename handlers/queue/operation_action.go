@@ -13,7 +13,7 @@ import (
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
-	views "recovery-inbox/views/queue"
+	views "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 

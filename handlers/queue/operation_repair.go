@@ -11,7 +11,7 @@ import (
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/internal/rules"
-	views "recovery-inbox/views/queue"
+	views "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
-	views "recovery-inbox/views/queue"
+	views "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 

@@ -13,7 +13,8 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
-	views "recovery-inbox/views/queue"
+	views "recovery-inbox/views/operation"
+	queueviews "recovery-inbox/views/queue"
 	"recovery-inbox/views/ui"
 )
 
@@ -28,7 +29,7 @@ func (h *Proposals) List(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, views.ApprovalsPage(lists))
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, queueviews.ApprovalsPage(lists))
 }
 
 func (h *Proposals) Page(c echo.Context, form ui.Form) error {

@@ -12,9 +12,11 @@ import (
 	"recovery-inbox/models"
 )
 
-// Header is what the top of every page counts, and warns of.
+// Header is what the frame of every page counts, and warns of.
 type Header struct {
 	Glance
+	// Listed is the length of each list of open work.
+	Listed map[models.Tab]int64
 	// Stopped holds what is paused or suspended.
 	Stopped []flow.Status
 	// Restore is the last one from a backup.
@@ -57,7 +59,10 @@ func GlanceFor(db *gorm.DB, viewer rules.Actor, now time.Time) (glance Glance, e
 func (r *Reader) Header(ctx context.Context, viewer rules.Actor) (header Header, err error) {
 	db := r.db.WithContext(ctx)
 	header.Aside = r.inbox.Aside()
-	header.Glance, err = GlanceFor(db, viewer, r.inbox.Now())
+	counts, err := models.CountOpen(db)
+	if header.Listed = counts.ByTab(viewer.ID); err == nil {
+		header.Glance, err = GlanceFor(db, viewer, r.inbox.Now())
+	}
 	if err == nil && header.anyStop {
 		header.Stopped, err = r.inbox.Stopped(ctx)
 	}

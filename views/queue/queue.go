@@ -1,5 +1,4 @@
-// Package queue holds the pages on which people work: the queue, an operation and its actions,
-// proposals, requests, batches, imports and the quarantine.
+// Package queue holds the lists from which people work: the queue, approvals, batches, imports and the quarantine.
 package queue
 
 import (
@@ -13,6 +12,7 @@ import (
 	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
+	opviews "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 
@@ -115,28 +115,11 @@ func (q Queue) rowDetail(ctx context.Context, row *models.Row) string {
 		attempts = ui.Counted(row.AttemptCount, "attempt") + ", last " + ui.RelativeText(ctx, *row.LastAttemptAt)
 	}
 	key := ui.OnlyIf(row.Title != "" && row.ParentID == nil, row.Key)
-	return ui.Joined(ui.OnlyIf(rowLostOwner(row), absenceText(row.OwnerName, row.Absence)), cmp.Or(row.CustomerName, row.CustomerEmail), key,
+	return ui.Joined(ui.OnlyIf(rowLostOwner(row), opviews.AbsenceText(row.OwnerName, row.Absence)), cmp.Or(row.CustomerName, row.CustomerEmail), key,
 		q.Providers.Title(row.Destination), ui.OnlyIf(row.Paid != nil && row.Amount != nil, row.MoneyAsked()+" asked"), wording.Trouble(row.Trouble), attempts)
 }
 
 func rowLostOwner(row *models.Row) bool { return row.Absence != models.Present && row.ClosedAt == nil }
-
-// rowStep says what moves the operation on, or else what it waits for.
-func rowStep(ctx context.Context, row *models.Row) string {
-	switch {
-	case row.WaitingUntil != nil:
-		return "Waiting, back " + ui.RelativeText(ctx, *row.WaitingUntil)
-	case row.Cause == rules.CauseAccess && (row.State == rules.AwaitingRepair || row.State == rules.Queued && row.Trouble == "trouble:access"):
-		return "Fix the access"
-	case row.State == rules.AwaitingRepair:
-		return actionWords[rules.ActionRevise].does
-	case row.AsksToSend:
-		return actionWords[rules.ActionRetry].asks
-	case row.State.NeedsPerson() && row.Suggested != "" && row.Suggested != rules.ActionExclude:
-		return actionWords[row.Suggested].does
-	}
-	return ui.StateLabel(row.State)
-}
 
 // urgency is the deadline that matters most, if one is near or past.
 func urgency(ctx context.Context, operation models.Operation) (string, ui.Tone) {

@@ -5,9 +5,10 @@ import (
 
 	"recovery-inbox/internal/notify/alert"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/models"
 )
 
-// Section is a part of the site that has a link in the header. Its value is its address.
+// Section is a part of the site that has a link in the side bar, or a tab under one. Its value is its address.
 type Section string
 
 // The sections.
@@ -16,6 +17,7 @@ const (
 	SectionApprovals    Section = "/approvals"
 	SectionOutages      Section = "/outages"
 	SectionQuarantine   Section = "/quarantine"
+	SectionBatches      Section = "/batches"
 	SectionPauses       Section = "/pauses"
 	SectionReports      Section = "/reports"
 	SectionAlerts       Section = alert.PagePath
@@ -26,7 +28,7 @@ const (
 	SectionDestinations Section = "/destinations"
 )
 
-// NavLink is a link in the header.
+// NavLink is a link in the side bar.
 type NavLink struct {
 	Label   string
 	Section Section
@@ -34,20 +36,38 @@ type NavLink struct {
 	Roles []rules.Role
 }
 
-var navigation = []NavLink{
-	{Label: "Queue", Section: SectionQueue},
-	{Label: "Approvals", Section: SectionApprovals},
-	{Label: "Quarantine", Section: SectionQuarantine},
-	{Label: "Outages", Section: SectionOutages},
-	{Label: "Providers", Section: SectionDestinations},
-	{Label: "Reports", Section: SectionReports, Roles: []rules.Role{rules.Approver, rules.Manager}},
-	{Label: "Admin", Section: SectionUsers, Roles: []rules.Role{rules.Admin}},
+// QueueList is one of the queue's standing lists.
+type QueueList struct {
+	Label string
+	Tab   models.Tab
 }
 
-// tabsUnder holds the pages that share one link in the header, and show as tabs above each other.
+// QueueLists are in the side bar's order.
+var QueueLists = []QueueList{
+	{"Needs a person", models.TabPerson},
+	{"Mine", models.TabMine},
+	{"Unowned", models.TabUnowned},
+	{"Waiting", models.TabWaiting},
+	{"Closed", models.TabClosed},
+}
+
+// owners are the roles that can own an operation.
+var owners = rules.ActionHandOver.Roles()
+
+var teamLinks = []NavLink{
+	{Label: "Approvals", Section: SectionApprovals, Roles: []rules.Role{rules.Support, rules.Approver}},
+	{Label: "Quarantine", Section: SectionQuarantine},
+	{Label: "Outages", Section: SectionOutages},
+	{Label: "Batches", Section: SectionBatches, Roles: owners},
+	{Label: "Providers", Section: SectionDestinations},
+	{Label: "Reports", Section: SectionReports, Roles: []rules.Role{rules.Approver, rules.Manager}},
+	{Label: "Settings", Section: SectionUsers, Roles: []rules.Role{rules.Admin}},
+}
+
+// tabsUnder holds the pages that share one link in the side bar, and show as tabs above each other.
 var tabsUnder = map[Section][]NavLink{
 	SectionDestinations: {
-		{Label: "Contracts", Section: SectionDestinations},
+		{Label: "Providers", Section: SectionDestinations},
 		{Label: "Pauses", Section: SectionPauses},
 	},
 	SectionUsers: {
@@ -63,13 +83,22 @@ func (p Page) isUnder(link NavLink) bool {
 	return link.Section == p.Section || slices.ContainsFunc(tabsUnder[link.Section], func(tab NavLink) bool { return tab.Section == p.Section })
 }
 
+// isOn reports whether the page is the list, or was opened from it.
+func (p Page) isOn(list QueueList) bool {
+	return p.Section == SectionQueue && models.Tab(p.Place.Query().Get("tab")) == list.Tab
+}
+
 // count is shown beside the section's link, unless zero.
 func (p Page) count(section Section) int64 {
 	return map[Section]int64{SectionApprovals: p.Awaiting, SectionOutages: p.OpenOutages, SectionQuarantine: p.Quarantined}[section]
 }
 
-func (p Page) navLinks() []NavLink {
-	return slices.DeleteFunc(slices.Concat(navigation, p.ExtraNav), func(link NavLink) bool {
+func (p Page) queueLists() []QueueList {
+	return slices.DeleteFunc(slices.Clone(QueueLists), func(list QueueList) bool { return list.Tab == models.TabMine && !p.User.HasAny(owners...) })
+}
+
+func (p Page) teamLinks() []NavLink {
+	return slices.DeleteFunc(slices.Concat(teamLinks, p.ExtraNav), func(link NavLink) bool {
 		empty := link.Section == SectionQuarantine && p.Quarantined == 0
 		return empty || len(link.Roles) > 0 && !p.User.HasAny(link.Roles...)
 	})

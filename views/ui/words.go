@@ -37,6 +37,19 @@ func SentenceCase[Word ~string](word Word) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
+// initials are the first letters of a name's first and last words.
+func initials(name string) string {
+	words := strings.Fields(strings.ToUpper(name))
+	if len(words) > 2 {
+		words = []string{words[0], words[len(words)-1]}
+	}
+	var letters []rune
+	for _, word := range words {
+		letters = append(letters, []rune(word)[0])
+	}
+	return string(letters)
+}
+
 // Thousands is "5,000".
 func Thousands[Number int | int64](count Number) string {
 	text := fmt.Sprint(count)

@@ -218,7 +218,8 @@ func (b *Browser) ForgetCookies() {
 	call(b, network.ClearBrowserCookies, cdp.Empty{})
 }
 
-// Screenshot saves the whole page as name.png, if RECOVERY_INBOX_SCREENSHOTS names a directory.
+// Screenshot saves the whole page four times, wide and narrow, light and dark, if RECOVERY_INBOX_SCREENSHOTS names a directory.
+// It leaves the window wide and light.
 func (b *Browser) Screenshot(name string) {
 	b.t.Helper()
 	dir := os.Getenv("RECOVERY_INBOX_SCREENSHOTS")
@@ -227,5 +228,14 @@ func (b *Browser) Screenshot(name string) {
 	}
 	const lossless = 100
 	require.NoError(b.t, os.MkdirAll(dir, 0o755))
-	require.NoError(b.t, os.WriteFile(filepath.Join(dir, name+".png"), run(b, "taking "+name, chromedp.FullScreenshot(lossless)), 0o644))
+	for _, look := range []struct {
+		suffix string
+		resize func()
+		dark   bool
+	}{{"-narrow", b.Phone, false}, {"-narrow-dark", b.Phone, true}, {"-dark", b.Desktop, true}, {"", b.Desktop, false}} {
+		look.resize()
+		b.DarkMode(look.dark)
+		picture := run(b, "taking "+name, chromedp.FullScreenshot(lossless))
+		require.NoError(b.t, os.WriteFile(filepath.Join(dir, name+look.suffix+".png"), picture, 0o644))
+	}
 }

@@ -42,7 +42,6 @@ func TestInABrowser(t *testing.T) {
 		run  func(visit)
 	}{
 		{"every page is accessible and fits a phone", everyPageIsAccessible},
-		{"the header keeps to one line", headerKeepsToOneLine},
 		{"the queue has shortcuts", queueHasShortcuts},
 		{"the queue keeps its filter", queueKeepsItsFilter},
 		{"by keyboard, support tells a caller the truth", tellingACaller},

@@ -59,12 +59,6 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 		browser.Type(form+"textarea", reason)
 		browser.Follow(form + "button")
 	}
-	shoot := func(name string) {
-		browser.Screenshot(name)
-		browser.Phone()
-		browser.Screenshot(name + "-phone")
-		browser.Desktop()
-	}
 
 	become(app.Approver, "/reconciliations")
 	browser.Attach("[name=file]", "December.csv", messyList)
@@ -76,7 +70,7 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 	require.Equal(t, "Not closed: 6 unexplained", finish())
 	require.Contains(t, browser.Text("#money-EUR"), "Asked in EUR €1,534.50 Paid €244.00")
 	require.Contains(t, browser.Text("[data-name='t-40'] .lookalike"), "t-40:refund")
-	shoot("month-unexplained")
+	browser.Screenshot("month-unexplained")
 
 	say("t-40", "confirm", "The workflow adds :refund to the ticket.")
 	say("t-41", "confirm", "Cleo was refunded on the phone.")
@@ -100,7 +94,7 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 	browser.Follow("#again")
 	require.Equal(t, "Closed: every request and every refund is accounted for", finish())
 	require.Equal(t, "Asked in EUR €1,534.50 Paid €256.50 Explained €1,278.00 €1,278.00 not shown as paid Unexplained €0.00", browser.Text("#money-EUR"))
-	shoot("month-closed")
+	browser.Screenshot("month-closed")
 	for ticket, amount := range owed {
 		refunds := app.Provider.RefundsOf("ch_" + ticket)
 		require.Len(t, refunds, 1, ticket)
