@@ -234,7 +234,7 @@ func OperationPage(page Operation) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = paymentPanel(page).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = paymentPanel(page.Dossier).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
