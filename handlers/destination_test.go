@@ -19,17 +19,17 @@ func TestDestinationsSayWhatIsPromisedAndATestOnlyReads(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	support := app.As(app.Support)
-	card := func(name string) string { return support.Get("/destinations").Text("#destination-" + name) }
+	card := func(name string) string { return support.Get("/destinations/" + name).Text("#destination-" + name) }
 	test := func(name string) string {
 		return support.Post("/destinations/test", url.Values{"name": {name}}).Text("#destination-" + name + " .connection-test")
 	}
 
-	require.Contains(t, card("stripe"), "24 h from the key’s first use. The inbox relies on it for 22 h 47 min 30 s")
+	require.Contains(t, card("stripe"), "24 h from the first call. The inbox relies on it for about 22 h")
 	require.Contains(t, card("stripe"), "After a server error it cannot prove that")
 	require.Contains(t, card("jobs"), "at least 2 min after the call’s deadline")
 	require.NotContains(t, card("jobs"), "After a server error")
-	require.Contains(t, card("tags"), "no idempotency keys")
-	require.Contains(t, card("tags"), "There is no lookup")
+	require.Contains(t, card("tags"), "does not recognise a repeat")
+	require.Contains(t, card("tags"), "It cannot be checked")
 	require.Contains(t, card("tags"), "has not been tested")
 	require.Empty(t, app.Provider.Requests(), "the page calls nobody")
 
@@ -77,7 +77,7 @@ func TestDestinationsSayWhatIsPromisedAndATestOnlyReads(t *testing.T) {
 	app.Restart(apptest.Config("destinations: {tags: {url: '"+untrusted.URL+"/v1/tags'}}"), apptest.Jobs("lookup: {reliable: false}, idempotency: {retention: 1m}"))
 	require.Contains(t, card("tags"), "has not been tested with these settings")
 	require.Regexp(t, "^Failed.*certificate could not be verified", test("tags"))
-	require.Contains(t, card("jobs"), "Finding nothing proves nothing")
+	require.Contains(t, card("jobs"), "An empty answer proves nothing")
 	require.Contains(t, card("jobs"), "too short to rely on")
 	require.Equal(t, http.StatusNotFound, support.Post("/destinations/test", url.Values{"name": {"other\x00"}}).Status)
 

@@ -122,7 +122,8 @@ func (s *server) outageRoutes(e *echo.Echo) {
 	e.POST("/pauses/resume", pauses.Resume, web.RequireRole(rules.Resumers()...))
 
 	destinations := &outage.Destinations{Site: s.site, Inbox: s.Inbox}
-	e.GET("/destinations", destinations.Page, anyUser)
+	e.GET("/destinations", destinations.List, anyUser)
+	e.GET("/destinations/:name", destinations.Page, anyUser)
 	e.POST("/destinations/test", destinations.TestConnection, web.RequireRole(inbox.ConnectionTesters...))
 
 	callbacks, resenders := &outage.Callbacks{Site: s.site, Callbacks: s.Callbacks}, web.RequireRole(callback.Roles...)

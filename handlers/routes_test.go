@@ -35,7 +35,7 @@ var whoMay = []struct {
 	{`. /(reconciliations|reports)`, []rules.Role{rules.Approver, rules.Manager}},
 	{`GET /restore$`, everyRole},
 	{`POST /restore/(end|lost|nothing-lost)$`, []rules.Role{rules.Admin}},
-	{`GET /destinations$`, everyRole},
+	{`GET /destinations(/:name)?$`, everyRole},
 	{`POST /destinations/test$`, []rules.Role{rules.Support, rules.Approver, rules.Admin}},
 	{`POST /pauses$`, everyRole},
 	{`POST /pauses/resume$`, []rules.Role{rules.Approver, rules.Manager, rules.Admin}},

@@ -34,7 +34,7 @@ func (h *Away) render(c echo.Context, form ui.Form) error {
 	workers := slices.DeleteFunc(users, func(user models.User) bool {
 		return user.Absence() != models.Present && user.Absence() != models.Away
 	})
-	page := ui.Page{Title: "Away"}
+	page := ui.Page{Title: "Time away"}
 	return h.Render(c, web.FormStatus(form), page, views.AwayPage(workers, counts, form))
 }
 

@@ -113,3 +113,22 @@ func TestASecretThatCannotWorkIsRefused(t *testing.T) {
 		require.ErrorContains(t, err, problem, settings)
 	}
 }
+
+func TestProvidersShowsWhenAGenuineEventLastCame(t *testing.T) {
+	s := newSite(t)
+	row := func(name string) string { return s.As(s.Support).Get("/destinations").Text("#destination-" + name) }
+	s.SendRefund("refund", 3000)
+	forged := s.signed(s.newest())
+	forged.Header = http.Header{}
+	s.post(forged)
+	require.Contains(t, row("stripe"), "None yet")
+	require.Regexp(t, "Not set up.*A person must look first.*A way to check a lost call", row("tags"))
+
+	s.deliver(s.newest())
+	s.Skip(3 * time.Hour)
+	require.Regexp(t, "3 h ago.*recognises a repeat for 22 h, and a check comes first.*Nothing", row("stripe"))
+
+	s.deliver(s.edited(s.newest(), "refund.created", "customer.created"))
+	require.Contains(t, row("stripe"), "just now", "an event that concerns no operation still shows that the webhook works")
+	require.Contains(t, row("jobs"), "None yet")
+}

@@ -38,6 +38,9 @@ func Mount(e *echo.Echo, events *inbox.Inbox, baseURL *url.URL, logger *slog.Log
 		receipt, err := events.ReceiveEvents(request.Context(), name, destination.Delivery{Header: request.Header, Body: body, URLs: []string{
 			strings.TrimSuffix(baseURL.String(), "/") + path, "https://" + request.Host + path, "http://" + request.Host + path,
 		}})
+		if err == nil {
+			err = events.NoteDelivery(request.Context(), name, receipt)
+		}
 		refusal, refused := errors.AsType[*inbox.FieldError](err)
 		switch thanks := events.Acknowledgement(name); {
 		case refused:

@@ -48,7 +48,7 @@ func TestADisconnectedAccountIsSuspendedAndProbedAlone(t *testing.T) {
 	require.Len(t, d.Provider.Requests(), before+10*2, "a probe each minute, of the refunds and the payment")
 	support := d.As(d.Support)
 	require.Contains(t, support.Open(d.Operation("gone11")).Text("#plan"), "for the account acct_gone are suspended")
-	require.Regexp(t, "Account suspended.*acct_gone", support.Get("/destinations").Text("#destination-stripe"))
+	require.Regexp(t, "Account suspended.*acct_gone", support.Get("/destinations/stripe").Text("main"))
 	require.NotContains(t, support.Get("/").Body, "Automatic sends to Stripe are suspended")
 
 	d.Provider.ChooseFaults(nil)

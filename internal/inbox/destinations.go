@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -34,6 +35,8 @@ type Profile struct {
 	Test *models.ConnectionTest
 	// Watch is zero until its finished effects have been watched.
 	Watch models.WatchRound
+	// LastEvent is zero until its provider has been heard from.
+	LastEvent time.Time
 }
 
 // Profiles returns every configured destination, by name.
@@ -44,7 +47,8 @@ func (i *Inbox) Profiles(ctx context.Context) ([]Profile, error) {
 	outages, outagesErr := models.LatestOpenOutages(db)
 	tests, testsErr := models.ConnectionTests(db)
 	rounds, roundsErr := models.WatchRounds(db)
-	if err := errors.Join(statusesErr, countsErr, outagesErr, testsErr, roundsErr); err != nil {
+	heard, heardErr := models.All[lastEvent](db)
+	if err := errors.Join(statusesErr, countsErr, outagesErr, testsErr, roundsErr, heardErr); err != nil {
 		return nil, err
 	}
 	var profiles []Profile
@@ -71,6 +75,11 @@ func (i *Inbox) Profiles(ctx context.Context) ([]Profile, error) {
 		for _, round := range rounds {
 			if round.Destination == status.Name {
 				profile.Watch = round
+			}
+		}
+		for _, last := range heard {
+			if last.Destination == status.Name {
+				profile.LastEvent = last.At
 			}
 		}
 		profiles = append(profiles, profile)

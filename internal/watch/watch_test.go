@@ -81,7 +81,7 @@ func loseRefunds(app *apptest.App) {
 }
 
 func standing(app *apptest.App) string {
-	return app.As(app.Support).Get("/destinations").Text("#destination-stripe")
+	return app.As(app.Support).Get("/destinations/stripe").Text("main")
 }
 
 func TestARefundThatFailsLaterReopensWithNoWebhook(t *testing.T) {
@@ -349,7 +349,7 @@ func TestALookupThatKeepsFailingEndsTheRoundAndWritesNothing(t *testing.T) {
 
 	require.Len(t, app.Provider.Requests(), before+5*3)
 	require.Equal(t, history, last.Row().Seq)
-	require.Contains(t, app.As(app.Support).Get("/destinations").Text("#destination-jobs"), "Watch failing")
+	require.Contains(t, app.As(app.Support).Get("/destinations/jobs").Text("main"), "Watch failing")
 }
 
 func TestAListThatNeverEndsShowsNothingMissing(t *testing.T) {

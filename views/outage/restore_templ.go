@@ -71,7 +71,7 @@ func suspectedRestore(database models.DatabaseIdentity) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.PageHeader("Was data lost?", "Until an admin says, new work is kept, but nothing is sent or claimed.").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.PageHeader("Was data lost?", "Until an admin says, new work is kept, but nothing is sent, by the inbox or by a workflow that asks it first.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -368,7 +368,7 @@ func declaredRestore(restore models.Restore, tally models.RestoreTally, form ui.
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p>New keys count as new. Earlier operations still count as possibly sent until a check or a finding settles each.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p>New keys count as new. Earlier operations still count as possibly sent until a check or a person settles each.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -435,7 +435,7 @@ func restoreSteps(restore models.Restore, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<section class=\"card stack-tight\"><h2>3. Resume the providers</h2><p>An operation is sent only once a check proves that the provider does not have it, or an approver signs a finding.</p><p><a href=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<section class=\"card stack-tight\"><h2>3. Resume the providers</h2><p>An operation is sent only once a check proves that the provider does not have it, or a person has looked and an approver agrees.</p><p><a href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -464,7 +464,7 @@ func restoreSteps(restore models.Restore, form ui.Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p>Wait until no workflow can repeat work from before the restore: retries, reruns and queued messages. After the end, a forgotten key counts as new, and <strong>is sent again unless a lookup shows its effect</strong>.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p>Wait until no workflow can repeat work from before the restore: retries, reruns and queued messages. After the end, a forgotten key counts as new, and <strong>is sent again unless a check finds it</strong>.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -52,7 +52,7 @@ func (b Batch) look(result models.ItemResult) (ui.Tone, string) {
 	case models.ItemFound:
 		return ui.ToneSuccess, "Found, nothing sent"
 	case models.ItemProposed:
-		return ui.ToneInfo, "Proposed"
+		return ui.ToneInfo, "Approver asked"
 	case models.ItemFailed:
 		return ui.ToneDanger, "Failed"
 	case models.ItemStarted:

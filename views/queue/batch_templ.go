@@ -949,7 +949,7 @@ func itemRow(page Batch, item models.BatchItem) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var41 string
-		templ_7745c5c3_Var41, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Joined(item.Operation.Name(), item.Operation.CustomerName))
+		templ_7745c5c3_Var41, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Joined(item.Operation.CustomerName, item.Operation.Name()))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue/batch.templ`, Line: 195, Col: 125}
 		}

@@ -54,7 +54,8 @@ func TestAContractsChangeIsLoggedOnceAndWithoutSecrets(t *testing.T) {
 	var stored string
 	require.NoError(t, app.DB.Raw(`SELECT (SELECT string_agg(e::text, '') FROM audit_events e) || (SELECT string_agg(c::text, '') FROM served_contracts c)`).
 		Scan(&stored).Error)
-	for _, text := range []string{stored, app.As(app.Admin).Get("/destinations").Body} {
+	admin := app.As(app.Admin)
+	for _, text := range []string{stored, admin.Get("/destinations").Body, admin.Get("/destinations/stripe").Body, admin.Get("/destinations/jobs").Body} {
 		require.NotContains(t, text, "planted")
 		require.NotContains(t, text, sandbox.APIKey)
 	}

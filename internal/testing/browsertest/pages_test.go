@@ -56,6 +56,7 @@ func (a auditor) queuePages() {
 	a.after("outage", "[data-row]")
 	a.after("outage-record", "#record-link")
 	a.page("providers", "/destinations")
+	a.after("provider", labelled("Stripe"))
 	a.page("pauses", "/pauses")
 	assert.Contains(a.t, a.Text("[data-target=stripe]"), "Not paused", "it has an outage, so the page must not call it well")
 	a.page("quarantine", "/quarantine")
