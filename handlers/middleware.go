@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
+	"recovery-inbox/handlers/queue"
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/platform/admission"
@@ -32,10 +33,12 @@ var secure = middleware.SecureConfig{
 	ReferrerPolicy: "same-origin",
 }
 
-// compression leaves out exports: it would hold back the writes by which they show that they are alive.
+// compression leaves out exports: it would hold back the writes by which they show that they are alive. Attachments are compressed already.
 var compression = middleware.GzipConfig{
-	Level:   gzip.BestSpeed,
-	Skipper: func(c echo.Context) bool { return !isPage(c) || strings.HasSuffix(c.Path(), ".csv") },
+	Level: gzip.BestSpeed,
+	Skipper: func(c echo.Context) bool {
+		return !isPage(c) || strings.HasSuffix(c.Path(), ".csv") || c.Path() == queue.AttachmentRoute
+	},
 }
 
 func isPage(c echo.Context) bool {

@@ -20,6 +20,7 @@ import (
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 	"recovery-inbox/static"
+	"recovery-inbox/views/ui"
 )
 
 const healthPath = "/healthz"
@@ -52,6 +53,9 @@ func (s *server) queueRoutes(e *echo.Echo) {
 	operations := &queue.Operations{Site: s.site, Inbox: s.Inbox, Audit: s.Audit}
 	e.GET("/operations/:id", operations.Page, anyUser)
 	e.GET("/operations/:id/contents/:content", operations.Content, anyUser)
+	e.GET(queue.AttachmentRoute, operations.Attachment, anyUser)
+	e.GET(string(ui.SectionMentions), operations.Mentions, anyUser)
+	e.GET(ui.ColleaguesPath, operations.Colleagues, web.RequireRole(rules.ActionNote.Roles()...))
 	for _, action := range rules.Actions() {
 		e.GET("/operations/:id/"+string(action), operations.Confirm(action), anyUser)
 		e.POST("/operations/:id/"+string(action), operations.Act(action), anyUser)

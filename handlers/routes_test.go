@@ -30,6 +30,8 @@ var whoMay = []struct {
 	{`GET /requests$|GET .*/record(\.md|\.json)?$`, everyRole},
 	{`POST /outages/:id/|POST .*/record$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
 	{`GET /quarantine`, everyRole},
+	{`GET /(mentions|operations/:id/attachments/:attachment)$`, everyRole},
+	{`GET /colleagues$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
 	{`POST /quarantine/|. /imports`, workers},
 	{`POST /reconciliations/.*/(add|confirm|explain|undo)$`, []rules.Role{rules.Approver}},
 	{`. /(reconciliations|reports)`, []rules.Role{rules.Approver, rules.Manager}},

@@ -143,6 +143,8 @@ const (
 var erasures = []string{
 	erasedEvents,
 	`UPDATE contents SET bytes = NULL WHERE bytes IS NOT NULL AND ` + ofOperations,
+	`DELETE FROM attachments WHERE ` + ofOperations,
+	`DELETE FROM mentions WHERE ` + ofOperations,
 	`UPDATE revisions SET ` + Erasing("problem") + ` WHERE problem <> '' AND ` + ofOperations,
 	`UPDATE attempts SET workflow_version = '' WHERE workflow_version <> '' AND ` + ofOperations,
 	`UPDATE search_texts s SET text = n.text FROM unnest(CAST(@ids AS uuid[]), CAST(@search AS text[])) n (id, text) WHERE operation_id = n.id AND s.text <> n.text`,
@@ -275,10 +277,15 @@ func Erase(tx *gorm.DB, all []Erasure, by rules.Actor, reason string, now time.T
 	return insert(tx, entries)
 }
 
-// EraseWords removes what a person wrote in one event, and its copies, from an operation that otherwise stays whole.
-// It returns ErrNotFound if there are none left.
+// EraseWords removes what a person wrote and attached in one event, and its copies, from an operation that otherwise stays whole.
+// It returns ErrNotFound if nothing is left.
 func EraseWords(tx *gorm.DB, operation uuid.UUID, seq rules.Seq) error {
 	event, err := One[Event](tx.Where("operation_id = ? AND seq = ? AND words NOT IN ('', ?)", operation, seq, ErasedText))
+	if errors.Is(err, ErrNotFound) {
+		if file := tx.Exec("DELETE FROM attachments WHERE operation_id = ? AND seq = ?", operation, seq); file.Error != nil || file.RowsAffected > 0 {
+			return file.Error
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -290,6 +297,8 @@ func EraseWords(tx *gorm.DB, operation uuid.UUID, seq rules.Seq) error {
 		`UPDATE operations SET waiting_for = ` + without("waiting_for") + ` WHERE id = @id`,
 		// Words that hold a secret are also kept whole, encrypted.
 		`UPDATE contents SET bytes = NULL WHERE id IN (SELECT content_id FROM events WHERE operation_id = @id AND (words = @words OR kind = 'masked'))`,
+		`DELETE FROM attachments WHERE operation_id = @id AND seq IN (SELECT seq FROM events WHERE operation_id = @id AND words = @words)`,
+		`DELETE FROM mentions WHERE operation_id = @id AND seq IN (SELECT seq FROM events WHERE operation_id = @id AND words = @words)`,
 		`UPDATE events SET words = ` + ErasedSQL + ` WHERE operation_id = @id AND words = @words`,
 		`UPDATE proposals SET reason = ` + without("btrim(reason, E' \\t\\r\\n')") + `, ended_why = ` + without("btrim(ended_why, E' \\t\\r\\n')") + `,
 			ask = CASE ask #>> '{finding,provider_word}' WHEN @words THEN ` + erasedIn("ask", "finding,provider_word") + ` ELSE ask END WHERE operation_id = @id`,

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"recovery-inbox/internal/rules"
 )
@@ -26,6 +27,7 @@ const (
 	NoticeLimitReached NoticeKind = "limit_reached"
 	NoticeReopened     NoticeKind = "reopened"
 	NoticeOwed         NoticeKind = "owed"
+	NoticeMentioned    NoticeKind = "mentioned"
 	// NoticeOverturned is for evidence against an exclusion or a decline, which may resolve the operation at once.
 	NoticeOverturned       NoticeKind = "overturned"
 	NoticeApprovalNeeded   NoticeKind = "approval_needed"
@@ -79,3 +81,20 @@ type SignOfLife struct {
 
 // TableName is the plural that GORM would not guess.
 func (SignOfLife) TableName() string { return "signs_of_life" }
+
+// Mention is a colleague whom a note names.
+type Mention struct {
+	OperationID uuid.UUID
+	Seq         rules.Seq
+	UserID      rules.UserID
+	// Unread is set until they open the operation.
+	Unread bool
+	// Name and Email are their present ones.
+	Name  string `gorm:"->"`
+	Email string `gorm:"->"`
+}
+
+// Mentions lists those of an operation.
+func Mentions(db *gorm.DB, operation uuid.UUID) ([]Mention, error) {
+	return All[Mention](db.Raw("SELECT mentions.*, name, email FROM mentions JOIN users ON id = user_id WHERE operation_id = ?", operation))
+}

@@ -237,6 +237,8 @@ type Unsaved struct {
 	Callbacks   []Callback
 	Notices     []Notice
 	SignsOfLife []SignOfLife
+	Attachments []Attachment
+	Mentions    []Mention
 	// Matched holds the providers' events that the history has taken in.
 	Matched []uuid.UUID
 	// Left holds the payments that the operation is no longer on.

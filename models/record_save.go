@@ -54,6 +54,15 @@ func (r *Record) saveMatches(tx *gorm.DB) error {
 	return tx.Exec("UPDATE provider_events SET operation_id = ?, bytes = NULL, reference = '', payments = NULL WHERE id IN ? AND operation_id IS NULL", r.ID, r.Unsaved.Matched).Error
 }
 
+func (r *Record) saveAttachments(tx *gorm.DB) error {
+	for _, file := range r.Unsaved.Attachments {
+		if err := file.save(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // saveClosure comes before the operation's row, whose trigger copies the strategy for the reports.
 func (r *Record) saveClosure(tx *gorm.DB) error {
 	switch {
@@ -77,6 +86,8 @@ func (r *Record) Save(tx *gorm.DB) error {
 		func() error { return insert(tx, changes.Proposals, clause.OnConflict{UpdateAll: true}) },
 		func() error { return insert(tx, changes.Approvals) },
 		func() error { return r.saveMatches(tx) },
+		func() error { return insert(tx, changes.Mentions) },
+		func() error { return r.saveAttachments(tx) },
 	} {
 		if err := write(); err != nil {
 			return err
@@ -90,7 +101,7 @@ func (r *Record) Save(tx *gorm.DB) error {
 func (r *Record) IsPlain() bool {
 	changes := r.Unsaved
 	return !r.isRevised() && !r.reopens() && !r.replacesAttempt() && changes.Strategy == "" &&
-		len(changes.Proposals)+len(changes.Approvals)+len(changes.Matched) == 0
+		len(changes.Proposals)+len(changes.Approvals)+len(changes.Matched)+len(changes.Mentions)+len(changes.Attachments) == 0
 }
 
 // NoteSaved follows the commit of UnsavedRows by the transaction with this id.

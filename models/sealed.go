@@ -29,7 +29,10 @@ var (
 	uploadBytes   = sealedColumn{"uploads", "bytes", "id::text"}
 	rowDraft      = sealedColumn{"reconciliation_rows", "draft", "reconciliation_id || '/' || line"}
 
-	sealedColumns = []sealedColumn{contentBytes, eventBytes, quarantineRaw, uploadBytes, rowDraft}
+	attachmentName = sealedColumn{"attachments", "name", "id::text"}
+	attachmentPart = sealedColumn{"attachment_parts", "bytes", "attachment_id || '/' || start"}
+
+	sealedColumns = []sealedColumn{contentBytes, eventBytes, quarantineRaw, uploadBytes, rowDraft, attachmentName, attachmentPart}
 )
 
 func (c sealedColumn) seal(db *gorm.DB, row string, value []byte) []byte {

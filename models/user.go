@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/platform/mention"
 	"recovery-inbox/internal/rules"
 )
 
@@ -115,4 +116,13 @@ func NamedApart(users []User) []User {
 		}
 	}
 	return users
+}
+
+// Directory finds the users, by their indexes, whom a note names.
+func Directory(users []User) mention.Directory {
+	people := make([]mention.Person, len(users))
+	for i, user := range users {
+		people[i] = mention.Person{Name: user.Name, Email: user.Email, Gone: !user.CanSignIn()}
+	}
+	return mention.NewDirectory(people)
 }

@@ -27,12 +27,22 @@ func (h *Operations) Page(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	// A page that refreshes itself in another tab has not been read.
+	if !web.IsLiveRefresh(c) {
+		if err := h.Inbox.ReadMentions(c.Request().Context(), dossier, web.Actor(c)); err != nil {
+			return err
+		}
+	}
 	return h.render(c, dossier, ui.Form{})
+}
+
+func historyPart(c echo.Context) views.HistoryPart {
+	return views.HistoryPartNamed(c.QueryParam("show"))
 }
 
 func (h *Operations) inPath(c echo.Context) (*inbox.Dossier, error) {
 	before, _ := strconv.Atoi(c.QueryParam("before"))
-	return h.Inbox.Dossier(c.Request().Context(), web.PathUUID(c, "id"), web.Actor(c), rules.Seq(before))
+	return h.Inbox.Dossier(c.Request().Context(), web.PathUUID(c, "id"), web.Actor(c), rules.Seq(before), historyPart(c).Kinds...)
 }
 
 func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form) error {
@@ -40,7 +50,7 @@ func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form
 	if err != nil {
 		return err
 	}
-	body := views.Operation{Dossier: dossier, Next: next, Note: note, Live: c.Request().Method == http.MethodGet}
+	body := views.Operation{Dossier: dossier, Next: next, Note: note, Part: historyPart(c), Live: c.Request().Method == http.MethodGet}
 	if body.Callbacks, err = h.Read.Callbacks(c.Request().Context(), dossier.ID); err != nil {
 		return err
 	}

@@ -27,7 +27,9 @@ func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
 		return h.reveal
 	}
 	return func(c echo.Context) error {
-		result, err := h.perform(c, action, commandOf(c))
+		command := commandOf(c)
+		command.File = web.Attachment(c)
+		result, err := h.perform(c, action, command)
 		if form, refused := web.RefusedForm(c, err); refused {
 			return h.renderActionForm(c, web.FormStatus(form), action, form)
 		}
@@ -152,7 +154,7 @@ func whatHappened(c echo.Context, action rules.Action, result *inbox.Case) strin
 		}
 		return "It is " + result.OwnerName + "'s now."
 	case rules.ActionNote:
-		return "Your note was added."
+		return noteAdded(c, result.Mentioned)
 	case rules.ActionCheck:
 		check, _ := result.LastCheck()
 		return check.Text()

@@ -12,6 +12,7 @@ import (
 
 	"recovery-inbox/auth"
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/attachment"
 	"recovery-inbox/internal/platform/input"
 	"recovery-inbox/views/ui"
 )
@@ -22,6 +23,9 @@ func ParseForm(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if c.Request().Method != http.MethodPost || isUpload(c) {
 			return next(c)
+		}
+		if mayAttach(c) {
+			return withAttachment(c, next)
 		}
 		_, err := c.FormParams()
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -35,7 +39,12 @@ func ParseForm(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // PostedForm returns what was posted, to show it again with these errors.
+// No page can fill in a file again, so it asks for one that was posted.
 func PostedForm(c echo.Context, problems ...input.FieldError) ui.Form {
+	aboutFile := func(problem input.FieldError) bool { return problem.Field == attachment.Field }
+	if len(problems) > 0 && Attachment(c) != nil && !slices.ContainsFunc(problems, aboutFile) {
+		problems = append(problems, input.FieldError{Field: attachment.Field, Problem: "Your file was not kept. Attach it again."})
+	}
 	return ui.Form{Values: c.Request().PostForm, Errors: problems}
 }
 

@@ -61,7 +61,7 @@ func (s *Site) PostOnce(next echo.HandlerFunc) echo.HandlerFunc {
 		defer c.SetRequest(request)
 		given, err := answerTo(c, func(c echo.Context) error {
 			// An upload's fields are not known until its guards have let Upload run.
-			if err := beginPost(c, stamp, []byte(request.PostForm.Encode())); err != nil {
+			if err := beginPost(c, stamp, postedContent(c)...); err != nil {
 				return err
 			}
 			return next(c)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"time"
@@ -82,15 +83,22 @@ func SendCSV(c echo.Context, name string, write func(io.Writer) error) error {
 	return SendFile(c, name+".csv", "text/csv; charset=utf-8", write)
 }
 
-// SendFile streams a file. An error before its first byte becomes a page, and a later one breaks the connection.
+// SendFile is SendWith for a download that the inbox has named.
 func SendFile(c echo.Context, name, contentType string, write func(io.Writer) error) error {
+	return SendWith(c, map[string]string{echo.HeaderContentType: contentType, echo.HeaderContentDisposition: `attachment; filename="` + name + `"`}, write)
+}
+
+// SendWith streams a file. An error before its first byte becomes a page, without these headers, and a later one breaks the connection.
+func SendWith(c echo.Context, headers map[string]string, write func(io.Writer) error) error {
 	header := c.Response().Header()
-	header.Set(echo.HeaderContentType, contentType)
-	header.Set(echo.HeaderContentDisposition, `attachment; filename="`+name+`"`)
+	before := header.Clone()
+	for name, value := range headers {
+		header.Set(name, value)
+	}
 	err := write(c.Response())
 	if err != nil && !c.Response().Committed {
-		header.Del(echo.HeaderContentType)
-		header.Del(echo.HeaderContentDisposition)
+		clear(header)
+		maps.Copy(header, before)
 	}
 	return err
 }

@@ -21,7 +21,7 @@ import (
 const (
 	// uploadTimeout lets the largest file arrive at one megabit a second.
 	uploadTimeout = 10 * time.Minute
-	// wholeBodyKey holds an upload's body without the limit, for readUpload alone.
+	// wholeBodyKey holds an upload's body without the limit, for readUpload and withAttachment alone.
 	wholeBodyKey = "whole body"
 
 	errNoFile sheet.Error = "choose a CSV or xlsx file"
@@ -116,8 +116,8 @@ func asSentence(problem error) string {
 func LimitBody(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request := c.Request()
-		if isUpload(c) {
-			// The limit stays in place until the route's guards have let the handler run.
+		if isUpload(c) || mayAttach(c) {
+			// The limit stays in place for all but the one reader of files, which has its own.
 			c.Set(wholeBodyKey, request.Body)
 		} else if request.ContentLength > api.MaxBodyBytes {
 			return echo.ErrStatusRequestEntityTooLarge

@@ -32,13 +32,16 @@ type Header struct {
 type Glance struct {
 	// Awaiting counts the proposals that the viewer can decide. Those of one batch count as one.
 	Awaiting, OpenOutages, Quarantined int64
-	anyStop, anyRestore, suspected     bool
+	// Mentions counts the viewer's that are unread.
+	Mentions                       int64
+	anyStop, anyRestore, suspected bool
 }
 
 const countAwaiting = `(SELECT count(*) FROM proposals WHERE ` + isPending + ` AND ` + awaitsViewer + `) +
 	(SELECT count(*) FROM batches WHERE author_id <> @id AND id IN (SELECT batch_id FROM batch_items WHERE ` + models.IsStillProposed + `))`
 
-const restOfGlance = `(SELECT count(*) FROM outages WHERE cleared_at IS NULL),
+const restOfGlance = `(SELECT count(*) FROM mentions WHERE user_id = @id AND unread),
+	(SELECT count(*) FROM outages WHERE cleared_at IS NULL),
 	(SELECT count(*) FROM quarantined_reports WHERE closed_at IS NULL),
 	EXISTS (SELECT FROM pauses WHERE resumed_at IS NULL) OR EXISTS (SELECT FROM gates WHERE ` + models.GateIsClosed + `),
 	EXISTS (SELECT FROM restores),
@@ -51,7 +54,7 @@ func GlanceFor(db *gorm.DB, viewer rules.Actor, now time.Time) (glance Glance, e
 		awaiting = countAwaiting
 	}
 	err = db.Raw("SELECT "+awaiting+", "+restOfGlance, map[string]any{"id": viewer.ID, "email": viewer.Email, "now": now}).Row().
-		Scan(&glance.Awaiting, &glance.OpenOutages, &glance.Quarantined, &glance.anyStop, &glance.anyRestore, &glance.suspected)
+		Scan(&glance.Awaiting, &glance.Mentions, &glance.OpenOutages, &glance.Quarantined, &glance.anyStop, &glance.anyRestore, &glance.suspected)
 	return glance, err
 }
 

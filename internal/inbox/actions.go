@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/attachment"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -23,6 +24,8 @@ type Command struct {
 	Seen string
 	// Unchanged is for an actor whose decision rests on less than a version covers. It is asked under the lock, and overrules Seen if true.
 	Unchanged func(*Case) bool
+	// File, if any, is attached to what the action writes. If it cannot be, the action is not carried out.
+	File *attachment.File
 }
 
 // act runs a person's action once the rules have permitted it. The method of decide.Change that each one calls says what it does.
@@ -43,7 +46,10 @@ func (i *Inbox) actOn(ctx context.Context, command Command, action rules.Action,
 		if err := c.Permit(action, seen); err != nil {
 			return err
 		}
-		return do(c)
+		if err := do(c); err != nil || command.File == nil {
+			return err
+		}
+		return c.Attach(*command.File)
 	})
 }
 
@@ -76,11 +82,6 @@ func (i *Inbox) HandOver(ctx context.Context, command Command, to rules.UserID, 
 func NewOwner(db *gorm.DB, id rules.UserID) (models.User, error) {
 	user, err := models.UserByID(db, id)
 	return user, cmp.Or(unlessGone(err), decide.CheckOwner(user))
-}
-
-// Note adds a person's words to the history. It is never stale.
-func (i *Inbox) Note(ctx context.Context, command Command, note string) (*Case, error) {
-	return i.act(ctx, command, rules.ActionNote, func(c *change) error { return c.Note(note) })
 }
 
 // Wait puts an operation off.

@@ -17,11 +17,8 @@ import (
 	"recovery-inbox/models"
 )
 
-const (
-	eventsPerPage = 50
-	// Larger raw evidence is not put in the page, but has an address of its own.
-	largestInline = 16 << 10
-)
+// Larger raw evidence is not put in the page, but has an address of its own.
+const largestInline = 16 << 10
 
 // Dossier is a case with all that its page shows. Sensitive fields are masked unless Revealed is set.
 type Dossier struct {
@@ -32,8 +29,8 @@ type Dossier struct {
 	// HasSensitive is set when the payload or a raw text holds something to reveal.
 	HasSensitive bool
 	Revealed     bool
-	// Events is a page of the history, newest first, and Raw holds the evidence that fits beside it.
-	Events []models.Event
+	Timeline
+	// Raw holds the evidence that fits beside the Events.
 	Raw    map[uuid.UUID][]byte
 	Parent *models.Operation
 	// PaymentID is the payment as it is shown, and PaymentURL its page at the provider, if it has one.
@@ -43,8 +40,9 @@ type Dossier struct {
 }
 
 // Dossier returns an operation with the page of its history that comes before an event. Zero is the newest page.
-func (i *Inbox) Dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, before rules.Seq) (*Dossier, error) {
-	return i.dossier(ctx, id, actor, before, false)
+// If kinds are given, the page has only those.
+func (i *Inbox) Dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, before rules.Seq, kinds ...models.EventKind) (*Dossier, error) {
+	return i.dossier(ctx, id, actor, before, false, kinds...)
 }
 
 // Reveal is Dossier with nothing masked, and records who looked.
@@ -55,16 +53,13 @@ func (i *Inbox) Reveal(ctx context.Context, command Command) (*Dossier, error) {
 	return i.dossier(ctx, command.Operation, command.Actor, 0, true)
 }
 
-func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, before rules.Seq, reveal bool) (*Dossier, error) {
+func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, before rules.Seq, reveal bool, kinds ...models.EventKind) (*Dossier, error) {
 	dossier := &Dossier{Revealed: reveal}
 	err := i.read(ctx, func(tx *gorm.DB, l loader) (err error) {
 		if dossier.Case, err = l.view(id, actor); err != nil {
 			return err
 		}
-		if before <= 0 || before > dossier.Seq {
-			before = dossier.Seq + 1
-		}
-		if dossier.Events, err = l.tables.EventsBefore(id, before, eventsPerPage); err != nil {
+		if dossier.Timeline, err = readTimeline(tx, dossier.Operation, before, kinds); err != nil {
 			return err
 		}
 		if dossier.Follows != nil {

@@ -116,6 +116,7 @@ var history = map[rules.Code]string{
 	"wait:over":           "The wait is over.",
 	"wait:news":           "The wait ended early: there is something new.",
 	"wait:new_owner":      "The wait ended: it has a new owner.",
+	"note:attached":       "Attached a file.",
 	"reveal:masked":       "Revealed the masked fields.",
 	"masked:older":        "Masked what an earlier release saved in clear.",
 	"erased:data":         "Erased the payloads, replies, customer details and what people wrote.",

@@ -25,6 +25,7 @@ type Operation struct {
 	// Next is the following row of the list that the viewer came from, if any.
 	Next      *models.Row
 	Note      ui.Form
+	Part      HistoryPart
 	Callbacks []models.Callback
 	// Request is nil for an operation that names none.
 	Request *inbox.RequestSteps

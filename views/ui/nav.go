@@ -15,6 +15,7 @@ type Section string
 const (
 	SectionQueue        Section = "/"
 	SectionApprovals    Section = "/approvals"
+	SectionMentions     Section = "/mentions"
 	SectionOutages      Section = "/outages"
 	SectionQuarantine   Section = "/quarantine"
 	SectionBatches      Section = "/batches"
@@ -56,6 +57,7 @@ var owners = rules.ActionHandOver.Roles()
 
 var teamLinks = []NavLink{
 	{Label: "Approvals", Section: SectionApprovals, Roles: []rules.Role{rules.Support, rules.Approver}},
+	{Label: "Mentions", Section: SectionMentions},
 	{Label: "Quarantine", Section: SectionQuarantine},
 	{Label: "Outages", Section: SectionOutages},
 	{Label: "Batches", Section: SectionBatches, Roles: owners},
@@ -90,7 +92,7 @@ func (p Page) isOn(list QueueList) bool {
 
 // count is shown beside the section's link, unless zero.
 func (p Page) count(section Section) int64 {
-	return map[Section]int64{SectionApprovals: p.Awaiting, SectionOutages: p.OpenOutages, SectionQuarantine: p.Quarantined}[section]
+	return map[Section]int64{SectionApprovals: p.Awaiting, SectionMentions: p.Mentions, SectionOutages: p.OpenOutages, SectionQuarantine: p.Quarantined}[section]
 }
 
 func (p Page) queueLists() []QueueList {
@@ -99,7 +101,7 @@ func (p Page) queueLists() []QueueList {
 
 func (p Page) teamLinks() []NavLink {
 	return slices.DeleteFunc(slices.Concat(teamLinks, p.ExtraNav), func(link NavLink) bool {
-		empty := link.Section == SectionQuarantine && p.Quarantined == 0
+		empty := link.Section == SectionQuarantine && p.Quarantined == 0 || link.Section == SectionMentions && p.Mentions == 0 && !p.isUnder(link)
 		return empty || len(link.Roles) > 0 && !p.User.HasAny(link.Roles...)
 	})
 }

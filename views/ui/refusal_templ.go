@@ -129,8 +129,8 @@ func RefusalPage(refusal Refusal) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, event := range refusal.Meanwhile {
-				templ_7745c5c3_Err = EventItem(event).Render(ctx, templ_7745c5c3_Buffer)
+			for _, entry := range Entries(refusal.Meanwhile, nil) {
+				templ_7745c5c3_Err = EntryItem(entry).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

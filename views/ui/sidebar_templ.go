@@ -170,7 +170,7 @@ func siteNav(page Page) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = navCount(page.count(link.Section), link.Section == SectionApprovals).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = navCount(page.count(link.Section), link.Section == SectionApprovals || link.Section == SectionMentions).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

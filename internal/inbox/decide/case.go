@@ -29,6 +29,8 @@ type Case struct {
 	Target destination.Destination
 	// PresentRuling is the present policy's answer on the saved facts, if it is not the policy that decided.
 	PresentRuling *Ruling
+	// Mentioned is set by the note that has just been added.
+	Mentioned Mentioned
 
 	catalog      *Catalog
 	surroundings rules.Surroundings

@@ -2,9 +2,12 @@ package decide
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"recovery-inbox/internal/platform/jobs"
+	"recovery-inbox/internal/platform/mention"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -90,4 +93,51 @@ func (c *Change) noteSignOfLife() {
 	if name := cmp.Or(c.arrived.Workflow.Name, c.Workflow); c.catalog.Workflow(name).ExpectWorkEvery != 0 {
 		c.Unsaved.SignsOfLife = []models.SignOfLife{{Workflow: name, At: c.now}}
 	}
+}
+
+// Mentioned is whom a note names.
+type Mentioned struct {
+	// Users leaves out the note's author. Each who can sign in is told.
+	Users []models.User
+	// Unknown holds each @name that is nobody's.
+	Unknown []string
+}
+
+// mention tells those whom the newest event names. It reads the note as it was typed, since masking may have hidden a name.
+// A name that could be another's is refused, so that the wrong person is never told.
+func (c *Change) mention(note string, users []models.User) error {
+	var named []rules.UserID
+	apart := models.NamedApart(users)
+	for _, at := range models.Directory(users).Find(note) {
+		switch typed := note[at.Start:at.End]; {
+		case len(at.Fits) == 0:
+			c.Mentioned.Unknown = append(c.Mentioned.Unknown, c.Prose(typed))
+		case !at.Sure():
+			return unclearMention(typed, at, apart)
+		case !slices.Contains(named, users[at.Fits[0]].ID):
+			user := apart[at.Fits[0]]
+			named = append(named, user.ID)
+			if user.ID != c.by.ID {
+				c.Mentioned.Users = append(c.Mentioned.Users, user)
+			}
+			told := user.ID != c.by.ID && user.CanSignIn()
+			c.Unsaved.Mentions = append(c.Unsaved.Mentions, models.Mention{OperationID: c.ID, Seq: c.Seq, UserID: user.ID, Unread: told})
+			if told {
+				c.notify(models.NoticeMentioned, user.Email)
+			}
+		}
+	}
+	return nil
+}
+
+func unclearMention(typed string, at mention.At, users []models.User) error {
+	const mostNamed = 5
+	var names []string
+	for _, index := range at.Fits[:min(len(at.Fits), mostNamed)] {
+		names = append(names, users[index].Name)
+	}
+	if at.RunsOn || len(at.Fits) > mostNamed {
+		names = append(names, "somebody else")
+	}
+	return invalid("note", "says "+typed+", which could be "+strings.Join(names, " or ")+". Write the whole name or the email address after the @")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"recovery-inbox/internal/platform/attachment"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -100,6 +101,36 @@ func (c *Change) HandOver(user models.User, note string) error {
 func (c *Change) Note(note string) error {
 	c.record(models.Event{Kind: models.EventNote}.Saying(note))
 	return CheckWords("note", note)
+}
+
+// WriteNote is Note for one that may name some of the users. With a file, it needs no words.
+func (c *Change) WriteNote(note string, hasFile bool, users []models.User) error {
+	if hasFile && strings.TrimSpace(note) == "" {
+		c.record(c.event("note:attached"))
+		return nil
+	}
+	if err := c.Note(note); err != nil {
+		return err
+	}
+	return c.mention(note, users)
+}
+
+// Attach adds a file to the note, proposal or reason that the agent has just written.
+func (c *Change) Attach(file attachment.File) error {
+	kind, err := file.MediaType()
+	if err != nil {
+		return err
+	}
+	for _, event := range slices.Backward(c.Unsaved.Events) {
+		if event.ActorID != nil && (event.Kind == models.EventNote || event.ProposalID != nil || event.Words != "") {
+			c.Unsaved.Attachments = append(c.Unsaved.Attachments, models.Attachment{
+				ID: c.catalog.newID(), OperationID: c.ID, Seq: event.Seq, MediaType: kind, Size: len(file.Content),
+				Name: attachment.SafeName(c.Prose(file.Name), kind), Content: file.Content,
+			})
+			return nil
+		}
+	}
+	return invalid(attachment.Field, "can only go with a note, a reason or a proposal")
 }
 
 // Reveal records who has looked at the masked fields.

@@ -46,6 +46,9 @@ func (a audience) enabled(emails []string) []string {
 func (a audience) of(notice dueNotice) []string {
 	var emails []string
 	switch {
+	case notice.Kind == models.NoticeMentioned:
+		// It is for nobody else, and its author has been told if they are away.
+		return notice.Emails
 	case len(notice.Emails) > 0:
 		emails = a.enabled(notice.Emails)
 	case notice.Kind.AboutTheInbox():

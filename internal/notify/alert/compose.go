@@ -22,6 +22,7 @@ var errOutdated = errors.New("the alert is no longer true")
 var kinds = map[models.NoticeKind]struct{ heading, explanation string }{
 	models.NoticeNeedsPerson:      {"Needs a person", "The inbox will not move this on by itself."},
 	models.NoticeAssigned:         {"Assigned to you", "This was handed to you, and it needs a person."},
+	models.NoticeMentioned:        {"Mentioned in a note", "A colleague has named you in a note. Open the operation to read it."},
 	models.NoticeLimitReached:     {"Retry limit reached", "The inbox has stopped retrying. A person must decide what happens next."},
 	models.NoticeReopened:         {"Reopened", "This was closed, and is open again."},
 	models.NoticeOwed:             {"Still owed", "A wrong result was undone. What was asked for is still owed, unless it was paid in another way. Ask to send it, or reopen the operation and exclude it if it is settled."},
@@ -160,6 +161,8 @@ func (d *draft) tellOfOperations(notices []models.Notice) error {
 	d.Subject, d.URL = d.Subject+": "+operations(d.Count), d.service.link("/")
 	if toDecide {
 		d.URL = d.service.link("/approvals")
+	} else if d.Kind == models.NoticeMentioned {
+		d.URL = d.service.link("/mentions")
 	} else if d.Kind == models.NoticeOwed {
 		d.URL = d.service.link("/?tab=" + string(models.TabOwed))
 	}

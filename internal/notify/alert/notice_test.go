@@ -211,3 +211,22 @@ func TestTheOwnerHearsOnceOfWhatIsStillOwed(t *testing.T) {
 
 	require.Equal(t, []string{"support: Still owed: " + refund.Row().Name()}, mail.headlines())
 }
+
+func TestAMentionGoesToThatColleagueAloneAndWithoutTheNote(t *testing.T) {
+	t.Parallel()
+	hook := newReceiver(t)
+	app := apptest.New(t, routes(hook.webhook()))
+	refund := app.SendRefund("closed", 700)
+	require.NoError(t, app.Auth.SetAway(t.Context(), app.Approver.Actor(), app.Approver.ID, app.Now().Add(48*time.Hour)))
+
+	app.As(app.Support).Do(refund, rules.ActionNote, url.Values{"note": {"@Sample approver @Sample support2 @Sample support she is furious"}})
+	app.As(app.Support2).Open(refund)
+	settle(app)
+
+	posts := hook.take()
+	require.Len(t, posts, 1, "one has read it, and one wrote it")
+	require.Contains(t, posts[0].body, `"kind":"mentioned"`)
+	require.Contains(t, posts[0].body, `"to":["approver@example.com"]`)
+	require.Contains(t, posts[0].body, refund.Path())
+	require.NotContains(t, posts[0].body, "furious")
+}

@@ -34,6 +34,8 @@ const stillTrue = `CASE
 	WHEN kind = 'needs_person' THEN EXISTS (` + noticedOperation + ` AND o.owner_id IS NOT DISTINCT FROM notices.owner_id
 		AND state IN ('ready_to_retry', 'awaiting_repair', 'in_review'))
 	WHEN kind = 'assigned' THEN EXISTS (` + noticedOperation + ` AND o.owner_id = notices.owner_id AND closed_at IS NULL)
+	WHEN kind = 'mentioned' THEN EXISTS (SELECT FROM mentions m JOIN users u ON u.id = m.user_id
+		WHERE m.operation_id = notices.operation_id AND unread AND u.email = notices.emails ->> 0 AND u.disabled_at IS NULL)
 	WHEN kind = 'owed' THEN EXISTS (` + noticedOperation + ` AND owed)
 	WHEN kind = 'limit_reached' THEN EXISTS (` + noticedOperation + ` AND state = 'in_review')
 	WHEN kind = 'protection_ends' THEN EXISTS (` + noticedOperation + ` AND closed_at IS NULL AND protected_until > @now)
@@ -41,7 +43,7 @@ const stillTrue = `CASE
 
 // aboutItAlone holds for what happened to one operation apart from its outage: a reopening, or a person's single act.
 const aboutItAlone = `CASE
-	WHEN kind IN ('reopened', 'owed', 'overturned', 'wait_over') THEN true
+	WHEN kind IN ('reopened', 'owed', 'overturned', 'wait_over', 'mentioned') THEN true
 	WHEN kind = 'assigned' THEN NOT EXISTS (SELECT FROM batches b JOIN batch_items i ON i.batch_id = b.id
 		WHERE b.assignee_id = notices.owner_id AND b.started_at <= notices.at AND coalesce(b.ended_at, notices.at) >= notices.at
 		AND i.operation_id = notices.operation_id)

@@ -41,6 +41,9 @@ func (s Service) OfOperation(ctx context.Context, id uuid.UUID) (*Record, error)
 		return nil, err
 	}
 	record := s.assemble(steps)
+	if err := s.nameAttachments(ctx, record, steps); err != nil {
+		return nil, err
+	}
 	record.Kind, record.Title, record.Path = ofOperation, operation.Name(), operation.Path()
 	record.LastVerified, record.RestartPoint = verification(request.LastVerified()), request.Restart().Advice
 	return record, s.readPrevention(ctx, record)
@@ -53,6 +56,9 @@ func (s Service) OfRequest(ctx context.Context, ref models.RequestRef) (*Record,
 		return nil, err
 	}
 	record := s.assemble(request.Steps)
+	if err := s.nameAttachments(ctx, record, request.Steps); err != nil {
+		return nil, err
+	}
 	record.Kind, record.Title, record.Path = ofRequest, "Request "+ref.ID, ref.Path()
 	record.LastVerified, record.RestartPoint = verification(request.LastVerified()), request.Restart().Advice
 	return record, s.readPrevention(ctx, record)
@@ -73,6 +79,9 @@ func (s Service) OfOutage(ctx context.Context, id int64, title func(models.Outag
 		return nil, err
 	}
 	record := s.assemble(steps)
+	if err := s.nameAttachments(ctx, record, steps); err != nil {
+		return nil, err
+	}
 	record.Kind, record.Path = ofOutage, report.Path()
 	record.Title = fmt.Sprintf("%s, %s to %s", title(report.Outage), timeText(report.FirstAt), timeText(report.LastAt))
 	record.summarise(report)

@@ -1,10 +1,14 @@
 package apptest
 
 import (
+	"errors"
+	"io"
 	"maps"
+	"mime/multipart"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/textproto"
 	"net/url"
 	"strings"
 
@@ -71,6 +75,32 @@ func (b *Browser) Post(path string, values url.Values) Page {
 	header.Set("Content-Type", "application/x-www-form-urlencoded")
 	return b.load(http.MethodPost, path, header, values.Encode())
 }
+
+// PostFile submits a form with an attachment, which it says is a PNG. As on a page, the stamp follows the file.
+func (b *Browser) PostFile(path string, values url.Values, name, content string) Page {
+	b.app.t.Helper()
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	for field := range values {
+		if field != "stamp" {
+			require.NoError(b.app.t, form.WriteField(field, values.Get(field)))
+		}
+	}
+	file, err := form.CreatePart(textproto.MIMEHeader{"Content-Disposition": {multipart.FileContentDisposition("attachment", name)}, "Content-Type": {"image/png"}})
+	require.NoError(b.app.t, err)
+	_, err = io.WriteString(file, content)
+	require.NoError(b.app.t, errors.Join(err, form.WriteField("stamp", values.Get("stamp")), form.Close()))
+	header := b.Header.Clone()
+	header.Set("Content-Type", form.FormDataContentType())
+	return b.load(http.MethodPost, path, header, body.String())
+}
+
+// The starts by which files are known.
+const (
+	PNG  = "\x89PNG\r\n\x1a\n"
+	JPEG = "\xff\xd8\xff\xe0"
+	PDF  = "%PDF-1.7\n"
+)
 
 // Open is Get for an operation's page.
 func (b *Browser) Open(operation Operation) Page {

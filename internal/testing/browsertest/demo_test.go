@@ -45,6 +45,7 @@ func TestInABrowser(t *testing.T) {
 		{"the queue has shortcuts", queueHasShortcuts},
 		{"the queue keeps its filter", queueKeepsItsFilter},
 		{"by keyboard, support tells a caller the truth", tellingACaller},
+		{"a colleague is mentioned and a file attached", mentioningAndAttaching},
 		{"by keyboard, an approver compensates from a link", approvingFromALink},
 		{"by keyboard, an approver closes a month", closingAMonth},
 		{"support checks a selection as a batch", checkingASelection},

@@ -28,6 +28,12 @@ func (b *Browser) Press(keys string) {
 	}
 }
 
+// Key presses one that has a name in package kb, such as an arrow, and stays on the page.
+func (b *Browser) Key(key string) {
+	b.t.Helper()
+	run(b, "pressing a key", chromedp.KeyEvent(key))
+}
+
 // Enter presses Enter, and waits for the next page.
 func (b *Browser) Enter() {
 	b.t.Helper()

@@ -3,12 +3,19 @@ package erasure
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
+	"recovery-inbox/internal/platform/attachment"
 	"recovery-inbox/internal/platform/mask"
 	"recovery-inbox/internal/platform/mention"
 	"recovery-inbox/internal/rules"
@@ -40,6 +47,15 @@ type exportedEvent struct {
 	By    string    `json:"by,omitempty"`
 	Text  string    `json:"text,omitempty"`
 	Words string    `json:"words,omitempty"`
+}
+
+// exportedAttachment is followed by its content, as "base64".
+type exportedAttachment struct {
+	Key       string               `json:"key"`
+	At        time.Time            `json:"at"`
+	By        string               `json:"by"`
+	Name      string               `json:"name"`
+	MediaType attachment.MediaType `json:"media_type"`
 }
 
 type exportedOther struct {
@@ -85,14 +101,20 @@ func (s Service) Export(ctx context.Context, by rules.Actor, search Search, choi
 	}
 	list := &jsonList{to: to}
 	list.begin(fmt.Sprintf(`{"exported_at": %q, "operations": [`, s.Now().UTC().Format(time.RFC3339)))
+	keys := map[uuid.UUID]string{}
 	for one := range slices.Chunk(uuids(operations), 1) {
 		family, err := models.Families(s.DB.WithContext(ctx), one)
 		for _, operation := range family {
 			err = cmp.Or(err, s.exportOperation(ctx, operation, list))
+			keys[operation.ID] = operation.Key
 		}
 		if err := cmp.Or(err, list.err); err != nil {
 			return err
 		}
+	}
+	list.begin("\n], \"attachments\": [")
+	if err := s.exportAttachments(ctx, keys, list); err != nil {
+		return err
 	}
 	list.begin("\n], \"other\": [")
 	if err := s.exportOthers(ctx, search.person(), choice, list); err != nil {
@@ -139,6 +161,29 @@ func (s Service) exportOperation(ctx context.Context, o models.Operation, list *
 	return nil
 }
 
+// exportAttachments streams each file, since encoding one as a whole would hold several copies of it.
+func (s Service) exportAttachments(ctx context.Context, keys map[uuid.UUID]string, list *jsonList) error {
+	db := s.DB.WithContext(ctx)
+	files, err := models.Attachments(db, slices.Collect(maps.Keys(keys))...)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		about, err := json.Marshal(exportedAttachment{keys[file.OperationID], file.At.UTC(), file.Actor, file.Name, file.MediaType})
+		list.write(list.comma + "\n  " + strings.TrimSuffix(string(about), "}") + `,"base64":"`)
+		encoder := base64.NewEncoder(base64.StdEncoding, list.to)
+		if err := cmp.Or(err, list.err); err != nil {
+			return err
+		}
+		if err := errors.Join(file.CopyTo(db, encoder), encoder.Close()); err != nil {
+			return err
+		}
+		list.write(`"}`)
+		list.comma = ","
+	}
+	return nil
+}
+
 // masked hides what is sensitive at any destination, for a text that has none which can be relied on.
 func (s Service) masked(text []byte) []byte {
 	var sensitive []string
@@ -174,7 +219,17 @@ func (s Service) exportOthers(ctx context.Context, sought person, choice Choice,
 		if err != nil {
 			return err
 		}
-		list.add(exportedOther{"Written on another customer's operation", event.Words})
+		if event.Words != "" {
+			list.add(exportedOther{"Written on another customer's operation", event.Words})
+		}
+		files, err := models.Attachments(s.DB.WithContext(ctx), operation)
+		if err != nil {
+			return err
+		}
+		// The file itself may show that other customer.
+		if index := slices.IndexFunc(files, func(file models.Attachment) bool { return file.Seq == seq }); index >= 0 {
+			list.add(exportedOther{"The name of a file on another customer's operation", files[index].Name})
+		}
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ var holdings = []holding{
 const wholeText = "The whole text goes."
 
 // notes are those on other customers' operations. The search of the operations comes across them.
-var notes = holding{kind: "note", typed: true, effect: wholeText + " All else on the operation stays.", erase: eraseNotes}
+var notes = holding{kind: "note", typed: true, effect: "The whole text goes, with any file attached to it. All else on the operation stays.", erase: eraseNotes}
 
 func holdingKinds() (kinds []Kind) {
 	for _, held := range holdings {

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"recovery-inbox/internal/platform/mention"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
 
@@ -117,22 +118,31 @@ func (s *scan) signsIn(db *gorm.DB, members []member) (map[uuid.UUID]*signs, err
 	if err != nil {
 		return nil, err
 	}
+	written := func(id uuid.UUID, seq rules.Seq, how, text string) {
+		// An erased operation may have been theirs, so one word of their name is enough there.
+		if strength, family := s.person.in(text), found[id]; strength >= mention.Named || strength == mention.Partly && owners[id].Erased() {
+			family.written = max(family.written, strength)
+			family.notes = append(family.notes, entry{
+				id: fmt.Sprint(id, "/", seq), title: how + owners[id].Name(), path: models.Operation{ID: id}.Path(), text: text,
+			})
+		}
+	}
+	files, err := models.Attachments(db, unread...)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		written(file.OperationID, file.Seq, "Attached to ", file.Name)
+	}
 	return found, models.EachRow(db.Raw(eventTexts, models.Array(unread)), func(rows *sql.Rows) error {
 		var id uuid.UUID
-		var seq int
+		var seq rules.Seq
 		var words, quoted string
 		if err := rows.Scan(&id, &seq, &words, &quoted); err != nil {
 			return err
 		}
-		family := found[id]
-		family.saved = max(family.saved, s.person.in(quoted))
-		// An erased operation may have been theirs, so one word of their name is enough there.
-		if strength := s.person.in(words); strength >= mention.Named || strength == mention.Partly && owners[id].Erased() {
-			family.written = max(family.written, strength)
-			family.notes = append(family.notes, entry{
-				id: fmt.Sprint(id, "/", seq), title: "Written on " + owners[id].Name(), path: models.Operation{ID: id}.Path(), text: words,
-			})
-		}
+		found[id].saved = max(found[id].saved, s.person.in(quoted))
+		written(id, seq, "Written on ", words)
 		return nil
 	})
 }

@@ -1,12 +1,14 @@
 package demo
 
 import (
+	_ "embed"
 	"errors"
 
 	"github.com/google/uuid"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/attachment"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
@@ -17,9 +19,21 @@ type hands struct {
 	*stage
 	operation *operation
 	actor     rules.Actor
+	file      *attachment.File
 }
 
-func (o *operation) by(p person) hands { return hands{o.stage, o, o.stage.actors[p]} }
+//go:embed dashboard.png
+var screenshot []byte
+
+// withScreenshot attaches a picture of a payment that has no refund.
+func (h hands) withScreenshot() hands {
+	h.file = &attachment.File{Name: "dashboard.png", Content: screenshot}
+	return h
+}
+
+func (o *operation) by(p person) hands {
+	return hands{stage: o.stage, operation: o, actor: o.stage.actors[p]}
+}
 
 func (h hands) view() *inbox.Case {
 	seen, err := h.app.Inbox.View(h.ctx, h.operation.id, h.actor)
@@ -28,7 +42,7 @@ func (h hands) view() *inbox.Case {
 }
 
 func (h hands) command() inbox.Command {
-	command := inbox.Command{Operation: h.operation.id, Actor: h.actor}
+	command := inbox.Command{Operation: h.operation.id, Actor: h.actor, File: h.file}
 	if seen := h.view(); seen != nil {
 		command.Seen = seen.Version()
 	}

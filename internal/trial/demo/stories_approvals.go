@@ -16,7 +16,7 @@ func approvals(s *stage) {
 	s.ago(30*time.Hour, func() { foundNothing.send(sandbox.StoredError()) })
 	s.ago(8*time.Hour, func() {
 		foundNothing.by(support).check()
-		foundNothing.by(support).findNothing("The payment shows no refund in the dashboard.", "Case 5512: the request failed and will not be completed.")
+		foundNothing.by(support).withScreenshot().findNothing("The payment shows no refund in the dashboard.", "Case 5512: the request failed and will not be completed.")
 	})
 
 	toCancel := s.refund(1052, "Refund of a conference ticket", "Labs KK", 33000, "JPY")

@@ -10,7 +10,9 @@ import (
 func lostCalls(s *stage) {
 	applied := s.refund(1042, "Refund of annual renewal", "Harbour Ltd", 3000, "EUR")
 	s.ago(22*time.Hour, func() { applied.send(sandbox.DropReply()) })
-	s.ago(3*time.Hour, func() { applied.by(support).note("The customer has written again to ask where the money is.") })
+	s.ago(3*time.Hour, func() {
+		applied.by(colleague).note("@Sample Support the customer has written again to ask where the money is.")
+	})
 	confirmation := s.email(1042, "Refund confirmation", "Harbour Ltd")
 	confirmation.After = []string{applied.Key}
 	s.ago(22*time.Hour, func() { confirmation.send() })

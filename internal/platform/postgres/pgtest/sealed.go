@@ -22,6 +22,7 @@ func openAll(t testing.TB, db *gorm.DB) (all []sealedValue) {
 	for table, source := range map[string]struct{ place, column string }{
 		"contents": {"operation_id || '/' || id", "bytes"}, "provider_events": {"id", "bytes"}, "uploads": {"id", "bytes"},
 		"quarantined_reports": {"id", "raw"}, "reconciliation_rows": {"reconciliation_id || '/' || line", "draft"},
+		"attachments": {"id", "name"}, "attachment_parts": {"attachment_id || '/' || start", "bytes"},
 	} {
 		var rows []sealedValue
 		query := db.Table(table).Select("id::text, (" + source.place + ")::text AS place, " + source.column + " AS bytes")
