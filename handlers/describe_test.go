@@ -80,7 +80,7 @@ func TestWorkFromBeforeItsDestinationIsProvedAbsentOnlyOnItsOwnPaymentAndWithNoS
 		app.Advance(10 * time.Minute)
 		support := app.As(app.Support)
 
-		saved := support.Get(run.Path() + "/revise").Find("[name=payload]").Text()
+		saved := draftAsJSON(support, run)
 		support.Do(run, rules.ActionRevise, url.Values{"destination": {"billing"}, "payload": {saved}, "reason": {"Now set up"}})
 		app.As(app.Approver).Approve(run.Proposal())
 		require.Empty(t, app.Provider.Refunds())

@@ -111,7 +111,7 @@ func TestOneApprovalCoversAFindingAFreshKeyAndTheSendAfterAStoredError(t *testin
 	support.Do(refund, rules.ActionFinding, finding)
 
 	page := approver.Get(refund.Proposal().Path())
-	require.Contains(t, page.Text("#consequences"), "fresh key")
+	require.Contains(t, page.Text("#consequences"), "as a new request")
 	require.Equal(t, "Approve and send the €30.00 refund", page.Text("#approve"))
 	approver.Approve(refund.Proposal())
 

@@ -14,9 +14,13 @@ import (
 	"recovery-inbox/internal/trial/sandbox"
 )
 
-// editPayload opens the repair form, makes each replacement in its text, and posts it as a browser would.
+func draftAsJSON(person *apptest.Browser, operation apptest.Operation) string {
+	return openRepair(person, operation).press("Edit as JSON").Find("[name=payload]").Text()
+}
+
+// editPayload opens the repair form as JSON, makes each replacement in its text, and posts it as a browser would.
 func editPayload(person *apptest.Browser, operation apptest.Operation, send string, replacements ...string) apptest.Page {
-	text := strings.NewReplacer(replacements...).Replace(person.Get(operation.Path() + "/revise").Find("[name=payload]").Text())
+	text := strings.NewReplacer(replacements...).Replace(draftAsJSON(person, operation))
 	return person.Do(operation, rules.ActionRevise, url.Values{
 		"payload": {strings.ReplaceAll(text, "\n", "\r\n")}, "reason": {"From the ticket"}, "send": {send},
 	})
@@ -52,7 +56,7 @@ func TestARepairIsApprovedWithItsDifferenceAndWhatTheNewAmountNeeds(t *testing.T
 	page := approver.Get(refund.Proposal().Path())
 
 	require.Regexp(t, `€30.00.*€80.00`, page.Text("#amounts"))
-	require.Equal(t, []string{"3000", "8000"}, []string{page.Text("del"), page.Text("ins")})
+	require.Equal(t, []string{"€30.00", "€80.00"}, []string{page.Text("del"), page.Text("ins")})
 	require.Contains(t, page.Text("#consequences"), "above the approval limit")
 	require.Equal(t, "Approve and send the €80.00 refund", page.Text("#approve"))
 	require.Empty(t, app.Provider.Refunds())
@@ -118,8 +122,8 @@ func TestMaskedFieldsAndExactNumbersSurviveARepair(t *testing.T) {
 	approver.Approve(job.Proposal())
 
 	require.NotRegexp(t, `kept@|555-01`, form.Body+proposal.Body+support.Open(job).Body)
-	require.Contains(t, proposal.Text("#difference"), "contact.phone changed")
-	require.NotContains(t, proposal.Text("#difference"), "contact.email")
+	require.Contains(t, proposal.Text("#difference"), "Contact › Phone Changed")
+	require.NotContains(t, proposal.Text("#difference"), "Email")
 	require.Len(t, app.Provider.Jobs(), 1)
 	sent := app.Provider.Jobs()[0].Fields
 	require.JSONEq(t, `{"email":"kept@example.com","phone":"555-0199"}`, string(sent["contact"]))
@@ -151,9 +155,11 @@ func TestNoRepairWhileACallIsOpenOrOnceItHasAnEffect(t *testing.T) {
 	app.Provider.DropNextReply()
 	refund, support := app.SendRefund("refund", 3000), app.As(app.Support)
 
-	require.Equal(t, http.StatusConflict, editPayload(support, refund, "yes").Status)
+	edit := url.Values{"payload": {`{"charge":"ch_1","amount":5}`}, "reason": {"Typo"}, "send": {"yes"}}
+
+	require.Equal(t, http.StatusConflict, support.Do(refund, rules.ActionRevise, edit).Status)
 	support.Do(refund, rules.ActionCheck, nil)
-	require.Equal(t, http.StatusConflict, editPayload(support, refund, "yes").Status)
+	require.Equal(t, http.StatusConflict, support.Do(refund, rules.ActionRevise, edit).Status)
 	require.Len(t, app.Provider.Refunds(), 1)
 }
 

@@ -23,9 +23,17 @@ func commandOf(c echo.Context) inbox.Command {
 
 // Act carries out a posted action, and returns to the operation with word of what happened.
 func (h *Operations) Act(action rules.Action) echo.HandlerFunc {
-	if action == rules.ActionReveal {
+	switch action {
+	case rules.ActionReveal:
 		return h.reveal
+	case rules.ActionRevise:
+		return h.withFields(h.act(action))
+	default:
+		return h.act(action)
 	}
+}
+
+func (h *Operations) act(action rules.Action) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		command := commandOf(c)
 		command.File = web.Attachment(c)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
@@ -11,7 +12,6 @@ import (
 	"recovery-inbox/handlers/web"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
-	"recovery-inbox/internal/wording"
 	"recovery-inbox/models"
 	views "recovery-inbox/views/operation"
 	queueviews "recovery-inbox/views/queue"
@@ -29,7 +29,11 @@ func (h *Proposals) List(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, queueviews.ApprovalsPage(lists))
+	body := queueviews.Approvals{Approvals: lists}
+	if body.Stakes, err = h.Inbox.Stakes(c.Request().Context(), slices.Concat(lists.Mine, lists.Others, lists.Ended)); err != nil {
+		return err
+	}
+	return h.Render(c, http.StatusOK, ui.Page{Title: "Approvals", Section: ui.SectionApprovals}, queueviews.ApprovalsPage(body))
 }
 
 func (h *Proposals) Page(c echo.Context, form ui.Form) error {
@@ -50,7 +54,7 @@ func (h *Proposals) Reveal(c echo.Context) error {
 }
 
 func (h *Proposals) render(c echo.Context, dossier *inbox.ProposalDossier, form ui.Form) error {
-	page := ui.Page{Title: wording.AskTitle(dossier.Proposal.Ask), Section: ui.SectionApprovals}
+	page := ui.Page{Title: views.ProposalAct(*dossier.Proposal, dossier.Operation, dossier.Stake, ""), Section: ui.SectionApprovals}
 	return h.Render(c, web.FormStatus(form), page, views.ProposalPage(dossier, form))
 }
 

@@ -38,12 +38,15 @@ func ParseForm(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// FileNotKept is for a form that is shown again after it was posted with a file.
+var FileNotKept = input.FieldError{Field: attachment.Field, Problem: "Your file was not kept. Attach it again."}
+
 // PostedForm returns what was posted, to show it again with these errors.
 // No page can fill in a file again, so it asks for one that was posted.
 func PostedForm(c echo.Context, problems ...input.FieldError) ui.Form {
 	aboutFile := func(problem input.FieldError) bool { return problem.Field == attachment.Field }
 	if len(problems) > 0 && Attachment(c) != nil && !slices.ContainsFunc(problems, aboutFile) {
-		problems = append(problems, input.FieldError{Field: attachment.Field, Problem: "Your file was not kept. Attach it again."})
+		problems = append(problems, FileNotKept)
 	}
 	return ui.Form{Values: c.Request().PostForm, Errors: problems}
 }

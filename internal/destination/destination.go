@@ -161,6 +161,14 @@ type Marked struct {
 type Layout struct {
 	// Amount is empty where payloads hold none.
 	Amount string
+	// OtherAmounts are written as Amount is. In their paths * stands for any place in a list.
+	OtherAmounts []string
+	// MainUnits is set where amounts are in the currency's main unit, "30.00", and not in its smallest.
+	MainUnits bool
+	// Currency is empty where payloads hold none.
+	Currency string
+	// Payment holds the paths of which one names the payment, if any does.
+	Payment []string
 	// Reference is the value by which an effect is found again. It is empty where there is none.
 	Reference string
 	// Fields lists those that the contract knows. A payload may hold others.

@@ -175,7 +175,6 @@ func textsOfEvents(db *gorm.DB, operation uuid.UUID, condition string, values ..
 }
 
 // Draft is the present payload as a person edits it, with a stand-in for each masked value.
-func (d *Dossier) Draft() (string, error) {
-	draft, err := mask.NewDraft(d.Request().Payload, d.Target.Sensitive())
-	return draft.Text, err
+func (d *Dossier) Draft() (mask.Draft, error) {
+	return mask.NewDraft(d.Request().Payload, d.Target.Sensitive())
 }

@@ -1,15 +1,14 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/platform/mask"
-	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -18,8 +17,11 @@ import (
 type ProposalDossier struct {
 	*Dossier
 	Proposal *models.Proposal
+	Stake    Stake
 	// Proposed is the proposal's own payload, masked, if it has one.
 	Proposed []byte
+	// Carrier is the destination that would be sent a compensation's.
+	Carrier destination.Destination
 	// Difference is set for a proposal of a new revision.
 	Difference *Difference
 	// TooFewApprovers is set when those who could still sign are not enough for it to pass.
@@ -29,10 +31,14 @@ type ProposalDossier struct {
 // Difference is how a proposed revision departs from the one that it replaces, with sensitive values masked.
 type Difference struct {
 	Changes []mask.Change
+	// Replaced is the payload that it replaces.
+	Replaced []byte
 	// AmountBefore and AmountAfter are as people read them, and empty where a payload names none.
 	AmountBefore, AmountAfter string
-	// Provider is the one that the new revision is for.
-	Provider string
+	// CurrencyBefore and CurrencyAfter are empty where they are not known.
+	CurrencyBefore, CurrencyAfter string
+	// Target is the destination that the new revision is for.
+	Target destination.Destination
 }
 
 func (i *Inbox) compareRevisions(ctx context.Context, page *ProposalDossier) error {
@@ -43,23 +49,14 @@ func (i *Inbox) compareRevisions(ctx context.Context, page *ProposalDossier) err
 		return err
 	}
 	before, after, paths := payloads[replaced.PayloadID], payloads[*page.Proposal.PayloadID], target.Sensitive()
-	page.Proposed = mask.New(slices.Concat(before, after), paths).JSON(after)
-	page.Difference = &Difference{Changes: mask.Changes(before, after, paths), Provider: target.Contract().Provider}
+	masker := mask.New(slices.Concat(before, after), paths)
+	page.Proposed = masker.JSON(after)
+	page.Difference = &Difference{Changes: mask.Changes(before, after, paths), Replaced: masker.JSON(before), Target: target, CurrencyAfter: page.Stake.Currency}
 	if page.Revealed {
 		page.Proposed, page.Difference.Changes = after, mask.UnmaskedChanges(before, after)
 	}
-	if replaced.Amount != nil {
-		currency := replaced.Currency
-		for _, event := range page.Facts {
-			if payment := event.Fact.Payment; payment != nil && payment.Named == replaced.Payment {
-				currency = cmp.Or(currency, payment.Currency)
-			}
-		}
-		page.Difference.AmountBefore = money.Format(*replaced.Amount, currency, target.Amounts().Decimals(currency))
-	}
-	if amount := asked.Amount; amount != nil {
-		page.Difference.AmountAfter = money.Format(amount.Minor, amount.Currency, target.Amounts().Decimals(amount.Currency))
-	}
+	was := stakeAt(target, replaced.Amount, page.CurrencyOf(replaced))
+	page.Difference.AmountBefore, page.Difference.CurrencyBefore, page.Difference.AmountAfter = was.Money(), was.Currency, page.Stake.Money()
 	return nil
 }
 
@@ -107,6 +104,10 @@ func (i *Inbox) proposalDossier(ctx context.Context, id uuid.UUID, read func(ope
 	if page.Proposal, err = page.Record.Proposal(id); err != nil {
 		return nil, err
 	}
+	page.Carrier = i.DestinationOf(page.CarrierOf(found.Ask.Compensation))
+	if page.Stake, err = i.stakeIn(ctx, page.Case, page.Proposal); err != nil {
+		return nil, err
+	}
 	switch {
 	case found.Ask.Revision != nil && !page.Erased():
 		err = i.compareRevisions(ctx, page)
@@ -119,7 +120,8 @@ func (i *Inbox) proposalDossier(ctx context.Context, id uuid.UUID, read func(ope
 	if err != nil {
 		return nil, err
 	}
-	page.HasSensitive = page.HasSensitive || mask.Shows(page.Proposed) || mask.Shows([]byte(page.Proposal.Reason+page.Proposal.EndedWhy))
+	// A masked value that a repair removes is in neither the present payload nor the proposed one, once that is approved.
+	page.HasSensitive = page.HasSensitive || page.Difference != nil && mask.Shows(page.Difference.Replaced) || mask.Shows(page.Proposed) || mask.Shows([]byte(page.Proposal.Reason+page.Proposal.EndedWhy))
 	if page.Revealed {
 		if err := revealWords(i.db.WithContext(ctx), page.Proposal); err != nil {
 			return nil, err

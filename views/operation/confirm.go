@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 
+	"recovery-inbox/internal/dossier/fields"
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/inbox/decide"
 	"recovery-inbox/internal/rules"
@@ -22,6 +23,8 @@ type Confirmation struct {
 	Owners []models.User
 	// Candidates are the destinations for which it can be described.
 	Candidates []decide.Candidate
+	// Fields is the draft of a repair or a description, laid out.
+	Fields fields.Form
 }
 
 // Title names the action.

@@ -2,6 +2,7 @@ package operation
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"recovery-inbox/internal/inbox"
@@ -21,6 +22,43 @@ var proposalTones = map[models.ProposalStatus]ui.Tone{
 
 func ProposalAuthor(proposal models.Proposal) string { return cmp.Or(proposal.Author, "The inbox") }
 
+// ProposalAct says what an approval would do, with the money that would move. The customer may be left out.
+func ProposalAct(proposal models.Proposal, operation models.Operation, stake inbox.Stake, customer string) string {
+	const nothing = ": nothing is sent"
+	ask, sum := proposal.Ask, stake.Money()
+	// Only of a refund is it known which way the money goes.
+	isRefund := stake.Noun == "refund" && operation.Compensator == ""
+	subject, payee := callOf(sum, stake.Noun), ui.OnlyIf(customer != "", " for "+customer)
+	if isRefund && sum != "" {
+		subject, payee = sum, ui.OnlyIf(customer != "", " to "+customer)
+	}
+	switch done := map[bool]string{true: "refunded", false: "done"}[isRefund]; {
+	case ask.Question:
+		return ui.Joined(wording.AskTitle(ask), ui.OnlyIf(sum != "", sum+payee))
+	case ask.Send, ask.Compensation.Name == rules.ReplacementName:
+		return "Send " + subject + payee
+	case ask.Compensation.Undoes && isRefund && sum != "":
+		return "Take back " + sum + ui.OnlyIf(customer != "", " from "+customer)
+	case ask.Kind == rules.ActionCompensate:
+		return ui.JoinedBy(": ", wording.AskTitle(ask), sum)
+	case ask.Kind == rules.ActionExclude && ask.Category == rules.Accepted:
+		return "Accept " + subject + " as it is" + nothing
+	case ask.Kind == rules.ActionExclude:
+		return "Exclude " + subject + nothing
+	case ask.Kind == rules.ActionReopen:
+		return "Reopen " + callOf(sum, stake.Noun) + nothing
+	case ask.Describes():
+		return "Look for " + callOf(sum, stake.Noun) + nothing
+	case ask.Repairs():
+		return "Fix the details of " + callOf(sum, stake.Noun) + nothing
+	case ask.Finding != nil:
+		return "Count " + subject + " as " + ui.OnlyIf(!ask.Finding.Present, "not ") + done + nothing
+	case operation.Origin == models.OriginClaim:
+		return "Let the workflow send " + subject + payee
+	}
+	return "Allow " + subject + payee + nothing + " yet"
+}
+
 // consequences lists everything that one approval covers, in the order in which it happens.
 func consequences(page *inbox.ProposalDossier) []string {
 	ask, noun, provider := page.Proposal.Ask, page.Noun(), page.ProviderWhenAsked(page.Proposal)
@@ -32,18 +70,18 @@ func consequences(page *inbox.ProposalDossier) []string {
 	}
 	if finding := ask.Finding; finding != nil {
 		add(finding.Present, strings.TrimSpace("The "+noun+" "+finding.ProviderID)+" counts as made at "+provider+", and the operation is resolved.")
-		add(!finding.Present, "Every earlier call counts as having had no effect at "+provider+".")
+		add(!finding.Present, "Every earlier call counts as having done nothing at "+provider+".")
 	}
 	add(ask.Kind == rules.ActionExclude, "The operation is closed as excluded ("+strings.ToLower(ui.SentenceCase(ask.Category))+"). Its outcome stays on record as it is.")
 	add(ask.Kind == rules.ActionReopen, "The declined request counts as eligible, so its owner can send it.")
 	add(ask.DuplicateOf.ID != "", "It counts as the same "+noun+" as "+ask.DuplicateOf.Key+", and reopens if that one fails or closes unpaid.")
 	add(len(ask.Unrelated) > 0, "The "+noun+" "+strings.Join(ask.Unrelated, ", ")+" counts as made for something else.")
-	add(ask.Repairs(), "The changed payload replaces the saved one, under a new key. The old one is not sent again.")
+	add(ask.Repairs(), "The new details replace the saved payload, and count as a new request. The old ones are not sent again.")
 	if ask.Describes() {
-		add(true, "This counts as what the workflow probably sent to "+page.Difference.Provider+", and the inbox looks for it there if it can.")
+		add(true, "This counts as what the workflow probably sent to "+page.Difference.Target.Contract().Provider+", and the inbox looks for it there if it can.")
 		add(true, "It settles no earlier call, and does not make a send safe.")
 	}
-	add(ask.FreshKey, "The saved payload gets a fresh key, so "+provider+" treats it as a new "+noun+".")
+	add(ask.FreshKey, "It goes as a new request, so "+provider+" treats it as a new "+noun+".")
 	add(ask.Waivers.Amount != "", "You approve the amount. "+page.Because(ask.Waivers.Amount))
 	add(ask.Waivers.Policy != "", "It counts as eligible, although policy "+ask.Waivers.Policy+" does not find it so.")
 	for _, other := range ask.Waivers.Separate {
@@ -53,7 +91,7 @@ func consequences(page *inbox.ProposalDossier) []string {
 	if ask.Kind == rules.ActionCompensate {
 		effect := ask.Compensation.EffectID
 		what := "“" + ask.Compensation.Title + "”" + ui.OnlyIf(effect != "", " for "+noun+" "+effect)
-		what += ui.OnlyIf(ask.Compensation.Undoes && proposalMoney(page) != "", " ("+proposalMoney(page)+")")
+		what += ui.OnlyIf(ask.Compensation.Undoes && page.Stake.Money() != "", " ("+page.Stake.Money()+")")
 		add(ask.Compensation.OutOfReach, outOfReach(noun, ask.Compensation.Unlike))
 		add(ask.Compensation.Manual, "The task "+what+" joins the queue. A person does it and records the evidence: the inbox sends nothing.")
 		add(!ask.Compensation.Manual, "The inbox starts "+what+", and tracks it like any operation.")
@@ -71,13 +109,7 @@ func consequences(page *inbox.ProposalDossier) []string {
 	return list
 }
 
-// proposedCall is theCall, with the amount of the revision that the approval would send.
-func proposedCall(page *inbox.ProposalDossier) string {
-	if page.Difference == nil {
-		return theCall(page.Case)
-	}
-	return callOf(page.Difference.AmountAfter, page.Noun())
-}
+func proposedCall(page *inbox.ProposalDossier) string { return callOf(page.Stake.Money(), page.Noun()) }
 
 // approveLabel names the act.
 func approveLabel(page *inbox.ProposalDossier) string {
@@ -93,10 +125,13 @@ func approveLabel(page *inbox.ProposalDossier) string {
 	}
 }
 
-func signers(proposal models.Proposal) string {
-	var names []string
+// signatures says who must sign and who has, unless any one approver will do.
+func signatures(proposal models.Proposal) string {
+	var signed []string
 	for _, approval := range proposal.Approvals {
-		names = append(names, approval.Approver)
+		signed = append(signed, approval.Approver)
 	}
-	return strings.Join(names, ", ")
+	needed, named := proposal.Ask.ApprovalsNeeded(), strings.Join(proposal.Ask.Compensation.Approvers, ", ")
+	count := ui.JoinedBy(": ", fmt.Sprintf("Signed by %d of %d", len(signed), needed), strings.Join(signed, ", "))
+	return ui.JoinedBy(" ", ui.OnlyIf(needed > 1, count+"."), ui.OnlyIf(named != "", "Only these may sign: "+named+"."))
 }

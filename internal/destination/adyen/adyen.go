@@ -31,7 +31,8 @@ var versioned = regexp.MustCompile(`/v\d+$`)
 var shape = refund.Shape{
 	Payment: refund.InPath, PaymentID: destination.PathID, PaymentIs: "the pspReference of the payment's authorisation",
 	Amount: "amount.value", Currency: "amount.currency", Spelling: refund.MinorUnits,
-	Reference: "reference", Carrier: refund.SharedField, Room: 80,
+	OtherAmounts: []string{"splits.*.amount.value", "lineItems.*.amountIncludingTax", "lineItems.*.amountExcludingTax", "lineItems.*.taxAmount"},
+	Reference:    "reference", Carrier: refund.SharedField, Room: 80,
 }
 
 var amounts = destination.OwnDecimals{

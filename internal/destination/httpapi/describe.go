@@ -99,5 +99,5 @@ func (a *api) Layout() destination.Layout {
 		fields = append(fields, destination.PayloadField{Path: path, Required: true})
 	}
 	fields = slices.DeleteFunc(fields, func(field destination.PayloadField) bool { return field.Path == "" })
-	return destination.Layout{Amount: asked.amount, Reference: asked.match, Fields: fields}
+	return destination.Layout{Amount: asked.amount, MainUnits: asked.majorUnits, Currency: asked.currency, Reference: asked.match, Fields: fields}
 }

@@ -25,7 +25,8 @@ var modes = map[string]rules.ProviderMode{
 var shape = refund.Shape{
 	Payment: refund.InPath, PaymentID: destination.PathID, PaymentIs: "a capture's id",
 	Amount: "amount.value", Currency: "amount.currency_code", Spelling: refund.ShortDecimal, AllIfNoAmount: true,
-	Reference: "custom_id", Carrier: refund.SharedField, Room: 127,
+	OtherAmounts: []string{"payment_instruction.platform_fees.*.amount.value"},
+	Reference:    "custom_id", Carrier: refund.SharedField, Room: 127,
 }
 
 type refunds struct {

@@ -30,6 +30,8 @@ type Shape struct {
 
 	Amount, Currency string
 	Spelling         Spelling
+	// OtherAmounts is as in destination.Layout.
+	OtherAmounts []string
 	// AllIfNoAmount is set where a call without an amount refunds all that is left.
 	AllIfNoAmount bool
 
@@ -211,9 +213,13 @@ func (p *Provider) Layout() destination.Layout {
 	if shape.Spelling == MinorUnits {
 		amount.Type, amount.Meaning = "integer", "In the currency's smallest unit: 3000 is EUR 30.00."
 	}
-	return destination.Layout{Amount: shape.Amount, Reference: shape.Reference, Fields: []destination.PayloadField{
+	fields := []destination.PayloadField{
 		{Path: shape.Payment, Type: "string", Meaning: "What to refund: " + shape.PaymentIs + ".", Required: true},
 		{Path: shape.Currency, Type: "string", Meaning: "The payment's currency, such as EUR.", Required: true},
 		amount,
-	}}
+	}
+	return destination.Layout{
+		Amount: shape.Amount, OtherAmounts: shape.OtherAmounts, MainUnits: shape.Spelling != MinorUnits, Currency: shape.Currency,
+		Payment: []string{shape.Payment}, Reference: shape.Reference, Fields: fields,
+	}
 }

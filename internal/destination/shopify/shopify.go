@@ -24,7 +24,7 @@ const (
 
 var shape = refund.Shape{
 	Payment: "orderId", PaymentID: regexp.MustCompile(`^` + orderPrefix + `\d{1,30}$`), PaymentIs: "an order's id (" + orderPrefix + "…)",
-	Amount: "transactions.0.amount", Currency: "currency", Spelling: refund.AnyDecimal,
+	Amount: "transactions.0.amount", Currency: "currency", Spelling: refund.AnyDecimal, OtherAmounts: []string{"transactions.*.amount"},
 	Reference: "note", Carrier: refund.FreeText, Room: 5000,
 }
 

@@ -26,7 +26,7 @@ var modes = map[string]rules.ProviderMode{"connect.squareup.com": rules.LiveMode
 
 var shape = refund.Shape{
 	Payment: "payment_id", PaymentID: destination.PathID, PaymentIs: "a payment's id",
-	Amount: "amount_money.amount", Currency: "amount_money.currency", Spelling: refund.MinorUnits,
+	Amount: "amount_money.amount", Currency: "amount_money.currency", Spelling: refund.MinorUnits, OtherAmounts: []string{"app_fee_money.amount"},
 	Reference: "reason", Carrier: refund.FreeText, Room: 192,
 }
 

@@ -58,8 +58,8 @@ func (c *Change) chooseOffer(name, effectID string) (rules.Offer, error) {
 	return rules.Offer{}, invalid("compensation", "must be one of those listed")
 }
 
-// carrierOf says which destination, or which part of this one, carries a compensation out.
-func (c *Change) carrierOf(asked rules.AskedCompensation) models.Operation {
+// CarrierOf says which destination, or which part of this one, carries a compensation out.
+func (c *Case) CarrierOf(asked rules.AskedCompensation) models.Operation {
 	switch {
 	case asked.OutOfReach:
 		return models.Operation{Destination: c.Destination, Compensator: destination.ByHand, Account: c.Account}
@@ -74,7 +74,7 @@ func (c *Change) carrierOf(asked rules.AskedCompensation) models.Operation {
 
 func (c *Change) compensationOf(proposal *models.Proposal) models.Operation {
 	asked := proposal.Ask.Compensation
-	carrier := c.carrierOf(asked)
+	carrier := c.CarrierOf(asked)
 	return models.Operation{
 		ID: c.catalog.newID(), Key: asked.Key(c.ID.String(), proposal.ID.String()), Origin: models.OriginCompensation, ParentID: &c.ID, Title: asked.Title,
 		Destination: carrier.Destination, Compensator: carrier.Compensator, Account: carrier.Account, KeyImprovised: carrier.KeyImprovised,
@@ -104,7 +104,7 @@ func (c *Change) Compensate(name, effectID, reason string, masker func([]byte) [
 	asked.Summary = string(masker(c.catalog.MaskFor(followup.Destination, followup.Payload).JSON([]byte(c.Quote(followup.Summary, saved)))))
 	asked.Destination = followup.Destination
 	if !asked.Manual {
-		carrier := c.carrierOf(asked)
+		carrier := c.CarrierOf(asked)
 		asked.Route = c.catalog.DestinationOf(carrier).Route(carrier.Account)
 	}
 	return c.propose(rules.Ask{Kind: rules.ActionCompensate, Compensation: asked}, reason, followup.Payload)

@@ -93,12 +93,12 @@ func (c *Change) TryRevision(edit Edit) (_ Trial, err error) {
 	if edit.Payment == nil && currency == c.Revision().Currency {
 		currency = ""
 	}
-	if (currency != "" || edit.Payment != nil) && !money.Known(currency) {
-		return Trial{}, invalid("currency", "must be a three-letter currency code, such as EUR")
+	if currency != "" && !money.Known(currency) {
+		return Trial{}, notACurrency()
 	}
 	var payload []byte
 	if edit.Payment != nil {
-		payload, err = edit.Payment.payload(c.catalog.DestinationNamed(edit.Destination), currency)
+		payload, err = edit.Payment.Payload(c.catalog.DestinationNamed(edit.Destination), currency)
 	} else {
 		payload, err = c.restoreDraft(edit.Payload)
 	}
@@ -117,7 +117,9 @@ func (c *Change) ProposeRevision(trial Trial, reason string) error {
 	ask.Revision = &rules.AskedRevision{
 		Replaces: present.Number, Destination: trial.Destination, Currency: trial.currency, Payments: trial.PaymentIDs(), Describes: c.Verdict.Describes,
 	}
-	if next.Digest == present.Digest && trial.Destination == c.Destination && present.Problem == "" && trial.currency == "" {
+	// The form also names a currency that only the payment has shown.
+	sameCurrency := trial.currency == "" || trial.currency == c.Currency
+	if next.Digest == present.Digest && trial.Destination == c.Destination && present.Problem == "" && sameCurrency {
 		return invalid("payload", "is the same as the saved one")
 	}
 	if err := trial.refuseTakenReference(ask, present); err != nil {
@@ -157,7 +159,7 @@ func (c *Case) refuseTakenReference(ask rules.Ask, replaced models.Revision) err
 	return nil
 }
 
-// PaymentForm stands for a whole payload at a Candidate that TakesPayment. The amount is in major units: "30.00".
+// PaymentForm stands for a whole payload at a Candidate that TakesPayment. The amount is as people type it.
 type PaymentForm struct{ ID, Amount string }
 
 // Candidate is a destination that an operation can be described for.
@@ -178,12 +180,20 @@ func (k *Catalog) Candidates(subject *Case) []Candidate {
 	return candidates
 }
 
-func (f PaymentForm) payload(target destination.Destination, currency string) ([]byte, error) {
+func notACurrency() error {
+	return invalid("currency", "must be a three-letter currency code, such as EUR")
+}
+
+// Payload writes the payload that the form stands for. The currency is in capitals.
+func (f PaymentForm) Payload(target destination.Destination, currency string) ([]byte, error) {
 	writer, ok := target.(destination.PayloadWriter)
 	if !ok {
 		return nil, invalid("destination", "needs a whole payload")
 	}
-	minor, err := money.Parse(f.Amount, target.Amounts().Decimals(currency))
+	if !money.Known(currency) {
+		return nil, notACurrency()
+	}
+	minor, err := money.ParseTyped(f.Amount, currency, target.Amounts().Decimals(currency))
 	if err != nil {
 		return nil, invalid("amount", err.Error())
 	}

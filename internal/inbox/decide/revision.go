@@ -197,3 +197,18 @@ func (c *Change) applyRevision(proposal *models.Proposal) error {
 	c.Outgrown = true
 	return nil
 }
+
+// CurrencyOf is that of one of the operation's revisions, as its request or else its payment names it. It is empty if neither does.
+func (c *Case) CurrencyOf(revision models.Revision) string {
+	currency := revision.Currency
+	for _, event := range c.Facts {
+		if payment := event.Fact.Payment; payment != nil && payment.Named == revision.Payment {
+			currency = cmp.Or(currency, payment.Currency)
+		}
+	}
+	if present := c.Revision(); revision.Payment == present.Payment && present.Currency == "" {
+		// An effect may have shown it.
+		return cmp.Or(currency, c.Currency)
+	}
+	return currency
+}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const standInStart = "[hidden"
@@ -47,6 +49,12 @@ func NewDraft(payload []byte, paths []string) (Draft, error) {
 	err := json.Indent(&text, masked, "", "  ")
 	draft.Text = text.String()
 	return draft, err
+}
+
+// TypeBehind returns the type of the value that a stand-in, with its quotes, is for.
+func (d Draft) TypeBehind(standIn string) (_ gjson.Type, known bool) {
+	value, known := d.kept[standIn]
+	return gjson.ParseBytes(value.raw).Type, known
 }
 
 // Restore puts the masked values back into edited JSON. It refuses an edit that would uncover

@@ -47,6 +47,7 @@ func TestInABrowser(t *testing.T) {
 		{"by keyboard, support tells a caller the truth", tellingACaller},
 		{"a colleague is mentioned and a file attached", mentioningAndAttaching},
 		{"by keyboard, an approver compensates from a link", approvingFromALink},
+		{"by keyboard, a repair is made in fields and approved", repairingInFields},
 		{"by keyboard, an approver closes a month", closingAMonth},
 		{"support checks a selection as a batch", checkingASelection},
 		{"support starts, takes and ends an outage", goingThroughAnOutage},

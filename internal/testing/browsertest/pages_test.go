@@ -78,6 +78,8 @@ func (a auditor) queuePages() {
 // actionPages audits each confirmation. One with fields is audited with its errors, which only add to it.
 func (a auditor) actionPages() {
 	a.page("retry", a.operation("request-1039:refund")+"/retry")
+	a.Open(a.operation("request-2207:create-job") + "/revise")
+	a.after("revise-as-json", labelled("Edit as JSON"))
 	a.page("describe-provider", a.operation("request-1071:refund")+"/revise")
 	for _, form := range []struct{ action, key, query string }{
 		{"hand-over", "request-1039:refund", ""},
@@ -156,11 +158,11 @@ func (a auditor) workbookPages() {
 
 func (a auditor) approverPages() {
 	a.signIn("Approver", "/approvals")
-	assert.Contains(a.t, a.Text("#mine li:last-child"), "A batch by", "the newest comes last")
+	assert.Contains(a.t, a.Text("#mine tbody tr:last-child"), "A batch", "the newest comes last")
 	a.audit("approvals")
-	a.after("proposal", `//li[contains(., "conference ticket")]//a`)
+	a.after("proposal", `//tr[contains(., "conference ticket")]//a`)
 	a.Open("/approvals")
-	a.Follow(`//li[contains(., "door lock")]//a`)
+	a.Follow(`//tr[contains(., "door lock")]//a`)
 	a.formError("proposal-repair", labelled("Reject"))
 	a.page("reports", "/reports")
 	a.after("report-list", "#open .figure a")
