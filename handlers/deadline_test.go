@@ -31,14 +31,14 @@ func TestWaitingPastALimitIsConfirmedFirst(t *testing.T) {
 
 	form.Set("date", "2026-12-20")
 	page := browser.Post(path, form)
-	require.Contains(t, page.Text("#wait-warning"), "after duplicate protection ends")
+	require.Contains(t, page.Text("#wait-warning"), "safe to retry only until")
 	require.Contains(t, page.Text("#wait-warning"), "after its deadline")
 	require.Nil(t, refund.Row().WaitingUntil)
 
 	form.Set("warned", page.Find("[name=warned]").AttrOr("value", ""))
 	require.Contains(t, browser.Post(path, form).Text("#waiting"), "<b>The bank</b>")
 	require.WithinDuration(t, time.Date(2026, time.December, 20, 9, 0, 0, 0, time.UTC), *refund.Row().WaitingUntil, 0)
-	require.Contains(t, browser.Get("/?tab=waiting").Text(".queue-step"), "Waiting, back in 18 d")
+	require.Contains(t, browser.Get("/?tab=waiting").Text(".queue-step"), "Wait until")
 	require.Contains(t, app.As(app.Support2).Get(path).Text("main"), "Only its owner")
 	require.Equal(t, http.StatusForbidden, app.As(app.Admin).Post(path, form).Status)
 

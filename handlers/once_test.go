@@ -105,7 +105,7 @@ func TestASecondClickOnRetryWaitsForTheFirstAndShowsItsResult(t *testing.T) {
 	page := <-second
 
 	require.Equal(t, http.StatusOK, page.Status)
-	require.Contains(t, page.Flash(), "One call was tried")
+	require.Contains(t, page.Flash(), "Tried once")
 	refund.Is(rules.Resolved, rules.Applied)
 	require.Len(t, app.Provider.Refunds(), 1)
 	require.Len(t, app.Provider.Writes(), 2)

@@ -62,7 +62,7 @@ func TestRetryNamesTheActAndRepeatsTheSameRequest(t *testing.T) {
 	require.Equal(t, writes[0].IdempotencyKey, writes[1].IdempotencyKey)
 	require.Equal(t, writes[0].Body, writes[1].Body)
 	require.Contains(t, page.Flash(), "Refunded")
-	require.Equal(t, "Sample support", page.Text("#owner"))
+	require.Equal(t, "You", page.Text("#owner"))
 }
 
 func TestARetryWhoseCheckFindsTheRefundSaysThatNothingWasSent(t *testing.T) {
@@ -163,7 +163,7 @@ func TestExcludingNeedsAReasonAndCanBeUndone(t *testing.T) {
 	require.Equal(t, "withdrawn", refused.Find("input[checked]").AttrOr("value", ""))
 	require.Nil(t, refund.Row().OwnerID)
 
-	require.Equal(t, "Excluded", support.Do(refund, rules.ActionExclude, because("No longer wanted")).Text("#state"))
+	require.Equal(t, "Excluded", support.Do(refund, rules.ActionExclude, excludeAs(rules.Withdrawn)).Text("#state"))
 	require.Equal(t, "Awaiting repair", support.Do(refund, rules.ActionReopen, because("Wanted after all")).Text("#state"))
 	require.Empty(t, app.Provider.Refunds())
 }
@@ -243,9 +243,9 @@ func TestThePageSaysWhatTheInboxWillDoAndRefreshesMeanwhile(t *testing.T) {
 	done := app.As(app.Support).Open(refund)
 
 	require.Contains(t, waiting.Text("#plan"), "The inbox checks Stripe by itself")
-	require.Equal(t, 1, waiting.Find("[data-live]").Length())
+	require.Contains(t, []string{"2", "10"}, waiting.Find("#operation-header").AttrOr("data-live", ""))
 	require.Contains(t, done.Headline(), "Refunded")
-	require.Zero(t, done.Find("[data-live]").Length())
+	require.Equal(t, "30", done.Find("#operation-header").AttrOr("data-live", ""))
 }
 
 func TestLongHistoriesArePaged(t *testing.T) {

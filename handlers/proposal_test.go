@@ -90,7 +90,7 @@ func TestRejectingNeedsAReason(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	refund, approver := unanswered(app, sandbox.DropRequest()), app.As(app.Approver)
-	app.As(app.Support).Do(refund, rules.ActionExclude, because("Probably paid"))
+	app.As(app.Support).Do(refund, rules.ActionExclude, excludeAs(rules.Other))
 	reject := refund.Proposal().Path() + "/reject"
 
 	require.Equal(t, http.StatusUnprocessableEntity, approver.Post(reject, nil).Status)
@@ -123,7 +123,7 @@ func TestAProposalLapsesVisiblyWhenTheEvidenceChanges(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	refund, support := unanswered(app, sandbox.DropReply()), app.As(app.Support)
-	support.Do(refund, rules.ActionExclude, because("Cannot tell"))
+	support.Do(refund, rules.ActionExclude, excludeAs(rules.Other))
 
 	support.Do(refund, rules.ActionCheck, nil)
 

@@ -103,10 +103,10 @@ func TestTheListSurvivesAnActionAndOffersTheNextOperation(t *testing.T) {
 	opened := support.Get(linkIn(second, "a[data-row]"))
 	confirmation := support.Get(linkIn(opened, "a[data-key=e]"))
 	after := support.Post(app.Operation("job-50").Path()+"/exclude", url.Values{
-		"reason":  {"A test"},
+		"reason": {"A test"}, "category": {"test"},
 		"version": {confirmation.Version()}, "list": {confirmation.Find("input[name=list]").AttrOr("value", "")},
 	})
 
 	require.Equal(t, second.Path, strings.Split(linkIn(after, "a.back-link"), "#")[0])
-	require.Equal(t, "Next: job-51", after.Text("#next-operation"))
+	require.Equal(t, "job-51", after.Find("#next-operation").AttrOr("title", ""))
 }

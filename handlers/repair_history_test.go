@@ -100,11 +100,11 @@ func TestARepairToAnotherReferenceIsSentOnlyIfTheOriginalHasNotLandedSince(t *te
 	}
 }
 
-func TestThePageKeepsRareActionsAsideAndDoesNotDressAWrongResultAsASuccess(t *testing.T) {
+func TestThePageLeadsWithTheRepairAndDoesNotDressAWrongResultAsASuccess(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	refund, support := refusedRefund(app), app.As(app.Support)
-	require.Contains(t, support.Open(refund).Text("#other-actions"), "Exclude")
+	require.Contains(t, support.Open(refund).Text(".actions"), "Exclude")
 	require.Equal(t, "Fix the details…", support.Open(refund).Text("#next-step .button-primary"))
 	editPayload(support, refund, "yes", "3000", "2000")
 	app.As(app.Approver).Approve(refund.Proposal())

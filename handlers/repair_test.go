@@ -98,7 +98,7 @@ func TestAnEditThatWasOvertakenIsGivenBack(t *testing.T) {
 	app := apptest.New(t)
 	refund, support := refusedRefund(app), app.As(app.Support)
 	form := url.Values{"version": {support.Open(refund).Version()}, "payload": {`{"charge":"ch_1","amount":5}`}, "reason": {"Typo"}}
-	support.Do(refund, rules.ActionExclude, agreedOnThePhone)
+	support.Do(refund, rules.ActionExclude, excludeAs(rules.Other))
 	support.Do(refund, rules.ActionReopen, agreedOnThePhone)
 
 	page := support.Do(refund, rules.ActionRevise, form)

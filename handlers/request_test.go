@@ -81,7 +81,7 @@ func TestAStoppedRequestOffersCompensationsLatestFirstAndUndoesNothingByItself(t
 	require.Contains(t, lead.page().Text("#restart"), "At “email”")
 	require.Zero(t, lead.page().Find("#compensations").Length())
 	support := lead.As(lead.Support)
-	support.Do(lead.Operation("email"), rules.ActionExclude, because("Withdrawn"))
+	support.Do(lead.Operation("email"), rules.ActionExclude, excludeAs(rules.Withdrawn))
 	lead.Advance(time.Hour)
 	require.Equal(t, "taskcontact", lead.page().Text("#compensations h3"))
 

@@ -57,5 +57,5 @@ func TestAnAnswerToAHoldPromisesNoSendUnderASpentKey(t *testing.T) {
 	require.NoError(t, err)
 	app.As(app.Support).Do(refund, rules.ActionCheck, nil)
 
-	require.Equal(t, "Separate: end the hold, and send nothing yet", app.As(app.Approver).Open(refund).Text("#separate"))
+	require.Equal(t, "Separate: end the hold, and send nothing yet", app.As(app.Approver).Get(refund.Path()+"/link").Text("#separate"))
 }

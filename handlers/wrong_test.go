@@ -29,7 +29,7 @@ func TestADuplicateIsCorrectedByUndoingOne(t *testing.T) {
 	require.NoError(t, err)
 
 	page := support.Do(job, rules.ActionCheck, nil)
-	require.Equal(t, "Ask to compensate…Ask to exclude…", page.Text("#next-step a.button-wide"))
+	require.Equal(t, []string{"Compensate…", "Check provider", "Exclude…"}, textsOf(page, ".actions .button"))
 	require.Contains(t, support.Get(job.Path()+"/compensate").Text("fieldset"), "Apologise to the customer, and close it")
 	support.Do(job, rules.ActionCompensate, compensation("cancel:"+second.ID))
 	app.As(app.Approver).Approve(job.Proposal())

@@ -94,8 +94,11 @@ type Progress struct {
 	Outcome    rules.Outcome
 	Suggested  rules.Action
 	AsksToSend bool
+	IsRefund   bool
+	Nuance     Nuance
+	Errand     Errand
 	Cause      rules.Cause
-	// Trouble is what went wrong last: a code of wording.Trouble, or text such as the provider's.
+	// Trouble is why it stands as it does: a code of wording.Trouble, or text such as the provider's.
 	Trouble    string
 	ProviderID string
 	Amount     *int64
@@ -133,6 +136,37 @@ type Progress struct {
 
 	Reminders `gorm:"embedded"`
 }
+
+// Nuance is what an operation's status must say beyond its outcome, if anything.
+type Nuance string
+
+// The nuances.
+const (
+	NuanceReported     Nuance = "reported" // only its workflow's word shows the effect
+	NuanceListed       Nuance = "listed"   // only the provider's export does
+	NuanceTwice        Nuance = "twice"
+	NuancePerhapsTwice Nuance = "perhaps_twice" // it was also settled another way
+	NuanceWrongAmount  Nuance = "wrong_amount"
+	NuanceFlagged      Nuance = "flagged"
+	NuanceFailedLater  Nuance = "failed_later"
+	NuanceUndoing      Nuance = "undoing"
+	NuanceUndone       Nuance = "undone"
+	NuanceOwed         Nuance = "owed" // a wrong effect was undone, and the right one has not been made
+	NuanceTask         Nuance = "task" // a person has yet to carry it out
+)
+
+// Errand is an operation's next step, where that is none of the rules' actions.
+type Errand string
+
+// The errands.
+const (
+	ErrandApproval     Errand = "approval"
+	ErrandAnyApprover  Errand = "any_approver" // the inbox made the proposal, so its owner can sign it too
+	ErrandFollowUp     Errand = "follow_up"    // a compensation is unfinished
+	ErrandReplace      Errand = "replace"
+	ErrandTellCustomer Errand = "tell_customer"
+	ErrandRerun        Errand = "rerun" // only its workflow can make the call
+)
 
 // Name is the title, or the key where there is none.
 func (o Operation) Name() string { return cmp.Or(o.Title, o.Key) }

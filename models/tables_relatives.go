@@ -33,7 +33,7 @@ const relativeRow = `id, key, destination, account, origin, parent_id, compensat
 	request_id, workflow, execution_id, step, coalesce(after_keys, 'null'), separate, key_improvised,
 	state, outcome, provider_id, amount, currency, decimals, paid, paid_currency, paid_decimals, paid_at, paid_otherwise, effect_failed,
 	stopped, called_off, held, duplicate, duplicate_of, anchor_operations, anchor_effects, twin_ended,
-	cause, attempt_count, unknown_from, wake_at, closed_at`
+	is_refund, nuance, cause, attempt_count, unknown_from, wake_at, closed_at`
 
 // relativeColumns reads no more of a relative's history than has happened since the operation arrived.
 const relativeColumns = relativeRow + `,
@@ -63,7 +63,7 @@ func (r *arrivedRelative) scan(rows *sql.Rows) error {
 		&r.RequestID, &r.Workflow, &r.ExecutionID, &r.Step, &afterKeys, &r.Separate, &r.KeyImprovised,
 		&r.State, &r.Outcome, &r.ProviderID, &r.Amount, &r.Currency, &r.Decimals, &r.Paid, &r.PaidCurrency, &r.PaidDecimals, &r.PaidAt, &r.PaidOtherwise, &r.EffectFailed,
 		&r.Stopped, &r.CalledOff, &r.Held, &r.Duplicate, &r.DuplicateOf, &r.AnchorOperations, &r.AnchorEffects, &r.TwinEnded,
-		&r.Cause, &r.AttemptCount, &r.UnknownFrom, &r.WakeAt, &r.ClosedAt,
+		&r.IsRefund, &r.Nuance, &r.Cause, &r.AttemptCount, &r.UnknownFrom, &r.WakeAt, &r.ClosedAt,
 		&r.Unbounded, &r.Amended, &r.ArrivedPosition, &r.ArrivedAt, &r.MayBeLater, &r.MetStuck, &r.CalledSeparate); err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
 package queue
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -46,11 +48,11 @@ func (h *Operations) inPath(c echo.Context) (*inbox.Dossier, error) {
 }
 
 func (h *Operations) render(c echo.Context, dossier *inbox.Dossier, note ui.Form) error {
-	next, err := h.nextInList(c, dossier.Operation)
+	list, err := h.neighbours(c, dossier.Operation)
 	if err != nil {
 		return err
 	}
-	body := views.Operation{Dossier: dossier, Next: next, Note: note, Part: historyPart(c), Live: c.Request().Method == http.MethodGet}
+	body := views.Operation{Dossier: dossier, List: list, Note: note, Part: historyPart(c), Live: c.Request().Method == http.MethodGet}
 	if body.Callbacks, err = h.Read.Callbacks(c.Request().Context(), dossier.ID); err != nil {
 		return err
 	}
@@ -89,22 +91,44 @@ func (h *Operations) Content(c echo.Context) error {
 	return c.Blob(http.StatusOK, echo.MIMETextPlainCharsetUTF8, masked)
 }
 
-// nextInList returns the row after the one that the person opened, or nil at the end of the list.
-func (h *Operations) nextInList(c echo.Context, current models.Operation) (*models.Row, error) {
-	query := web.Place(c).Query()
+// nearRows is how far into a list an operation's page looks for its own row.
+const nearRows = 100
+
+// neighbours places the operation in the list that the person came from. A damaged link loses only that.
+func (h *Operations) neighbours(c echo.Context, current models.Operation) (views.Neighbours, error) {
+	ctx, query := c.Request().Context(), web.Place(c).Query()
 	filter, filterErr := parseFilter(query, web.Actor(c))
-	at, cursorErr := models.ParseCursor(query.Get("at"))
-	if filterErr != nil || cursorErr != nil {
-		return nil, nil //nolint:nilnil // A damaged link loses only the way onward.
+	after, afterErr := models.ParseCursor(query.Get("after"))
+	at, atErr := models.ParseCursor(query.Get("at"))
+	if cmp.Or(filterErr, afterErr, atErr) != nil || query.Get("at") == "" {
+		return views.Neighbours{Tab: filter.Tab}, nil
 	}
-	// The operation itself may have moved down the list since it was opened.
-	rows, _, err := h.Read.Rows(c.Request().Context(), models.Token{}, filter, at, 2)
-	for _, row := range rows {
-		if row.ID != current.ID {
-			return &row, err
-		}
+	near, beyond, err := h.Read.Rows(ctx, models.Token{}, filter, after, nearRows)
+	if err != nil {
+		return views.Neighbours{}, err
 	}
-	return nil, err
+	isCurrent := func(row models.Row) bool { return row.ID == current.ID }
+	list, fromStart, toEnd := views.Neighbours{Tab: filter.Tab}, after == models.Cursor{}, beyond == models.Cursor{}
+	if fromStart {
+		list.Position = slices.IndexFunc(near, isCurrent) + 1
+	}
+	if fromStart && toEnd {
+		list.Length = len(near)
+	}
+	// The way onward starts from where the row was, since acting on it may have moved it or taken it off the list.
+	following, _, err := h.Read.Rows(ctx, models.Token{}, filter, at, 2)
+	near, following = slices.DeleteFunc(near, isCurrent), slices.DeleteFunc(following, isCurrent)
+	before := 0
+	if len(following) > 0 {
+		list.Next = &following[0]
+		before = slices.IndexFunc(near, func(row models.Row) bool { return row.ID == list.Next.ID })
+	} else if toEnd {
+		before = len(near)
+	}
+	if before > 0 {
+		list.Previous = &near[before-1]
+	}
+	return list, err
 }
 
 func (h *Operations) RequestPage(c echo.Context) error {

@@ -52,7 +52,11 @@ func (h *Operations) act(action rules.Action) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return h.Redirect(c, web.Place(c).Link(result.Path()), whatHappened(c, action, result))
+		onward := result.Path()
+		if then := rules.Action(c.FormValue("then")); action == rules.ActionHandOver && result.Verdict.Actions[then].Possible() {
+			onward += "/" + string(then)
+		}
+		return h.Redirect(c, web.Place(c).Link(onward), whatHappened(c, action, result))
 	}
 }
 
@@ -168,13 +172,23 @@ func whatHappened(c echo.Context, action rules.Action, result *inbox.Case) strin
 		return check.Text()
 	case rules.ActionRetry:
 		if separates(c) {
-			break
+			return "It counts as a separate " + result.Noun() + ". " + headline
 		}
 		if result.Verdict.WorkflowCalls {
 			return "Released. The inbox sent nothing: rerun the workflow."
 		}
-		return "One call was tried. " + headline
+		return "Tried once. " + headline
+	case rules.ActionLink:
+		return "It counts as the same " + result.Noun() + ", so nothing more is sent."
+	case rules.ActionExclude:
+		return "Excluded. That sent nothing, and it can be reopened."
+	case rules.ActionReopen:
+		return "It is open again. That sent nothing."
+	case rules.ActionComplete:
+		return "The task is marked done."
+	case rules.ActionResolve:
+		return "Closed as right. That sent nothing."
 	default:
+		return headline
 	}
-	return "Its state is now “" + ui.StateLabel(result.Verdict.State) + "”. " + headline
 }

@@ -25,8 +25,8 @@ func (h *Operations) renderWait(c echo.Context, body views.Wait) error {
 	if !dossier.Verdict.Wait.Possible() {
 		return &inbox.RefusedError{Case: dossier.Case, Permission: dossier.Verdict.Wait}
 	}
-	body.Case = dossier.Case
-	page := ui.Page{Title: "Wait: " + dossier.Name(), Section: ui.SectionQueue, Place: web.Place(c)}
+	body.Dossier = dossier
+	page := ui.Page{Title: body.Title() + ": " + dossier.Name(), Section: ui.SectionQueue, Place: web.Place(c)}
 	return h.Render(c, web.FormStatus(body.Form), page, views.WaitPage(body))
 }
 
@@ -41,7 +41,7 @@ func (h *Operations) Wait(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if body := (views.Wait{Case: seen, Form: web.PostedForm(c), Until: until}); body.NeedsWarning() {
+	if body := (views.Wait{Dossier: &inbox.Dossier{Case: seen}, Form: web.PostedForm(c), Until: until}); body.NeedsWarning() {
 		return h.renderWait(c, body)
 	}
 	if _, err := h.Inbox.Wait(ctx, command, until, reason); err != nil {

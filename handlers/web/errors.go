@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -184,7 +185,7 @@ var RecoverPanic = middleware.RecoverWithConfig(middleware.RecoverConfig{
 })
 
 func refusalOfRules(c echo.Context, refused *inbox.RefusedError) *RefusalError {
-	refusal := refusalAbout(refused.Case, Place(c), "That cannot be done now", NotCalled)
+	refusal := refusalAbout(c, refused.Case, "That cannot be done now", NotCalled)
 	refusal.Blocked = refused.Case.Answer(refused.Permission)
 	// The person may be back on the page from which they sent it, and must not take this for that result.
 	if at := lastCall(refused.Case); !at.IsZero() {
@@ -221,7 +222,7 @@ func lastCall(subject *inbox.Case) (at time.Time) {
 }
 
 func refusalOfStaleForm(c echo.Context, stale *inbox.StaleError) *RefusalError {
-	refusal := refusalAbout(stale.Case, Place(c), "The operation has changed since you saw it", whatAStaleFormDid(stale, Actor(c)))
+	refusal := refusalAbout(c, stale.Case, "The operation has changed since you saw it", whatAStaleFormDid(stale, Actor(c)))
 	refusal.Blocked, refusal.Meanwhile = stale.Case.Answer(stale.Permission), stale.Meanwhile
 	return refusal
 }
@@ -242,8 +243,13 @@ func whatAStaleFormDid(stale *inbox.StaleError, viewer rules.Actor) string {
 	}
 }
 
-func refusalAbout(subject *inbox.Case, from ui.Place, title, explanation string) *RefusalError {
+// writtenFields are those in which a person writes sentences, which a refusal gives back.
+var writtenFields = []string{"reason", "note", "provider_word"}
+
+func refusalAbout(c echo.Context, subject *inbox.Case, title, explanation string) *RefusalError {
 	refusal := Refuse(http.StatusConflict, title, explanation)
 	refusal.Headline = subject.Explanation().Headline
-	return refusal.LeadTo(from.Link(subject.Path()), "See the operation as it is now")
+	refusal.Typed = maps.Clone(c.Request().PostForm)
+	maps.DeleteFunc(refusal.Typed, func(name string, _ []string) bool { return !slices.Contains(writtenFields, name) })
+	return refusal.LeadTo(Place(c).Link(subject.Path()), "See the operation as it is now")
 }

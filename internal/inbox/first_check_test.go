@@ -64,7 +64,7 @@ func TestAPaymentThatTheProviderDoesNotKnowWaitsForARepair(t *testing.T) {
 
 	refund.Is(rules.AwaitingRepair, rules.NotSent)
 	require.Contains(t, support.Open(refund).Text("#question"), "Stripe does not know this payment")
-	require.Contains(t, support.Get("/").Text("main"), "payment not found")
+	require.Contains(t, support.Get("/").Text("main"), "Payment not found")
 	require.Equal(t, http.StatusConflict, support.Do(refund, rules.ActionRetry, nil).Status)
 	require.Empty(t, s.Provider.Writes())
 
@@ -170,7 +170,7 @@ func TestAKeyThatMayNotReadChargesIsNamedAsWhatToFix(t *testing.T) {
 	s.Advance(time.Minute)
 
 	require.Regexp(t, "the key must read charges and payment intents.*lacks a permission", support.Open(refund).Text("#verdict"))
-	require.Regexp(t, "Fix the access.*access refused", support.Get("/?tab=all").Text("main"))
+	require.Regexp(t, "Fix the access.*Access was refused|Access was refused.*Fix the access", support.Get("/?tab=all").Text("main"))
 	require.Contains(t, support.Get("/outages").Text("main"), "Stripe: access refused")
 	require.Empty(t, s.Provider.Writes())
 

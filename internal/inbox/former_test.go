@@ -178,7 +178,7 @@ func TestNothingIsSentOrOfferedToBeSentUnderAFormerName(t *testing.T) {
 	waiting := s.strands(sandbox.RateLimited(0), "ben:1")
 	s.serveWith(stripeAs("refunds", "retry: {automatic: true}"))
 
-	require.Equal(t, "Separate", s.As(s.Approver).Open(held).Text("#separate"))
+	require.Equal(t, "Separate", s.As(s.Approver).Get(held.Path()+"/link").Text("#separate"))
 	s.callSeparate(s.As(s.Approver), held)
 	require.Equal(t, rules.NoDestination, s.refusal(s.retry(waiting)).Obstacle)
 	s.Advance(time.Hour)

@@ -22,8 +22,8 @@ func TestSupportCanCallItTheSameAndMustAskForSeparate(t *testing.T) {
 	page := support.Open(same)
 	require.Contains(t, page.Headline(), "Held: the payment already has a refund")
 	require.Regexp(t, made+".*€30.00.*Not through this inbox.*the same amount", page.Text("#hold .is-holding"))
-	require.Regexp(t, "The same refund.*A separate one: ask to send", page.Text("#hold .hold-answers"))
-	require.Contains(t, support.Get("/").Text("main"), "held: may be a duplicate")
+	require.Regexp(t, "This is the same refund.*This is a separate refund: ask to send", support.Get(same.Path()+"/link").Text(".hold-answers"))
+	require.Contains(t, support.Get("/").Text("main"), "Already refunded by hand?")
 	require.Equal(t, http.StatusForbidden, support.Approve(same.Proposal()).Status)
 	require.Equal(t, http.StatusConflict, approver.Do(same, rules.ActionRetry, url.Values{"send": {"yes"}}).Status, "a plain retry answers no hold")
 	require.Equal(t, http.StatusForbidden, s.callSame(s.As(s.Manager), same, made).Status)
@@ -56,11 +56,11 @@ func TestOneApproverAnswersForAllCausesAtOnce(t *testing.T) {
 	}
 	onItsPage, byTheQuestion := hold("page"), hold("question")
 	s.heldFor(onItsPage, rules.MadeSinceAsked, rules.SameRequest, rules.LeftUnknown)
-	require.Contains(t, approver.Open(onItsPage).Text("#separate"), "Separate: send")
+	require.Contains(t, approver.Get(onItsPage.Path()+"/link").Text("#separate"), "Separate: send")
 	require.Contains(t, approver.Get("/approvals").Text("main"), "The same, or a separate one?")
 	question := approver.Get(byTheQuestion.Proposal().Path())
 	require.Equal(t, 3, question.Find("#hold .is-holding").Length())
-	require.Regexp(t, "The same refund.*Separate: send", question.Text("main"))
+	require.Regexp(t, "This is the same refund.*Separate: send", question.Text("main"))
 	require.NotContains(t, s.As(s.Support).Get(byTheQuestion.Proposal().Path()).Text("main"), "Separate: send")
 
 	approver.Do(onItsPage, rules.ActionRetry, url.Values{"separate": {"yes"}, "send": {"yes"}})
@@ -92,7 +92,7 @@ func TestForClaimedWorkTheAnswerLetsTheNextClaimThrough(t *testing.T) {
 	claim := s.order("anna:1", 3000)
 	s.answers("held_by_lookalike", s.post("claim", claim))
 	refund, approver := s.Operation("anna:1"), s.As(s.Approver)
-	require.Contains(t, approver.Open(refund).Text("#separate"), "let the workflow's next claim through")
+	require.Contains(t, approver.Get(refund.Path()+"/link").Text("#separate"), "let the workflow make it")
 
 	s.callSeparate(approver, refund)
 	s.Advance(time.Hour)

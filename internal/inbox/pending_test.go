@@ -29,7 +29,7 @@ func TestARefundThatWaitsForTheCustomerGoesToItsOwner(t *testing.T) {
 	page := d.As(d.Support).Open(refund)
 	require.Equal(t, "Pending: the customer must give Stripe their bank details by 15 January 2027, 10:00 UTC.", page.Headline())
 	require.Regexp(t, "waiting for your bank details.*by 15 January 2027", page.Text("#for-customer"))
-	require.Contains(t, d.As(d.Support).Get("/").Text("main"), "waits for the customer")
+	require.Contains(t, d.As(d.Support).Get("/").Text("main"), "Needs the customer's bank details")
 	shown := d.Token.Get("/api/v1/operations/" + refund.ID.String())
 	require.Equal(t, []any{"bank_details", "2027-01-15T10:00:00Z"}, []any{shown.Field("waits_for"), shown.Field("waits_until")})
 

@@ -44,13 +44,13 @@ func TestTheSeparateButtonPromisesOnlyWhatFollows(t *testing.T) {
 	approver := s.As(s.Approver)
 
 	sent := s.sends("held_by_lookalike", "sent:1")
-	require.Equal(t, "Separate: send the €30.00 refund once it is approved", approver.Open(sent).Text("#separate"))
+	require.Equal(t, "Separate: send the €30.00 refund once it is approved", approver.Get(sent.Path()+"/link").Text("#separate"))
 	s.callSeparate(approver, sent)
 	sent.Is(rules.AwaitingApproval, rules.NotSent)
 
 	imported := s.imports("imported:1")
 	s.check(imported)
-	require.Equal(t, "Separate: end the hold, and send nothing yet", approver.Open(imported).Text("#separate"))
+	require.Equal(t, "Separate: end the hold, and send nothing yet", approver.Get(imported.Path()+"/link").Text("#separate"))
 	s.callSeparate(approver, imported)
 	s.heldFor(imported)
 	require.Empty(t, s.Provider.Writes())

@@ -19,10 +19,12 @@ const ApologyName = "built-in.apology"
 
 // Apology is the task that closes a wrong result. A manual compensation named apologise lends it its title and approvers.
 func (c Contract) Apology() Compensation {
-	apology, _ := last(c.Compensations, func(o Compensation) bool { return o.Name == "apologise" && o.Manual && !o.Undoes })
+	apology, _ := last(c.Compensations, Compensation.isApology)
 	apology.Name, apology.Manual = ApologyName, true
 	return apology
 }
+
+func (c Compensation) isApology() bool { return c.Name == "apologise" && c.Manual && !c.Undoes }
 
 // flag returns a person's word that the result is wrong, unless it was taken back.
 func (a *assessment) flag() (Decision, bool) {

@@ -61,6 +61,9 @@ func StandingIDs(effects []KnownEffect) []string {
 	return ids
 }
 
+// FailedLater reports whether it was known as live before it failed by itself, so that the customer may have been told of it.
+func (e KnownEffect) FailedLater() bool { return e.failedSeq > e.firstSeq && !e.Gone && !e.Cancelled() }
+
 func (e KnownEffect) tookEffect() bool { return e.Standing() || e.Undone }
 
 func (e KnownEffect) fromCall() bool { return e.Source == FromReply || e.Source == FromReport }

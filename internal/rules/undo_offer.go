@@ -58,6 +58,8 @@ func (a *assessment) offersOnTheirMerits() []Offer {
 	}
 	for _, compensation := range a.contract.Compensations {
 		switch {
+		case compensation.isApology() && a.wrong() && !a.setAside():
+			// It is offered below, as the apology that also closes the wrong result.
 		case !compensation.Undoes:
 			offers = append(offers, compensation.offer(Target{}, a.mayCompensate(compensation, "")))
 		case compensation.ByReference && a.outcome == Unknown:

@@ -38,6 +38,7 @@ async function refresh() {
     }
     served.set(fresh.id, fresh.outerHTML);
     replaceRegion(region, fresh.cloneNode(true));
+    if (fresh.dataset.outdatesFlash) document.getElementById("flash")?.remove();
   }
   return shown;
 }

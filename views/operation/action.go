@@ -11,40 +11,31 @@ import (
 	"recovery-inbox/models"
 )
 
-// actionWords holds each action's name, and its name when it goes to an approver.
-var actionWords = map[rules.Action]struct{ does, asks string }{
-	rules.ActionHandOver:   {does: "Hand over"},
-	rules.ActionCheck:      {does: "Check provider"},
-	rules.ActionRetry:      {"Retry", "Ask to send"},
-	rules.ActionFinding:    {"Record a finding", "Record a finding"},
-	rules.ActionRevise:     {"Fix the details", "Fix the details"},
-	rules.ActionLink:       {does: "Same or separate?"},
-	rules.ActionComplete:   {does: "Mark the task done"},
-	rules.ActionCompensate: {"Compensate", "Ask to compensate"},
-	rules.ActionResolve:    {does: "Close as right"},
-	rules.ActionExclude:    {"Exclude", "Ask to exclude"},
-	rules.ActionReopen:     {"Reopen", "Ask to reopen"},
+var actionWords = map[rules.Action]string{
+	rules.ActionHandOver:   "Hand over",
+	rules.ActionCheck:      "Check provider",
+	rules.ActionRetry:      "Retry",
+	rules.ActionFinding:    "Record what you saw",
+	rules.ActionRevise:     "Fix the details",
+	rules.ActionComplete:   "Mark the task done",
+	rules.ActionCompensate: "Compensate",
+	rules.ActionResolve:    "Close as right",
+	rules.ActionExclude:    "Exclude",
+	rules.ActionReopen:     "Reopen",
 }
 
 // shortcutKeys only ever open a confirmation page.
 var shortcutKeys = map[rules.Action]string{rules.ActionRetry: "r", rules.ActionExclude: "e", rules.ActionHandOver: "h"}
 
-// asideActions are nearly always possible, so they get small buttons unless the situation calls for one.
-var asideActions = []rules.Action{rules.ActionLink, rules.ActionRevise, rules.ActionCompensate, rules.ActionExclude, rules.ActionReopen}
+// mainActions have a button wherever they are allowed. Any other has one only while it is the next step.
+var mainActions = []rules.Action{rules.ActionCheck, rules.ActionRetry, rules.ActionCompensate, rules.ActionExclude}
 
-// actionLabel names an action as its link and its confirmation page do.
-func actionLabel(subject *inbox.Case, action rules.Action) string {
-	switch permission := subject.Verdict.Actions[action]; {
-	case action == rules.ActionLink:
-		return "Call it the same " + subject.Noun()
-	case action == rules.ActionRetry && len(subject.Verdict.Holds) > 0 && permission.Mode == rules.Allowed:
-		return "Call it separate"
-	case action == rules.ActionRetry && subject.Verdict.WorkflowCalls && permission.Possible():
-		return "Release for the workflow"
-	case permission.Mode == rules.Proposes:
-		return actionWords[action].asks
+// actionName is empty for an action that has a place of its own on the page.
+func actionName(subject *inbox.Case, action rules.Action) string {
+	if action == rules.ActionLink {
+		return compareWords(subject.Noun() == "refund")
 	}
-	return actionWords[action].does
+	return actionWords[action]
 }
 
 func actionPath(operation models.Operation, action rules.Action) string {
@@ -58,53 +49,55 @@ type offeredAction struct {
 	label  string
 }
 
-// menu is the verdict's actions in the groups that the page shows.
-type menu struct {
-	// suggested is nil when the viewer cannot take the suggested action, or there is none.
-	suggested       *offeredAction
-	others, blocked []offeredAction
-	// asides are possible, but settle nothing that is in doubt.
-	asides           []offeredAction
-	roleForbids      bool
-	suggestsTakeOver bool
+func offerOf(subject *inbox.Case, action rules.Action) offeredAction {
+	return offeredAction{subject.Answer(subject.Verdict.Actions[action]), action, actionName(subject, action)}
 }
 
-func menuOf(subject *inbox.Case) menu {
+// menu is the verdict's actions, but for the next step, in the groups that the page shows.
+type menu struct {
+	buttons, more, blocked []offeredAction
+	roleForbids            bool
+}
+
+func menuOf(subject *inbox.Case, next step) menu {
 	var m menu
-	verdict := subject.Verdict
-	prominent := func(action rules.Action) bool {
-		return !slices.Contains(asideActions, action) || verdict.Wrong && !verdict.State.Closed() || action == rules.ActionRevise && verdict.Describes
-	}
 	for _, action := range rules.Actions() {
-		permission := verdict.Actions[action]
-		offered := offeredAction{subject.Answer(permission), action, actionLabel(subject, action)}
-		switch {
-		case action == rules.ActionHandOver || offered.label == "":
-			// These have places of their own on the page.
-		case permission.Obstacle == rules.WrongRole:
+		switch offered := offerOf(subject, action); {
+		case action == rules.ActionHandOver || offered.label == "" || offered.Obstacle == rules.Irrelevant:
+		case offered.Obstacle == rules.WrongRole:
 			m.roleForbids = true
-		case len(verdict.Holds) > 0 && (action == rules.ActionLink || action == rules.ActionRetry):
-			// The hold's own card asks for these.
-			m.suggestsTakeOver = m.suggestsTakeOver || permission.Obstacle == rules.NotOwner
-		case permission.Obstacle == rules.NotOwner:
-			m.suggestsTakeOver = true
-			m.blocked = append(m.blocked, offered)
-		case permission.Possible() && action == verdict.Suggested:
-			m.suggested = &offered
-		case permission.Possible() && !prominent(action):
-			m.asides = append(m.asides, offered)
-		case permission.Possible():
-			m.others = append(m.others, offered)
-		case permission.Obstacle != rules.Irrelevant && action != rules.ActionCompensate:
+		case action == next.action:
+		case offered.Possible() && slices.Contains(mainActions, action):
+			m.buttons = append(m.buttons, offered)
+		case offered.Possible():
+			m.more = append(m.more, offered)
+		case action != rules.ActionCompensate || offered.Obstacle == rules.NotOwner || subject.Erased():
 			m.blocked = append(m.blocked, offered)
 		}
 	}
-	for _, offer := range verdict.Offers {
+	for _, offer := range subject.Verdict.Offers {
 		if obstacle := offer.Permission.Obstacle; obstacle != "" && obstacle != rules.WrongRole && obstacle != rules.NotOwner {
 			m.blocked = append(m.blocked, offeredAction{subject.Answer(offer.Permission), rules.ActionCompensate, subject.TitleOf(offer.Compensation)})
 		}
 	}
 	return m
+}
+
+// whyNot heads the fold of the blocked actions: "Why can't I retry or compensate?"
+func (m menu) whyNot(subject *inbox.Case) string {
+	var names []string
+	for _, offered := range m.blocked {
+		if name := strings.ToLower(actionName(subject, offered.action)); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	const mostNamed = 3
+	if len(names) > mostNamed {
+		names = append(names[:mostNamed-1], "do more")
+	}
+	last := len(names) - 1
+	listed := strings.TrimPrefix(strings.Join(names[:last], ", ")+" or "+names[last], " or ")
+	return "Why can't I " + strings.NewReplacer("you", "I", "check provider", "check the provider").Replace(listed) + "?"
 }
 
 // blockedGroup is the actions that one reason blocks.

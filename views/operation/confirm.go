@@ -3,6 +3,7 @@ package operation
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"recovery-inbox/internal/dossier/fields"
@@ -27,8 +28,34 @@ type Confirmation struct {
 	Fields fields.Form
 }
 
-// Title names the action.
-func (c Confirmation) Title() string { return actionLabel(c.Case, c.Action) }
+// Title names the action as this situation makes it.
+func (c Confirmation) Title() string {
+	switch verdict := c.Verdict; {
+	case c.Action == rules.ActionFinding:
+		return "Record what you saw at " + c.Contract.Provider
+	case c.Action != rules.ActionRetry:
+	case len(verdict.Holds) > 0:
+		return "This is a separate " + c.Noun()
+	case verdict.KeySpent:
+		return "Send as a new request"
+	case c.proposes():
+		return askToSend
+	case verdict.WorkflowCalls:
+		return "Release for the workflow"
+	}
+	return actionName(c.Case, c.Action)
+}
+
+// approvalReasons lists all that one approval of a retry covers.
+func (c Confirmation) approvalReasons() []string {
+	verdict := c.Verdict
+	return slices.DeleteFunc([]string{
+		ui.OnlyIf(len(verdict.Holds) > 0, "Something else on the payment may be this same "+c.Noun()+"."),
+		ui.OnlyIf(verdict.KeySpent, c.Contract.Provider+" would only repeat its old answer, so it must go as a new request."),
+		ui.OnlyIf(verdict.Waivers.Amount != "", c.Because(verdict.Waivers.Amount)),
+		ui.OnlyIf(c.PolicyHolds(), "The present policy does not find it eligible."),
+	}, func(reason string) bool { return reason == "" })
+}
 
 // Preselect ticks, in a new form, the choice that the situation makes plain.
 func (c *Confirmation) Preselect() {
@@ -57,8 +84,8 @@ func (c Confirmation) button() string {
 		return "Ask an approver"
 	case c.Action == rules.ActionRetry && !c.Verdict.WorkflowCalls && len(c.Verdict.Holds) == 0:
 		return "Send " + theCall(c.Case) + ui.OnlyIf(c.Verdict.Outcome != rules.NotSent, " again")
-	case c.Action == rules.ActionLink:
-		return "It is the same: send nothing"
+	case c.Action == rules.ActionRetry && len(c.Verdict.Holds) > 0:
+		return "Call it separate"
 	}
 	return c.Title()
 }
@@ -70,6 +97,9 @@ func (c Confirmation) compensationChoices() []ui.Choice {
 			continue
 		}
 		choice := ui.Choice{Value: offerValue(offer), Label: c.TitleOf(offer.Compensation), Hint: "It leaves the " + c.Noun() + " as it is."}
+		if c.Verdict.Wrong && !c.Verdict.State.Closed() && offer.Name != rules.ApologyName {
+			choice.Hint += " The wrong result stays open."
+		}
 		if offer.Undoes {
 			choice.Hint = strings.TrimSpace("It undoes "+c.Noun()+" "+offer.EffectID) + "."
 		}
@@ -112,10 +142,15 @@ var categoryHints = map[rules.Category]string{
 	rules.Accepted:          "The result is not what was asked for, and it stays.",
 }
 
-func CategoryChoices() []ui.Choice {
+// CategoryChoices are those that suit any operation.
+func CategoryChoices() []ui.Choice { return categoryChoices(false) }
+
+func categoryChoices(wrongResult bool) []ui.Choice {
 	var choices []ui.Choice
 	for _, category := range rules.Categories() {
-		choices = append(choices, ui.Choice{Value: string(category), Label: ui.SentenceCase(category), Hint: categoryHints[category]})
+		if category != rules.Accepted || wrongResult {
+			choices = append(choices, ui.Choice{Value: string(category), Label: ui.SentenceCase(category), Hint: categoryHints[category]})
+		}
 	}
 	return choices
 }

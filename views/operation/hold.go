@@ -76,31 +76,18 @@ func operationEntry(ctx context.Context, operation models.Operation) paymentEntr
 	return entry
 }
 
-// entryStatus answers "did the customer get it?" before it names the state.
 func entryStatus(operation models.Operation) string {
-	switch {
-	case operation.State == rules.Compensated:
-		return "Undone"
-	case operation.State == rules.Resolved:
-		return "Went through"
-	case operation.State == rules.InFlight:
+	if operation.State == rules.InFlight {
 		return "Being sent now"
-	case operation.Outcome == rules.Unknown:
-		return "May have gone through"
 	}
-	return ui.Joined(ui.OutcomeLabel(operation.Outcome), ui.StateLabel(operation.State))
+	return ui.StatusOf(operation).Label
 }
 
 // ownEntry is the held operation, which comes first.
 func ownEntry(ctx context.Context, subject *inbox.Case) paymentEntry {
-	own := operationEntry(ctx, subject.Operation)
-	own.Role, own.Path, own.Status = "This one, on hold", "", "Not sent"
+	own := operationEntry(ctx, subject.AsRow())
+	own.Role, own.Path = "This one, on hold", ""
 	own.Asked = ui.OnlyIf(subject.ReceivedGiven, "The customer asked "+ui.ClockText(ctx, subject.ReceivedAt))
-	if outcome := subject.Verdict.Outcome; outcome == rules.Unknown {
-		own.Status = "May have gone through"
-	} else if outcome != rules.NotSent {
-		own.Status = "Did not go through"
-	}
 	return own
 }
 
@@ -154,7 +141,7 @@ func othersOnPayment(ctx context.Context, subject *inbox.Case) []paymentEntry {
 			entry.Mark = "Its duplicate, not sent"
 			entry.Status += ", as this one's duplicate"
 		case twins[entry.Name]:
-			entry.Mark = "Twin: the same amount"
+			entry.Mark = "The same amount"
 		}
 		entries = append(entries, entry)
 	}
@@ -204,7 +191,7 @@ func separateLabel(subject *inbox.Case, sends bool) string {
 	case sends:
 		return "Separate: end the hold, and send nothing yet"
 	case subject.Origin == models.OriginClaim && !subject.Contract.Former:
-		return "Separate: let the workflow's next claim through"
+		return "Separate: let the workflow make it"
 	}
 	return "Separate"
 }
@@ -221,7 +208,7 @@ func asksByItself(subject *inbox.Case) bool {
 func separateHint(subject *inbox.Case) string {
 	hint := "The customer should get this one as well."
 	if subject.Contract.Former {
-		return hint + " Nothing is sent, since its destination is no longer configured."
+		return hint + " Nothing is sent, since its provider is no longer set up."
 	}
 	if subject.Verdict.Actions[rules.ActionRetry].Mode == rules.Proposes {
 		return hint + " An approver must agree first."
@@ -243,18 +230,18 @@ func rerunsExclusion(reruns []models.Operation, original string) string {
 	return "/batches/new?" + query.Encode()
 }
 
-// stoppingProposal is the one that was not approved, while the operation waits to be released.
-func stoppingProposal(subject *inbox.Case) *models.Proposal {
-	if !subject.Verdict.Stopped || subject.Verdict.Doubt != nil && !subject.Stopped || subject.Verdict.State.Closed() || subject.Verdict.State == rules.AwaitingApproval {
-		return nil
+// doubtText leaves out word of another refund where the hold shows that very refund.
+func doubtText(subject *inbox.Case) string {
+	doubts, _ := subject.Verdict.Doubt.(rules.Reasons)
+	unshown := func(hint rules.Sighting) bool {
+		return hint.Source == rules.FromHint && !slices.ContainsFunc(subject.Verdict.Holds, func(hold rules.Hold) bool {
+			return hint.Lookalike != nil && hold.Name() == hint.Lookalike.Name()
+		})
 	}
-	for _, proposal := range slices.Backward(subject.Proposals) {
-		moot := proposal.Ask.Question && proposal.Status != models.ProposalRejected && proposal.Status != models.ProposalWithdrawn
-		if proposal.Status != models.ProposalApproved && !moot {
-			return proposal
-		}
+	if len(doubts) > 0 && !slices.ContainsFunc(subject.History().Sightings, unshown) {
+		doubts = slices.DeleteFunc(slices.Clone(doubts), func(doubt rules.Reason) bool { return doubt == rules.EventUncompared })
 	}
-	return nil
+	return subject.Because(doubts)
 }
 
 func stopTitle(proposal *models.Proposal) string {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -22,8 +23,7 @@ const previewBytes = 16 << 10
 // Operation is all that an operation's page shows.
 type Operation struct {
 	*inbox.Dossier
-	// Next is the following row of the list that the viewer came from, if any.
-	Next      *models.Row
+	List      Neighbours
 	Note      ui.Form
 	Part      HistoryPart
 	Callbacks []models.Callback
@@ -33,23 +33,70 @@ type Operation struct {
 	Live bool
 }
 
-// refreshSeconds is zero unless work is under way.
+// Neighbours places an operation in the list that the viewer came from.
+type Neighbours struct {
+	Tab            models.Tab
+	Previous, Next *models.Row
+	// Position counts from one. It and Length are zero where it would be costly to know them.
+	Position, Length int
+}
+
+func (n Neighbours) listName(ctx context.Context) string {
+	if ui.PlaceOf(ctx).Query().Has("q") {
+		return "Search"
+	}
+	if index := slices.IndexFunc(ui.QueueLists, func(list ui.QueueList) bool { return list.Tab == n.Tab }); index >= 0 {
+		return ui.QueueLists[index].Label
+	}
+	return "Queue"
+}
+
+// positionText is "2 of 9". The side bar has counted a list that no filter narrows.
+func (n Neighbours) positionText(ctx context.Context) string {
+	length, filters := int64(n.Length), ui.PlaceOf(ctx).Query()
+	maps.DeleteFunc(filters, func(name string, _ []string) bool { return name == "tab" || name == "at" || name == "sort" })
+	if length == 0 && len(filters) == 0 {
+		length = ui.PageOf(ctx).Listed[n.Tab]
+	}
+	return ui.OnlyIf(n.Position > 0 && length > 0, ui.Thousands(n.Position)+" of "+ui.Thousands(length))
+}
+
+// refreshSeconds is never zero for a live page, since a colleague or an event can change even closed work.
 func (o Operation) refreshSeconds(ctx context.Context) int {
-	verdict := o.Verdict
-	switch {
-	case !o.Live:
-		return 0
+	switch verdict := o.Verdict; {
 	case verdict.State == rules.InFlight, verdict.Next.Task != "" && verdict.Next.At.Sub(ui.Now(ctx)).Minutes() < 1:
 		return 2
-	case !verdict.State.Closed() && !verdict.State.NeedsPerson(), verdict.State == rules.AwaitingApproval:
-		return 10
+	case verdict.State.Closed() && len(verdict.Unfinished) == 0 && o.WaitingProposal() == nil:
+		return 30
 	}
-	return 0
+	return 10
+}
+
+// heading leads with the money and the customer where it is a refund to one, and then leaves the title to the line below.
+func heading(row models.Operation) (main, below string) {
+	customer := cmp.Or(row.CustomerName, row.CustomerEmail)
+	if row.IsRefund && row.ParentID == nil && customer != "" && row.MoneyAtStake() != "" && cmp.Or(row.PaidCurrency, row.Currency) != "" {
+		return row.MoneyAtStake() + " to " + customer, row.Name()
+	}
+	return ui.Joined(row.Name(), row.Money()), customer
+}
+
+// plainQuestions ask no more than the next step answers.
+var plainQuestions = []rules.Code{rules.AskIfThere, rules.AskApproval, rules.AskSameOrSeparate, rules.AskFinished}
+
+func openQuestion(subject *inbox.Case) string {
+	question := subject.Explanation().Question
+	plain := slices.ContainsFunc(plainQuestions, func(code rules.Code) bool { return subject.Because(code) == question })
+	return ui.OnlyIf(!plain && (!subject.Verdict.Held || !subject.Verdict.Outcome.WithoutEffect()), question)
 }
 
 func RowID(operation models.Operation) string { return "operation-" + operation.ID.String() }
 
 func OwnerText(name string) string { return cmp.Or(name, "Unowned") }
+
+func ownerName(ctx context.Context, subject *inbox.Case) string {
+	return cmp.Or(ui.OnlyIf(isOwner(ui.Viewer(ctx), subject.Operation), "You"), subject.OwnerName, "Nobody")
+}
 
 func headlineTone(subject *inbox.Case) ui.Tone {
 	switch verdict := subject.Verdict; {
@@ -62,7 +109,7 @@ func headlineTone(subject *inbox.Case) ui.Tone {
 	case verdict.State == rules.InReview && verdict.Outcome == rules.Applied:
 		return ui.ToneWarning
 	}
-	return ui.OutcomeTone(subject.Verdict.Outcome)
+	return ui.StatusOf(subject.AsRow()).Tone
 }
 
 func workflowText(operation models.Operation) string {
@@ -74,7 +121,7 @@ var sourceWords = map[rules.Source]string{
 	rules.FromReport:  "from the workflow's report",
 	rules.FromCheck:   "from a check",
 	rules.FromEvent:   "from the provider's event",
-	rules.FromFinding: "from a signed finding",
+	rules.FromFinding: "from what a person saw",
 }
 
 func effectText(subject *inbox.Case, effect rules.Effect) string {

@@ -34,7 +34,7 @@ func lookOf(step *inbox.Step) stepLook {
 	case step.Outcome == rules.Unknown:
 		return stepLook{"?", "unknown", ui.ToneUnknown}
 	case step.EndedWithoutEffect():
-		return stepLook{"✕", "ended without effect", ui.ToneDanger}
+		return stepLook{"✕", "ended, and not done", ui.ToneDanger}
 	case step.State.NeedsPerson():
 		return stepLook{"!", "with a person", ui.ToneWarning}
 	case step.State.Closed():

@@ -17,7 +17,7 @@ import (
 
 // RowFields is all that a row reads of its operation: any other field is blank.
 const RowFields = `id, key, destination, parent_id, title, customer_name, customer_email, received_at, due_at, owner_id,
-	state, outcome, suggested, asks_to_send, cause, trouble, amount, currency, decimals, paid, paid_currency, paid_decimals,
+	state, outcome, suggested, asks_to_send, is_refund, nuance, errand, held, cause, trouble, amount, currency, decimals, paid, paid_currency, paid_decimals,
 	attempt_count, last_attempt_at, protected_until, escalated_at, waiting_until, closed_at`
 
 // queueRow holds the queue's columns, in order. A span among the others is a new column, 7rem wide; the class clipped cuts

@@ -69,7 +69,7 @@ func CallbacksCard(callbacks []models.Callback) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("callbacks", "Callbacks to the workflow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Panel("callbacks", "Callbacks to the workflow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -9,21 +9,7 @@ package ui
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import (
-	"recovery-inbox/internal/wording"
-	"recovery-inbox/models"
-)
-
-// Status is the one thing that staff are told of how an operation stands, with its cause.
-type Status struct {
-	Label, Cause string
-	Tone         Tone
-}
-
-// StatusOf reads the operation's row alone, so that a list and a page agree.
-func StatusOf(operation models.Operation) Status {
-	return Status{Label: OutcomeLabel(operation.Outcome), Cause: wording.Trouble(operation.Trouble), Tone: OutcomeTone(operation.Outcome)}
-}
+import "recovery-inbox/models"
 
 func StatusBadge(operation models.Operation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

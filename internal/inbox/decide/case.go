@@ -44,7 +44,16 @@ type Case struct {
 }
 
 // Version is what a form carries, so that the inbox can tell whether it is stale.
-func (c *Case) Version() string { return fmt.Sprintf("%d-%s", c.Seq, c.Verdict.Version) }
+func (c *Case) Version() string {
+	return fmt.Sprintf("%d-%s-%s", c.Seq, c.Verdict.Version, c.ownerMark())
+}
+
+func (c *Case) ownerMark() string {
+	if c.OwnerID == nil {
+		return "0"
+	}
+	return fmt.Sprint(*c.OwnerID)
+}
 
 func (c *Case) evaluate(actor rules.Actor, occasion rules.Occasion, now time.Time) rules.Verdict {
 	if byID := c.Contract.LookupByID; byID.Available && len(c.EffectIDs()) > 0 {

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -36,9 +35,9 @@ func (c *Change) sighting(source rules.Source, effect rules.Effect, code rules.C
 	return c.event(code, args...).Showing(models.Fact{Sighting: &rules.Sighting{Source: source, At: c.now, Effect: effect}})
 }
 
-// Exclude sets an operation aside, or asks an approver to where its outcome is not settled. An empty category is rules.Other.
+// Exclude sets an operation aside, or asks an approver to where its outcome is not settled.
 func (c *Change) Exclude(category rules.Category, reason string) error {
-	if category = cmp.Or(category, rules.Other); !slices.Contains(rules.Categories(), category) {
+	if !slices.Contains(rules.Categories(), category) {
 		return invalid("category", "must be one of those listed")
 	}
 	return c.excludeOrAsk(rules.Ask{Kind: rules.ActionExclude, Category: category}, reason)

@@ -63,16 +63,14 @@ func (c *Change) paidByMismatch() (sum rules.Amount, known bool) {
 }
 
 // followupTrouble is what a list must say of a compensation, or of the operation that one follows.
-func (c *Change) followupTrouble() string {
-	verdict := c.Verdict
+func (c *Case) followupTrouble() string {
+	verdict := &c.Verdict
 	switch {
 	case verdict.Send.Obstacle == rules.Moved:
 		return "trouble:moved"
 	case len(verdict.Unfinished) > 0:
 		followup := verdict.Unfinished[len(verdict.Unfinished)-1]
 		return "“" + followup.Title + "” " + wording.Progress(followup)
-	case verdict.Owed:
-		return "trouble:owed"
 	}
 	return ""
 }

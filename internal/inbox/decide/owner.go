@@ -58,7 +58,10 @@ func (c *Change) Permit(action rules.Action, seen string) error {
 	}
 	seen, onlyAsks := strings.CutSuffix(seen, asksMark)
 	seenSeq, seenVersion, _ := strings.Cut(seen, "-")
-	outdated := seenVersion != c.versionFound || onlyAsks && c.Permission.Mode == rules.Allowed
+	seenVersion, seenOwner, _ := strings.Cut(seenVersion, "-")
+	// Other actions ask the rules who the owner is. A hand-over would take it from someone whom the person never saw.
+	changedHands := action == rules.ActionHandOver && seenOwner != c.ownerMark()
+	outdated := seenVersion != c.versionFound || changedHands || onlyAsks && c.Permission.Mode == rules.Allowed
 	neverStale := action == rules.ActionNote || action == rules.ActionReveal
 	refusedAnyway := c.Permission.Obstacle == rules.WrongRole || seen == "" && !c.Permission.Possible()
 	if outdated && !neverStale && !refusedAnyway {
@@ -87,6 +90,9 @@ func (c *Change) HandOver(user models.User, note string) error {
 		}
 		c.take(note)
 		return CheckText("note", note, LongestWords)
+	}
+	if c.OwnerID != nil && *c.OwnerID == user.ID {
+		return invalid("owner", "must be someone other than its present owner")
 	}
 	var from string
 	if c.OwnerID != nil && *c.OwnerID != c.by.ID {

@@ -95,10 +95,7 @@ func (c *Case) takeInPayment() {
 // Reruns lists the unsent operations that an app has left by asking for the same again and again, each time under an invented key.
 // The operation is among them, and first, if it is unsent itself.
 func (c *Case) Reruns() (reruns []models.Operation) {
-	isRerun := func(o models.Operation) bool {
-		same := o.RequestID == c.RequestID && termsOf("", o.Amount) == termsOf("", c.Amount)
-		return same && o.Origin == models.OriginSDK && o.KeyImprovised && !o.State.Closed() && o.Outcome.WithoutEffect()
-	}
+	isRerun := func(o models.Operation) bool { return c.isRerun(o) && !o.State.Closed() && o.Outcome.WithoutEffect() }
 	if c.Origin != models.OriginSDK {
 		return nil
 	}
@@ -111,6 +108,10 @@ func (c *Case) Reruns() (reruns []models.Operation) {
 		}
 	}
 	return reruns
+}
+
+func (c *Case) isRerun(o models.Operation) bool {
+	return o.Origin == models.OriginSDK && o.KeyImprovised && o.RequestID == c.RequestID && termsOf("", o.Amount) == termsOf("", c.Amount)
 }
 
 // OriginalOf returns what is left to pay the customer once all the reruns are excluded, if anything is.

@@ -42,6 +42,8 @@ func TestInABrowser(t *testing.T) {
 		run  func(visit)
 	}{
 		{"every page is accessible and fits a phone", everyPageIsAccessible},
+		{"an operation's first screen answers", firstScreenAnswers},
+		{"by keyboard, staff take work and compare refunds", takingAndComparing},
 		{"the queue has shortcuts", queueHasShortcuts},
 		{"the queue keeps its filter", queueKeepsItsFilter},
 		{"by keyboard, support tells a caller the truth", tellingACaller},

@@ -49,7 +49,7 @@ func tellingACaller(v visit) {
 
 func approvingFromALink(v visit) {
 	v.signInByKeyboard("Support", v.operation("request-1056:refund"), false)
-	v.Activate("Ask to compensate")
+	v.Activate("Compensate")
 	v.TabTo("Cancel the refund")
 	v.Press(" ")
 	v.TabTo("Reason")

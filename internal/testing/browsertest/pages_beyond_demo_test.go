@@ -83,6 +83,7 @@ destinations: {stripe: {compensations: {write: {title: Write to the customer, ma
 	a.Open(refund.Proposal().Path())
 	a.after("proposal-approved", "#approve")
 	a.Follow("#result a")
+	a.Click("#owner-menu summary")
 	a.Follow(labelled("Take"))
 	a.Follow(labelled("Mark the task done"))
 	a.formError("complete", "#confirm")

@@ -49,9 +49,13 @@ func (a auditor) queuePages() {
 	a.page("operation-wrong", a.operation("request-1035:refund"))
 	a.page("operation-policy", a.operation("request-1082:refund"))
 	a.page("operation-lookalike", a.operation("request-1049:refund"))
+	a.Click("#technical summary")
+	a.Click("#owner-menu summary")
+	a.audit("operation-unfolded")
 	assert.NotContains(a.t, a.Text("#evidence"), "found nothing", "the check found a lookalike")
 	a.page("operation-waiting", a.operation("request-2252:create-job"))
 	a.page("operation-resolved", a.operation("request-1045:refund"))
+	a.Click("#more summary")
 	a.Follow("#record-link")
 	a.formError("operation-record", labelled("Add to the record"))
 	a.page("request-ended", "/requests?id=request-6002")
@@ -80,6 +84,7 @@ func (a auditor) actionPages() {
 	a.page("retry", a.operation("request-1039:refund")+"/retry")
 	a.Open(a.operation("request-2207:create-job") + "/revise")
 	a.after("revise-as-json", labelled("Edit as JSON"))
+	a.page("tell-and-wait", a.operation("request-1056:refund")+"/wait")
 	a.page("describe-provider", a.operation("request-1071:refund")+"/revise")
 	for _, form := range []struct{ action, key, query string }{
 		{"hand-over", "request-1039:refund", ""},

@@ -34,8 +34,9 @@ func queueKeepsItsFilter(v visit) {
 	require.Less(v.t, len(filtered), len(everything))
 
 	v.Follow(browsertest.Labelled("Loyalty points"))
+	v.Click("#owner-menu summary")
 	v.Follow(browsertest.Labelled("Take"))
-	require.Equal(v.t, "Sample Support", v.Text("#owner"))
+	require.Equal(v.t, "You", v.Text("#owner"))
 	v.Back()
 	v.Back()
 

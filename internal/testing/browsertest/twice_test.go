@@ -89,7 +89,7 @@ func TestADoubleClickOnRetryShowsWhatTheFirstClickDid(t *testing.T) {
 	}, time.Minute, 10*time.Millisecond)
 	hang.Release()
 
-	require.Contains(t, browser.Text("#flash"), "One call was tried")
+	require.Contains(t, browser.Text("#flash"), "Tried once")
 	require.Len(t, app.Provider.Refunds(), 1)
 	require.Equal(t, 2, strings.Count(app.Log(), "method=POST path="+refund.Path()+"/retry status=303"))
 }

@@ -112,7 +112,7 @@ func (n *n8n) send(t *testing.T) {
 	n.awaitRuns(t, workflow, "success", "success", "waiting")
 	app.Work()
 	refused := app.Operation("request-2:refund")
-	app.As(app.Support).Do(refused, rules.ActionExclude, url.Values{"reason": {"Settled with a voucher"}})
+	app.As(app.Support).Do(refused, rules.ActionExclude, url.Values{"category": {"settled_another_way"}, "reason": {"Settled with a voucher"}})
 	require.Equal(t, rules.Excluded, refused.Row().State)
 	app.Work()
 	n.awaitRuns(t, workflow, "success", "success", "success")

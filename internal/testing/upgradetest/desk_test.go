@@ -71,6 +71,6 @@ func moveOn(t *testing.T, app *apptest.App, key string) {
 	}
 	if action := seen.Verdict.Suggested; action != "" {
 		// Only tags need a finding, and none of those that are open has reached the provider.
-		do(t, app, key, action, url.Values{"present": {"no"}, "send": {"on"}, "payload": {jobPayload(key)}})
+		do(t, app, key, action, url.Values{"present": {"no"}, "category": {"other"}, "send": {"on"}, "payload": {jobPayload(key)}})
 	}
 }
