@@ -73,6 +73,7 @@ func TestARepairInFieldsIsHeadedByTheMoneyThatWouldMove(t *testing.T) {
 	page := approver.Get(refund.Proposal().Path())
 	require.Equal(t, "Send €600.00 to Example Ltd Waiting", page.Text("h1"))
 	require.Regexp(t, `€100.00 over.*€500.00`, page.Text("#limit"))
+	require.Equal(t, 1, page.Find("#new-payment").Length(), "the old payment must not pass for the new one")
 	require.Regexp(t, `Amount.*€89.00.*€600.00.*Payment.*ch_1.*ch_large`, page.Text("#difference"))
 	list := approver.Get("/approvals")
 	require.Equal(t, "Send €600.00", list.Text("#mine [data-row]"))
@@ -90,6 +91,7 @@ func TestAnEndedProposalKeepsTheMoneyThatItWasAbout(t *testing.T) {
 	approver.Post(rejected+"/reject", because("Too much"))
 
 	openRepair(app.As(app.Support), refund).typing("Amount", "40,5").ask()
+	require.Zero(t, approver.Get(refund.Proposal().Path()).Find("#new-payment").Length())
 	approver.Approve(refund.Proposal())
 
 	require.EqualValues(t, 4050, app.Provider.Refunds()[0].Amount)

@@ -3,6 +3,7 @@ package operation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"recovery-inbox/internal/inbox"
@@ -34,7 +35,7 @@ func ProposalAct(proposal models.Proposal, operation models.Operation, stake inb
 	}
 	switch done := map[bool]string{true: "refunded", false: "done"}[isRefund]; {
 	case ask.Question:
-		return ui.Joined(wording.AskTitle(ask), ui.OnlyIf(sum != "", sum+payee))
+		return ui.JoinedBy(". ", ui.OnlyIf(sum != "", sum+payee+" is held"), wording.AskTitle(ask))
 	case ask.Send, ask.Compensation.Name == rules.ReplacementName:
 		return "Send " + subject + payee
 	case ask.Compensation.Undoes && isRefund && sum != "":
@@ -110,6 +111,12 @@ func consequences(page *inbox.ProposalDossier) []string {
 }
 
 func proposedCall(page *inbox.ProposalDossier) string { return callOf(page.Stake.Money(), page.Noun()) }
+
+// namesAnotherPayment reports whether a repair would take the operation off the payment that the inbox has read.
+func namesAnotherPayment(page *inbox.ProposalDossier) bool {
+	asked, present := page.Proposal.Ask.Revision, page.Revision().Payment
+	return asked != nil && present != "" && len(asked.Payments) > 0 && !slices.Contains(asked.Payments, present)
+}
 
 // approveLabel names the act.
 func approveLabel(page *inbox.ProposalDossier) string {

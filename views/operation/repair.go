@@ -56,7 +56,7 @@ func controlOf(in fields.Input) ui.Field {
 	case in.Kind == fields.Whole:
 		field.Hint = "To change it, remove it and add its fields."
 	case in.Masked:
-		field.Hint = "Masked. Leave it as it is to keep the value, or type over it."
+		field.Hint = "Masked. Leave it to keep the value, or type over it."
 	case in.Kind == fields.Money && in.Text != "":
 		field.Hint = "Now " + ui.JoinedBy(", ", ui.Clipped(in.Text, longestValue), in.Note) + "."
 	case in.Required && in.Text == "":
