@@ -23,9 +23,13 @@ linters:
     depguard:
       rules:
         rules:
-          files: ["**/internal/rules/**", "**/internal/wording/**", "!$test"]
+          files: ["**/internal/rules/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, recovery-inbox/internal/rules]
+          allow: [$gostd]
+        wording:
+          files: ["**/internal/wording/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, recovery-inbox/internal/rules, recovery-inbox/internal/platform/money]
         platform:
           files: ["**/internal/platform/**", "**/migrations/*.go", "**/static/*.go", "!$test"]
           list-mode: lax

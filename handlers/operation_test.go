@@ -32,14 +32,14 @@ func TestCheckResolvesARefundWhoseReplyWasLost(t *testing.T) {
 	app := apptest.New(t)
 	refund, support := unanswered(app, sandbox.DropReply()), app.As(app.Support)
 	before := support.Open(refund)
-	require.Equal(t, "Unknown: the customer may already have been refunded.", before.Headline())
+	require.Equal(t, "The customer may already have been refunded", before.Headline())
 	require.Equal(t, "Check provider", before.Text("#next-step .button-primary"))
 	require.Contains(t, before.Text("#for-customer"), "confirming whether")
 
 	page := support.Do(refund, rules.ActionCheck, nil)
 
 	require.Len(t, app.Provider.Refunds(), 1)
-	require.Contains(t, page.Headline(), "Refunded")
+	require.Contains(t, page.Headline(), "confirms the refund")
 	require.Contains(t, page.Flash(), app.Provider.Refunds()[0].ID)
 	require.Contains(t, page.Text("#evidence"), "€30.00 · Succeeded")
 	require.Contains(t, page.Text("#history"), "Sample support")
@@ -61,7 +61,7 @@ func TestRetryNamesTheActAndRepeatsTheSameRequest(t *testing.T) {
 	require.Len(t, app.Provider.Refunds(), 1)
 	require.Equal(t, writes[0].IdempotencyKey, writes[1].IdempotencyKey)
 	require.Equal(t, writes[0].Body, writes[1].Body)
-	require.Contains(t, page.Flash(), "Refunded")
+	require.Contains(t, page.Flash(), "confirms the refund")
 	require.Equal(t, "You", page.Text("#owner"))
 }
 
@@ -75,7 +75,7 @@ func TestARetryWhoseCheckFindsTheRefundSaysThatNothingWasSent(t *testing.T) {
 
 	require.Len(t, app.Provider.Writes(), 1)
 	require.Contains(t, page.Flash(), "Nothing was sent")
-	require.Contains(t, page.Headline(), "Refunded")
+	require.Contains(t, page.Headline(), "confirms the refund")
 }
 
 func TestOneFormPostedManyTimesMakesOneCall(t *testing.T) {
@@ -104,7 +104,7 @@ func TestOneFormPostedManyTimesMakesOneCall(t *testing.T) {
 		require.Contains(t, page.Text("#refusal"), "What happened meanwhile")
 	}
 	require.Equal(t, 1, winners)
-	require.Contains(t, pages[20].Headline(), "Refunded")
+	require.Contains(t, pages[20].Headline(), "confirms the refund")
 }
 
 func TestAfterTheKeyExpiresOnlyASignedFindingSendsIt(t *testing.T) {
@@ -113,11 +113,11 @@ func TestAfterTheKeyExpiresOnlyASignedFindingSendsIt(t *testing.T) {
 	refund := unanswered(app, sandbox.DropRequest())
 	app.Advance(25 * time.Hour)
 	support := app.As(app.Support)
-	require.Contains(t, support.Open(refund).Text("#blocked"), "An earlier call may have gone through")
+	require.Contains(t, support.Open(refund).Text("#blocked"), "An earlier attempt may have gone through")
 	for _, form := range []url.Values{nil, {"version": {support.Open(refund).Version()}}} {
 		refused := support.Post(refund.Path()+"/retry", form)
 		require.Equal(t, http.StatusConflict, refused.Status)
-		require.Contains(t, refused.Text("#refusal"), "An earlier call may have gone through")
+		require.Contains(t, refused.Text("#refusal"), "An earlier attempt may have gone through")
 		require.Contains(t, refused.Text("#refusal"), "no provider was called")
 	}
 	undecided := support.Do(refund, rules.ActionFinding, because("Looked at the payment"))
@@ -131,7 +131,7 @@ func TestAfterTheKeyExpiresOnlyASignedFindingSendsIt(t *testing.T) {
 	approved := app.As(app.Approver).Approve(refund.Proposal())
 
 	require.Len(t, app.Provider.Refunds(), 1)
-	require.Contains(t, approved.Text("#result"), "Refunded")
+	require.Contains(t, approved.Text("#result"), "confirms the refund")
 }
 
 func TestAHandMadeRefundStopsTheRetryAndCanBeLinked(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAHandMadeRefundStopsTheRetryAndCanBeLinked(t *testing.T) {
 	offered := support.Get(refund.Path()+"/link").Find("input[name=provider_id]").AttrOr("value", "")
 	page := support.Do(refund, rules.ActionLink, url.Values{"provider_id": {offered}})
 
-	require.Contains(t, page.Headline(), "Refunded")
+	require.Contains(t, page.Headline(), "confirms the refund")
 	require.Len(t, app.Provider.Refunds(), 1)
 }
 
@@ -244,7 +244,7 @@ func TestThePageSaysWhatTheInboxWillDoAndRefreshesMeanwhile(t *testing.T) {
 
 	require.Contains(t, waiting.Text("#plan"), "The inbox checks Stripe by itself")
 	require.Contains(t, []string{"2", "10"}, waiting.Find("#operation-header").AttrOr("data-live", ""))
-	require.Contains(t, done.Headline(), "Refunded")
+	require.Contains(t, done.Headline(), "confirms the refund")
 	require.Equal(t, "30", done.Find("#operation-header").AttrOr("data-live", ""))
 }
 

@@ -36,7 +36,7 @@ func TestAnApproverSeesTheExactEffectAndAuthorisesIt(t *testing.T) {
 	approved := approver.Approve(job.Proposal())
 
 	require.True(t, app.Provider.Jobs()[0].Deleted)
-	require.Contains(t, approved.Headline(), "Undone")
+	require.Contains(t, approved.Headline(), "The job was undone")
 	require.Equal(t, http.StatusConflict, app.As(app.Approver2).Approve(job.Proposal()).Status)
 	require.Contains(t, approver.Get("/approvals").Text("#ended"), "Approved")
 }

@@ -59,7 +59,7 @@ func TestTheAgeReportShowsASumTooLargeForAnInteger(t *testing.T) {
 	reportLostRefund(app, "a", math.MaxInt64, "EUR")
 	reportLostRefund(app, "b", math.MaxInt64, "EUR")
 
-	require.Equal(t, "18446744073709551614 minor units of EUR", app.As(app.Manager).Get("/reports").Text("#open-unknown .figure"))
+	require.Equal(t, "€184,467,440,737,095,516.14", app.As(app.Manager).Get("/reports").Text("#open-unknown .figure"))
 }
 
 func TestEachAgeCountLinksToWhatItCounts(t *testing.T) {

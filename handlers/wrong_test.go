@@ -44,7 +44,7 @@ func TestChargingAgainNeedsTwoNamedApproversNeitherTheAuthor(t *testing.T) {
 	app := apptest.New(t, apptest.Stripe("compensations: {charge-again: {approvers: [approver@example.com, approver2@example.com, author@example.com]}}"))
 	refund, author := app.SendRefund("refund", 3000), app.As(app.AddUser("author", rules.Approver))
 	require.Equal(t, http.StatusUnprocessableEntity, author.Do(refund, rules.ActionReopen, nil).Status)
-	require.Contains(t, author.Do(refund, rules.ActionReopen, agreedOnThePhone).Headline(), "Flagged as wrong")
+	require.Contains(t, author.Do(refund, rules.ActionReopen, agreedOnThePhone).Headline(), "a person says that the result is not right")
 	author.Do(refund, rules.ActionCompensate, compensation("charge-again"))
 
 	require.Equal(t, http.StatusForbidden, author.Approve(refund.Proposal()).Status)
@@ -79,7 +79,7 @@ func TestAnApologyClosesAWrongResultAtAnyDestinationWithoutCallingItRight(t *tes
 		support.Do(task, rules.ActionComplete, agreedOnThePhone)
 
 		refund.Is(rules.Excluded, rules.Mismatch)
-		require.Regexp(t, "Mismatch.*closed with an apology", support.Open(refund).Text("#verdict"))
+		require.Regexp(t, "wrong amount.*closed with an apology", support.Open(refund).Text("#verdict"))
 		require.Equal(t, []rules.Strategy{rules.StrategyApologise}, savedStrategies(t, app))
 		require.Len(t, app.Provider.Refunds(), 1)
 

@@ -111,13 +111,7 @@ type Sum struct {
 }
 
 // Money is the sum as people read it.
-func (s Sum) Money() string {
-	minor, err := money.Parse(s.Minor, 0)
-	if err != nil {
-		return s.Minor + " minor units of " + s.Currency
-	}
-	return money.Format(minor, s.Currency, s.Decimals)
-}
+func (s Sum) Money() string { return money.FormatSum(s.Minor, s.Currency, s.Decimals) }
 
 // UnknownMoney is what operations with an unknown outcome may or may not have moved.
 type UnknownMoney struct {

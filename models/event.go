@@ -52,6 +52,9 @@ type Event struct {
 
 // Text is the inbox's account of the event, in English.
 func (e Event) Text() string {
+	if e.Kind == EventState && e.OldText == "" {
+		return wording.StatusChanged
+	}
 	if e.Sentence == nil {
 		return e.OldText
 	}

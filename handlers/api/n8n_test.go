@@ -60,7 +60,7 @@ func TestAFailedTriggerHasNothingToRetry(t *testing.T) {
 	operation := answered(app, app.Token.Post(n8n, `{"trigger": {"error": {"message": "Mailbox closed"}}, "workflow": {"name": "Mail"}}`))
 	operation.Is(rules.InReview, rules.NotSent)
 	page := app.As(app.Support).Open(operation)
-	require.Equal(t, "A problem of the workflow, with nothing to retry.", page.Text("#headline"))
+	require.Equal(t, "A problem of the workflow, with nothing to retry", page.Text("#headline"))
 	require.NotContains(t, page.Text("#operation-header"), "the provider")
 	require.Zero(t, page.Find("#for-customer").Length())
 	require.False(t, operation.SeenBy(app.Support).Verdict.Send.Possible())

@@ -25,6 +25,11 @@ type Operations struct {
 }
 
 func (h *Operations) Page(c echo.Context) error {
+	// The address does not keep the choice, which a reload or a shared link would otherwise make again.
+	if tag := c.QueryParam("language"); tag != "" {
+		web.RememberLanguage(c, tag)
+		return c.Redirect(http.StatusSeeOther, web.Place(c).Link(models.Operation{ID: web.PathUUID(c, "id")}.Path()))
+	}
 	dossier, err := h.inPath(c)
 	if err != nil {
 		return err

@@ -138,7 +138,7 @@ func TestExcludedRerunsShowTheOriginalsOutcomeAndComeBackIfItFails(t *testing.T)
 			support := app.As(app.Support)
 			for _, key := range reruns {
 				page, reply := support.Open(app.Operation(key)), refund(app, key)
-				require.Contains(t, page.Text("main"), "Our records show your refund as made, once.")
+				require.Contains(t, page.Text("main"), "According to our records, your refund of €30.00 was issued")
 				require.Contains(t, page.Text("main"), "The job ran again")
 				requireUnfinished(t, app, reply, key, "inbox_duplicate")
 				require.Contains(t, reply.Field("error.message"), "which is applied")
@@ -214,7 +214,7 @@ func TestADuplicateOfNoNamedOriginalDoesNotDenyTheRefund(t *testing.T) {
 	page := app.As(app.Support).Do(app.Operation("rerun"), rules.ActionExclude, url.Values{"category": {"duplicate_request"}, "reason": {"Again."}})
 
 	require.Contains(t, page.Text("main"), "a repeat of another")
-	require.NotContains(t, page.Text("main"), "We did not make")
+	require.NotContains(t, page.Text("main"), "We did not issue")
 	requireUnfinished(t, app, refund(app, "rerun"), "rerun", "inbox_duplicate")
 }
 

@@ -35,6 +35,7 @@ func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Compo
 // before it writes, so that a failure becomes an error page, not half a page.
 func (s *Site) writePage(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	page.User, page.Now, page.Zone = Actor(c), s.Now(), ViewerZone(c)
+	page.CustomerLanguage = customerLanguage(c)
 	page.Banner, page.ExtraNav, page.HasPassword = s.Banner, s.ExtraNav, c.Get(hasPasswordKey) == true
 	if status == http.StatusUnprocessableEntity {
 		// The title is the first thing that a screen reader says.

@@ -82,7 +82,7 @@ func TestAFloodIsRefusedWhileEverythingElseAnswers(t *testing.T) {
 	delivered := httptest.NewRecorder()
 	app.Site.ServeHTTP(delivered, event)
 	require.Equal(t, http.StatusOK, delivered.Code, delivered.Body.String())
-	require.Contains(t, browser.Open(sent).Headline(), "Refunded")
+	require.Contains(t, browser.Open(sent).Headline(), "confirms the refund")
 
 	close(ebb)
 	for _, conn := range connections {

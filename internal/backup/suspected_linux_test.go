@@ -63,7 +63,7 @@ func TestWorkThatIsExcludedWhileARestoreIsSuspectedStaysUnknown(t *testing.T) {
 	answer(app, "lost")
 
 	refund.Is(rules.Excluded, rules.Unknown)
-	require.NotContains(t, refund.SeenBy(app.Support).Explanation().ForCustomer, "did not make")
+	require.Contains(t, refund.SeenBy(app.Support).ForCustomer().String(), "could not confirm")
 	callbacks, err := dossier.New(app.DB, nil, nil).Callbacks(t.Context(), refund.ID)
 	require.NoError(t, err)
 	require.Equal(t, rules.Unknown, callbacks[0].Outcome)
@@ -99,7 +99,7 @@ func TestNoRepairHidesACallThatMayHaveBeenLost(t *testing.T) {
 	app.Leave()
 	app.StartOn(pgtest.Open(t, address("inbox", "stale", server.daemon)))
 
-	require.ErrorContains(t, repair(unasked), "may have lost one")
+	require.ErrorContains(t, repair(unasked), "may have lost that record")
 	app.As(app.Approver).Approve(asked.Proposal())
 	require.Len(t, asked.SeenBy(app.Support).Revisions, 1)
 

@@ -70,7 +70,7 @@ func TestAReloadedDumpSendsNothingUntilAnAdminSaysWhetherDataWasLost(t *testing.
 	app.StartOn(pgtest.Open(t, address("inbox", "stale", server.daemon)))
 	require.Equal(t, "paused", postTag(app, "send", "forgotten").Field("code"))
 	require.Equal(t, "paused", postTag(app, "claim", "claimed").Field("code"))
-	require.Contains(t, postTag(app, "send", "forgotten").Field("detail"), "the database may have lost one")
+	require.Contains(t, postTag(app, "send", "forgotten").Field("detail"), "the database may have lost that record")
 	require.Equal(t, "unknown", postTag(app, "send", "forgotten").Field("operation.outcome"))
 	app.Advance(settled)
 	app.Operation("forgotten").Is(rules.Queued, rules.NotSent)

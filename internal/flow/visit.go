@@ -26,7 +26,7 @@ const (
 	leaseMargin = 15 * time.Second
 )
 
-var errNoRoom = errors.New("the destination's limits left no room for the request")
+var errNoRoom = errors.New("the provider's limits left no room for the request")
 
 // Visit is one operation's run of requests to its provider, one after another: the pages of
 // a check, then perhaps a send. It takes one place of the concurrency limit, and a slot of the rate for each request.

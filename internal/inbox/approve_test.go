@@ -18,7 +18,7 @@ func TestWithNoKeyAndNoLookupASignedFindingSendsOnce(t *testing.T) {
 	refund := d.refund(sandbox.DropRequest())
 	d.Advance(keyExpired)
 	refund.Is(rules.InReview, rules.Unknown)
-	require.Contains(t, d.refusal(d.retry(refund)).Because, "duplicate protection has ended")
+	require.Contains(t, d.refusal(d.retry(refund)).Because, "too long ago to be sure")
 
 	d.must(d.findAbsent(refund, true))
 	d.paid()

@@ -124,8 +124,7 @@ func (i *Inbox) WordOn(ctx context.Context, seen *Case) (Word, error) {
 
 func wordOn(seen *Case) (Word, models.Event) {
 	verdict := seen.Verdict
-	if standing := slices.IndexFunc(verdict.Effects, rules.KnownEffect.Standing); standing >= 0 && (verdict.Outcome == rules.Applied || verdict.Outcome == rules.Pending) {
-		effect := verdict.Effects[standing].Effect
+	if effect := seen.StandingEffect(); effect.Status != "" {
 		return Word{Effect: &effect}, lastFact(seen, func(event models.Event) bool { return event.ContentID != nil && shows(event.Fact, effect) })
 	}
 	if !verdict.Outcome.WithoutEffect() || verdict.State.Closed() || verdict.Held {

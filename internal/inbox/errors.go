@@ -12,7 +12,7 @@ import (
 // NoRoomError says that a destination's limits let nothing be asked before a time.
 type NoRoomError struct{ Until time.Time }
 
-func (*NoRoomError) Error() string { return "the destination's limits left no room for the request" }
+func (*NoRoomError) Error() string { return "the provider's limits left no room for the request" }
 
 func asNoRoom(err error) error {
 	if until, waits := throttled(err); waits {

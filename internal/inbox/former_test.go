@@ -105,7 +105,7 @@ func TestNothingIsClaimedAgainUnderAFormerName(t *testing.T) {
 
 	s.paidOn("anna", 3000)
 	require.Equal(t, http.StatusConflict, refused.Status)
-	require.Contains(t, s.claimsAndPays("ben:1").Field("detail"), "no longer configured")
+	require.Contains(t, s.claimsAndPays("ben:1").Field("detail"), "no longer set up")
 }
 
 func TestNoNewKeyIsClaimedUnderAFormerName(t *testing.T) {

@@ -20,7 +20,7 @@ func TestSupportCanCallItTheSameAndMustAskForSeparate(t *testing.T) {
 	same := s.sends("held_by_lookalike", "same:1")
 
 	page := support.Open(same)
-	require.Contains(t, page.Headline(), "Held: the payment already has a refund")
+	require.Contains(t, page.Headline(), "The payment already has a refund")
 	require.Regexp(t, made+".*€30.00.*Not through this inbox.*the same amount", page.Text("#hold .is-holding"))
 	require.Regexp(t, "This is the same refund.*This is a separate refund: ask to send", support.Get(same.Path()+"/link").Text(".hold-answers"))
 	require.Contains(t, support.Get("/").Text("main"), "Already refunded by hand?")
@@ -29,7 +29,7 @@ func TestSupportCanCallItTheSameAndMustAskForSeparate(t *testing.T) {
 	require.Equal(t, http.StatusForbidden, s.callSame(s.As(s.Manager), same, made).Status)
 	require.Equal(t, made, support.Get(same.Path()+"/link").Find("input[name=provider_id][checked]").AttrOr("value", ""))
 
-	require.Contains(t, s.callSame(support, same, made).Headline(), "Refunded")
+	require.Contains(t, s.callSame(support, same, made).Headline(), "confirms the refund")
 	require.Equal(t, made, s.answers("", s.post("send", s.order("same:1", 3000))).Field("provider_id"))
 	require.NotContains(t, approver.Get("/approvals").Text("main"), "same:1")
 
@@ -154,11 +154,11 @@ func TestADuplicateShowsItsTwinsOutcomeAndReopensIfThatEndsUnpaid(t *testing.T) 
 	}
 	paid := s.sends("", "paid:1", sameRequest)
 	ofPaid := duplicateOf(paid, "paid:2")
-	require.Contains(t, support.Open(ofPaid).Headline(), "Duplicate: this is the same refund as another operation's, which is applied")
+	require.Contains(t, support.Open(ofPaid).Headline(), "This is the same refund as another operation's, which went through")
 	require.Contains(t, support.Open(ofPaid).Text("#original"), "paid:1")
 	require.Contains(t, support.Open(paid).Text("#payment"), "Its duplicate, not sent")
 	require.Contains(t, support.Get(ofPaid.Path()+"/record").Text("main"), "Excluded as a duplicate of paid:1.")
-	require.Contains(t, s.answers("closed", s.post("send", s.order("paid:2", 3000))).Field("detail"), "which is applied")
+	require.Contains(t, s.answers("closed", s.post("send", s.order("paid:2", 3000))).Field("detail"), "which went through")
 	s.heldFor(s.sends("held_by_twin", "paid:3", sameRequest), rules.SameRequest)
 
 	fails := s.strands(sandbox.StayPending(), "fails:1", sameRequest)

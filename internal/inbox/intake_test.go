@@ -53,7 +53,7 @@ func TestAKeyKeepsItsFirstPayload(t *testing.T) {
 		conflict, ok := errors.AsType[*inbox.ConflictError](err)
 		require.True(t, ok, err)
 		require.EqualValues(t, field, conflict.Field)
-		require.Contains(t, d.history(refund), "came in with another "+field)
+		require.Contains(t, d.history(refund), "came in again with another "+strings.Replace(field, "destination", "provider", 1))
 	}
 
 	require.Len(t, d.Provider.Writes(), 1)

@@ -13,7 +13,7 @@ import (
 	"recovery-inbox/models"
 )
 
-const hiddenWhileAside = "[Shown only by a replica with the current settings.]"
+const hiddenWhileAside = "[Shown only by a server with the current settings.]"
 
 // Content returns one of an operation's payloads or raw replies, whole and masked.
 func (i *Inbox) Content(ctx context.Context, operation, id uuid.UUID) ([]byte, error) {

@@ -27,7 +27,7 @@ func TestARefundThatWaitsForTheCustomerGoesToItsOwner(t *testing.T) {
 	refund.Is(rules.InReview, rules.Pending)
 	require.Equal(t, 1, d.count(ownerTold))
 	page := d.As(d.Support).Open(refund)
-	require.Equal(t, "Pending: the customer must give Stripe their bank details by 15 January 2027, 10:00 UTC.", page.Headline())
+	require.Equal(t, "The customer must give Stripe their bank details by 15 January 2027, 10:00 UTC", page.Headline())
 	require.Regexp(t, "waiting for your bank details.*by 15 January 2027", page.Text("#for-customer"))
 	require.Contains(t, d.As(d.Support).Get("/").Text("main"), "Needs the customer's bank details")
 	shown := d.Token.Get("/api/v1/operations/" + refund.ID.String())
@@ -56,7 +56,7 @@ func TestARefundThatWaitsForTheBalanceGoesToItsOwner(t *testing.T) {
 	refund.Is(rules.InReview, rules.Pending)
 	require.Equal(t, 1, d.count(ownerTold))
 	page := d.As(d.Support).Open(refund)
-	require.Contains(t, page.Headline(), "your balance at Stripe is too low")
+	require.Contains(t, page.Headline(), "Your balance at Stripe is too low")
 	require.NotContains(t, page.Text("#for-customer"), "balance")
 
 	pendingFor("processing")

@@ -188,7 +188,7 @@ func TestAtALimitTheOperationGoesToItsOwnerWithTheReason(t *testing.T) {
 		reason string
 	}{
 		"max_attempts: 3":             {3, "limit of 3 attempts"},
-		"window: 2m, first_delay: 1m": {2, "end of its retry window"},
+		"window: 2m, first_delay: 1m": {2, "time for automatic retries is over"},
 	} {
 		t.Run(retry, func(t *testing.T) {
 			d := open(t, automaticJobs, apptest.Jobs("retry: {"+retry+"}"))

@@ -46,7 +46,7 @@ func TestAReportThatMayHideCallsIsNotCoveredByItsKey(t *testing.T) {
 	d := open(t, noLookup)
 	refund := d.Report(apptest.Refund("k", 3000), inbox.ReportedAttempt{StartedAt: d.Now(), IdempotencyKey: "the-callers", Status: 429})
 
-	require.Contains(t, d.refusal(d.retry(refund)).Because, "calls that it did not list")
+	require.Contains(t, d.refusal(d.retry(refund)).Because, "may have made other attempts")
 	d.paid()
 }
 

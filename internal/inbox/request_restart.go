@@ -31,7 +31,7 @@ func (r *RequestSteps) Restart() Restart {
 		return Restart{Advice: "None can be named: the request has more steps than are listed."}
 	}
 	first := slices.IndexFunc(r.Steps, func(s *Step) bool { return !s.resolved() })
-	restart := Restart{Advice: "Nothing to restart: every step that the inbox knows of is applied."}
+	restart := Restart{Advice: "Nothing to restart: every step that the inbox knows of is done."}
 	before, later := r.Steps, []*Step(nil)
 	if first >= 0 {
 		restart, before, later = restartAt(r.Steps[first]), r.Steps[:first], r.Steps[first+1:]
@@ -40,7 +40,7 @@ func (r *RequestSteps) Restart() Restart {
 		restart.Advice += " “" + before[index].Label() + "” rests on the workflow's word alone."
 	}
 	if restart.Safe && slices.ContainsFunc(later, (*Step).mayHaveEffect) {
-		restart.Advice += " A later step has had an effect, or may have: do not repeat it outside the inbox."
+		restart.Advice += " A later step has happened, or may have: do not repeat it outside the inbox."
 	}
 	return restart
 }
@@ -71,10 +71,10 @@ func restartAt(step *Step) Restart {
 	case step.Outcome == rules.Pending:
 		restart.Advice = "None yet: the provider has " + name + " and has not finished it."
 	case step.mayHaveEffect():
-		restart.Advice = "None yet: " + name + " had an effect that a person must review."
+		restart.Advice = "None yet: " + name + " went through, and a person must review the result."
 	default:
 		restart.Safe = true
-		restart.Advice = "At " + name + ", from its page in the inbox. No call that the inbox knows of has had an effect."
+		restart.Advice = "At " + name + ", from its page in the inbox. No attempt that the inbox knows of went through."
 	}
 	return restart
 }

@@ -32,9 +32,9 @@ func TestWhatWasSettledAnotherWayIsSaidToBe(t *testing.T) {
 	s.excludeAs(rules.SettledAnotherWay, settled)
 	s.excludeAs(rules.Withdrawn, withdrawn)
 
-	require.Equal(t, "Your request is on our records as settled another way.", s.told(settled).ForCustomer)
+	require.Equal(t, "According to our records, your request for €30.00 was settled another way.", settled.SeenBy(s.Support).ForCustomer().String())
 	require.Contains(t, s.told(settled).ForCaller, "on our records as settled another way")
-	require.Equal(t, "We did not make this refund.", s.told(withdrawn).ForCustomer)
+	require.Equal(t, "We did not issue this refund of €30.00.", withdrawn.SeenBy(s.Support).ForCustomer().String())
 }
 
 func TestTheSeparateButtonPromisesOnlyWhatFollows(t *testing.T) {

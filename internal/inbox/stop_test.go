@@ -124,5 +124,5 @@ func TestAPendingRefundThatWasSettledAnotherWayReopensWhenItIsPaid(t *testing.T)
 	s.Advance(time.Hour)
 
 	pending.Is(rules.InReview, rules.Applied)
-	require.Contains(t, approver.Open(pending).Text("#verdict"), "Perhaps done twice")
+	require.Contains(t, approver.Open(pending).Text("#verdict"), "may have been done twice")
 }

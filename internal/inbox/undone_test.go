@@ -89,7 +89,7 @@ func TestACancelThatCameTooLateIsExcludedAndNotSentAgain(t *testing.T) {
 	cancel := d.followup(refund)
 	require.Equal(t, rules.ActionExclude, cancel.Row().Suggested)
 	require.Contains(t, d.As(d.Support).Open(cancel).Text("#verdict"), "can no longer be cancelled")
-	require.Contains(t, d.As(d.Support).Open(refund).Text("main"), "We have tried to reverse your refund")
+	require.Contains(t, d.As(d.Support).Open(refund).Text("main"), "have no confirmation yet that this is done")
 }
 
 func TestARefundThatWasTakenBackReopensWhenItFails(t *testing.T) {
@@ -121,7 +121,7 @@ func TestARemovalThatDidNotHoldIsFoundByItself(t *testing.T) {
 
 	require.False(t, d.Provider.Jobs()[0].Deleted)
 	job.Is(rules.InReview, rules.Applied)
-	require.Contains(t, d.As(d.Support).Open(job).Headline(), "Not undone")
+	require.Contains(t, d.As(d.Support).Open(job).Headline(), "and still has it")
 }
 
 func TestACleanedUpCallHoldsNothing(t *testing.T) {

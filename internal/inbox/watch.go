@@ -65,7 +65,7 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 			return nil, err
 		}
 		if look.Effects = found.Listing.Own; found.Failed() {
-			look.Failure = "the check of “" + seen.Key + "” failed. Press Check on its page to see why"
+			look.Failure = "the check of “" + seen.Key + "” failed. Press Check provider on its page to see why"
 		}
 		return caseOf(i.change(ctx, id, agent{}, decide.News{Lookup: found}, (*change).RecordIfNews))
 	})

@@ -94,7 +94,7 @@ func TestOnlyItsTargetMakesAnUndoACleanup(t *testing.T) {
 
 	require.Equal(t, rules.Compensated, cleaned.saw(rules.FromEvent, applied("re_2")).verdict().State)
 	require.Equal(t, rules.Compensated, undone.verdict().State)
-	require.NotContains(t, undone.explanation().Headline, "by reference")
+	require.NotContains(t, undone.explanation().ForCaller, "by reference")
 }
 
 func TestAnApprovedCleanupOutdatesAForm(t *testing.T) {

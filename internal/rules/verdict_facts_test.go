@@ -5,7 +5,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 func TestAnExplanationClaimsNoMoreThanItsEvidence(t *testing.T) {
@@ -16,33 +18,33 @@ func TestAnExplanationClaimsNoMoreThanItsEvidence(t *testing.T) {
 	}{
 		"a reply":              {refunded(), "Stripe confirms", "Unknown"},
 		"a timeout":            {refund().sent(noAnswer), "may already have been refunded", "failed"},
-		"a crash":              {refund().calling().settled(), "no answer came", "went to"},
+		"a crash":              {refund().calling().settled(), "no answer came", "We sent"},
 		"hidden retries":       {refund().reported(busy).incomplete(), "listed every call", "Not applied"},
 		"an early check":       {refund().sent(noAnswer).checked(), "too early", "Not applied"},
 		"a failed check":       {refund().sent(noAnswer).checkFailed(), "check failed", "found no"},
 		"an unreliable check":  {refund(unreliableLookup).sent(noAnswer).settled().checked(), "can miss things", "Not applied"},
 		"a check after a 500":  {refund().sent(stored500).settled().checked(), "may still finish", "Not applied"},
-		"a failed effect seen": {refund().sent(noAnswer).checked(failed("re_1")), "no live refund", "found nothing"},
-		"proof":                {refund().sent(noAnswer).settled().checked(), "late enough to be sure", "person"},
+		"a failed effect seen": {refund().sent(noAnswer).checked(failed("re_1")), "no refund that went through", "found nothing"},
+		"proof":                {refund().sent(noAnswer).settled().checked(), "late enough to be sure", "A person"},
 		"a finding of absence": {refund(noLookup).sent(noAnswer).settled().foundAbsent(), "A person found nothing", "A check"},
 		"a finding, described": {refund().reported(noAnswer).settled().foundAbsent().decided(rules.DecidedDescribed), "a person found nothing", "nothing at Stripe"},
 		"a finding":            {refund(noLookup).sent(noAnswer).saw(rules.FromFinding, applied("re_1")), "a person saw", "confirms"},
-		"a report":             {refund(noLookup).reported(success(applied("re_1"))), "only the workflow says so", "confirms"},
-		"a pending report":     {refund(noLookup).reported(success(pending("re_1"))), "only the workflow says so", "Stripe has"},
+		"a report":             {refund(noLookup).reported(success(applied("re_1"))), "only the workflow says", "confirms"},
+		"a pending report":     {refund(noLookup).reported(success(pending("re_1"))), "only the workflow says", "Stripe is"},
 		"a report not found":   {refund().reported(success(applied("re_1"))).settled().checked(), "did not find it", "could not have seen"},
 		"a report overruled":   {refund().reported(success(applied("re_1"))).settled().foundAbsent(), "A person found nothing", "failed"},
 		"an unchecked call":    {refunded().reported(noAnswer), "nobody has checked", "Unknown"},
 		"a failed refund":      {refund().sent(success(failed("re_1"))), "failed at Stripe", "issued"},
 		"a mismatch":           {refundedTwice(), "has 2", "issued"},
-		"a lookalike":          {refund().metLookalike(applied("re_9")), "We can see a refund", "has not gone through"},
+		"a lookalike":          {refund().metLookalike(applied("re_9")), "We can see a refund", "has not been issued"},
 		"a lookalike, closed":  {refund().metLookalike(applied("re_9")).excluded(), "We can see a refund", "are confirming"},
-		"excluded unknown":     {refund().sent(noAnswer).excluded(), "could not confirm", "did not make"},
+		"excluded unknown":     {refund().sent(noAnswer).excluded(), "could not confirm", "did not issue"},
 		"an excluded task":     {refund(manualTask).excluded(), "set aside", "must carry out"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e := test.story.explanation()
-			words := e.Headline + " " + e.Detail + " " + e.ForCustomer
+			words := e.Headline + " " + e.Detail + " " + e.ForCaller + " " + wording.Tell(test.story.verdict(), money.ISODecimals).String()
 			assert.Contains(t, words, test.says)
 			assert.NotContains(t, words, test.never)
 		})

@@ -384,7 +384,7 @@ func TestABankReferenceThatComesDaysLaterIsReadOnce(t *testing.T) {
 
 	traced.Is(rules.Resolved, rules.Applied)
 	page := app.As(app.Support).Open(traced)
-	require.Contains(t, page.Text("#for-customer"), "Your bank can trace it by the reference "+reference)
+	require.Contains(t, page.Text("#for-customer"), "your bank can trace it by the reference "+reference)
 	require.Regexp(t, "Bank reference ?"+reference, page.Text("#facts"))
 	require.Equal(t, reference, app.Token.Get("/api/v1/operations/"+traced.ID.String()).Field("bank_reference"))
 }

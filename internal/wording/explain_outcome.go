@@ -18,9 +18,7 @@ func (x *explainer) explainOutcome() Explanation {
 	case x.CleanedUp:
 		x.explainCleanup(&e)
 	case x.Compensated:
-		// One that was cancelled while pending never happened, so this does not say that it did.
-		e.Headline = fmt.Sprintf("Undone: the %s has been reversed.", x.noun)
-		e.ForCustomer = fmt.Sprintf("The %s was reversed.", x.noun)
+		e.say("Undone", "the %s was %s", x.noun, x.undone())
 	case x.Contract.Manual:
 		x.explainTask(&e)
 	case x.Outcome == rules.Applied:
@@ -40,41 +38,36 @@ func (x *explainer) explainOutcome() Explanation {
 func (x *explainer) explainTask(e *Explanation) {
 	switch {
 	case x.Outcome == rules.Applied:
-		e.Headline = "Done: a person carried out this task and recorded the evidence."
+		e.say("Done", "a person carried out this task and recorded the evidence")
 	case slices.ContainsFunc(x.Open, rules.Attempt.Forgotten):
-		e.Headline = "Unknown: someone may already have carried out this task."
+		e.say("Unknown", "someone may already have carried out this task")
 		e.Detail = "The inbox was restored from a backup, and has forgotten what was done after it. Find out before doing it."
 	case x.State.Closed():
-		e.Headline = "Not done: this task was set aside."
+		e.say("Not done", "this task was set aside")
 	case x.Needless:
-		e.Headline = "Do not do this task."
+		e.say("Not needed", "do not do this task")
 	default:
-		e.Headline = "To do: a person must carry out this task."
+		e.say("To do", "a person must carry out this task")
 	}
 }
 
 func (x *explainer) explainApplied(e *Explanation, effect rules.KnownEffect) {
 	word := "Applied"
-	e.ForCustomer = "Your request has been carried out."
-	if x.noun == "refund" {
-		word, e.ForCustomer = "Refunded", "Your refund has been issued. It can take some days to show on your statement."
+	if x.noun == refundNoun {
+		word = "Refunded"
 	}
 	switch effect.Source {
 	case rules.FromReport:
-		e.Headline = fmt.Sprintf("Reported as applied: only the workflow says so, and %s cannot be checked.", x.provider)
-		e.ForCustomer = fmt.Sprintf("Our records show your %s as made. Please tell us if you do not see it.", x.noun)
+		e.say("Reported as applied", "only the workflow says that the %s was made, and %s cannot be checked", x.noun, x.provider)
 	case rules.FromFinding:
-		e.Headline = fmt.Sprintf("%s: a person saw the %s at %s, and an approver signed that.", word, x.noun, x.provider)
+		e.say(word, "a person saw the %s at %s, and an approver signed that", x.noun, x.provider)
 	default:
-		e.Headline = fmt.Sprintf("%s: %s confirms the %s.", word, x.provider, x.noun)
+		e.say(word, "%s confirms the %s", x.provider, x.noun)
 	}
 	e.Detail = x.describe(effect)
-	if effect.BankReference != "" {
-		e.ForCustomer += " Your bank can trace it by the reference " + effect.BankReference + "."
-	}
 	if x.Missed {
-		e.Headline = fmt.Sprintf("%s: %s answered that it made the %s, but the last check did not find it.", word, x.provider, x.noun)
-		e.Detail += " That does not show it gone: the check may have come too early or during an undo, or read another account."
+		e.say(word, "%s answered that it made the %s, but the last check did not find it", x.provider, x.noun)
+		e.Detail += " It may well be there: the check may have come too early or during an undo, or read another account."
 	}
 	if x.Unchecked != nil {
 		further := " A further call was reported afterwards"
@@ -86,17 +79,15 @@ func (x *explainer) explainApplied(e *Explanation, effect rules.KnownEffect) {
 }
 
 func (x *explainer) explainPending(e *Explanation, effect rules.KnownEffect) {
-	e.Headline = fmt.Sprintf("Pending: %s has the %s and has not finished it.", x.provider, x.noun)
+	e.say("Pending", "%s is still processing the %s", x.provider, x.noun)
 	e.Detail = x.describe(effect)
-	e.ForCustomer = fmt.Sprintf("Your %s has been accepted and is still being processed.", x.noun)
 	x.explainAwaited(e, effect.Awaits)
 	if effect.Source == rules.FromReport {
-		e.Headline = fmt.Sprintf("Reported as pending: only the workflow says so, and %s cannot be checked.", x.provider)
-		e.ForCustomer = fmt.Sprintf("Our records show your %s as still being processed.", x.noun)
+		e.say("Reported as pending", "only the workflow says that the %s is on its way, and %s cannot be checked", x.noun, x.provider)
 	}
 }
 
-// explainAwaited says who must do what by when. The merchant's balance is not the customer's business.
+// explainAwaited says who must do what by when.
 func (x *explainer) explainAwaited(e *Explanation, awaited rules.Awaited) {
 	var by string
 	if !awaited.By.IsZero() {
@@ -104,51 +95,43 @@ func (x *explainer) explainAwaited(e *Explanation, awaited rules.Awaited) {
 	}
 	switch awaited.Need {
 	case rules.NeedsBankDetails:
-		e.Headline = fmt.Sprintf("Pending: the customer must give %s their bank details%s.", x.provider, by)
-		e.ForCustomer = fmt.Sprintf("Your %s is waiting for your bank details. Please give them to %s, our payment provider%s.", x.noun, x.provider, afterComma(by))
+		e.say("Pending", "the customer must give %s their bank details%s", x.provider, by)
 	case rules.NeedsCustomer:
-		e.Headline = fmt.Sprintf("Pending: the customer must take a step at %s%s.", x.provider, by)
-		e.ForCustomer = fmt.Sprintf("Your %s is waiting for you. Please follow the instructions of %s, our payment provider%s.", x.noun, x.provider, afterComma(by))
+		e.say("Pending", "the customer must take a step at %s%s", x.provider, by)
 	case rules.NeedsBalance:
-		e.Headline = fmt.Sprintf("Pending: your balance at %s is too low, and someone must add to it%s.", x.provider, by)
+		e.say("Pending", "your balance at %s is too low, and someone must add to it%s", x.provider, by)
 	}
-}
-
-func afterComma(clause string) string {
-	if clause == "" {
-		return ""
-	}
-	return "," + clause
 }
 
 func (x *explainer) explainMismatch(e *Explanation, standing []rules.KnownEffect) {
-	e.ForCustomer = x.problemFound()
-	if len(standing) > 1 {
-		e.Headline = fmt.Sprintf("Mismatch: %s has %d of this %s where there should be one.", x.provider, len(standing), x.noun)
+	switch {
+	case len(standing) > 1 && x.noun == refundNoun:
+		e.say("Mismatch", "%s has %d refunds where there should be one", x.provider, len(standing))
 		return
+	case len(standing) > 1:
+		e.say("Mismatch", "%s has %d of this %s where there should be one", x.provider, len(standing), x.noun)
+		return
+	case onlyMoneyDiffers(standing[0].Effect):
+		e.say("Mismatch", "the %s at %s is for the wrong amount", x.noun, x.provider)
+	default:
+		e.say("Mismatch", "the %s at %s is not what was asked for", x.noun, x.provider)
 	}
-	e.Headline = fmt.Sprintf("Mismatch: the %s at %s is not what was asked for.", x.noun, x.provider)
 	e.Detail = x.describe(standing[0]) + " It differs in: " + strings.Join(standing[0].Differs, ", ") + "."
 }
 
 func (x *explainer) explainUnknown(e *Explanation) {
-	e.Headline = fmt.Sprintf("Unknown: %s may already have this %s.", x.provider, x.noun)
-	if x.noun == "refund" {
-		e.Headline = "Unknown: the customer may already have been refunded."
-	}
-	e.ForCustomer = fmt.Sprintf("We are confirming whether your %s went through, and will tell you as soon as we know.", x.noun)
-	if x.State.Closed() {
-		e.ForCustomer = fmt.Sprintf("We could not confirm whether your %s went through.", x.noun)
+	e.say("Unknown", "%s may already have this %s", x.provider, x.noun)
+	if x.noun == refundNoun {
+		e.say("Unknown", "the customer may already have been refunded")
 	}
 	if x.Undone {
-		e.Headline = fmt.Sprintf("Unknown: one %s was reversed, but another call may have made a second.", x.noun)
-		e.ForCustomer = fmt.Sprintf("The %s was reversed. We have not yet confirmed that it was made only once.", x.noun)
+		e.say("Unknown", "one %s was %s, but another attempt may have made a second", x.noun, x.undone())
 	}
 	switch {
 	case x.State == rules.InFlight:
-		e.Detail = "A call to " + x.provider + " is under way."
+		e.Detail = "We are sending the " + x.noun + " to " + x.provider + ", and waiting for the answer."
 	case x.Unconfirmed:
-		e.Detail = "A success was reported or replayed, but no check at " + x.provider + " has confirmed it."
+		e.Detail = "It was reported as done, but no check at " + x.provider + " has confirmed it."
 	case slices.ContainsFunc(x.Open, rules.Attempt.Forgotten):
 		e.Detail = "It may have been sent, because " + forgotten + "."
 	case x.OpenReply != nil:
@@ -164,7 +147,7 @@ func (x *explainer) explainUnknown(e *Explanation) {
 func (x *explainer) whyNoProof(check *rules.Check) string {
 	found := "The last check found nothing"
 	if len(check.Effects) > 0 {
-		found = "The last check found no live " + x.noun
+		found = "The last check found no " + x.noun + " that went through"
 	}
 	switch {
 	case check.NoToken:
@@ -172,7 +155,7 @@ func (x *explainer) whyNoProof(check *rules.Check) string {
 	case !check.Succeeded():
 		return "The last check failed: " + check.Failure + "."
 	case !x.Contract.Lookup.Reliable:
-		return found + ", but this lookup can miss things."
+		return found + ", but checks at " + x.provider + " can miss things."
 	case !check.Reliable:
 		return found + ", but that answer proves nothing."
 	case x.NeedsProviderWord:
@@ -184,30 +167,26 @@ func (x *explainer) whyNoProof(check *rules.Check) string {
 	case x.Described:
 		return found + ", but it went by a person's description, which may not be what was sent."
 	default:
-		return found + ", but it could not have seen what that call made."
+		return found + ", but it could not have seen what that attempt made."
 	}
 }
 
 func (x *explainer) explainUnapplied(e *Explanation) {
-	e.ForCustomer = fmt.Sprintf("Your %s has not gone through yet. We are working on it.", x.noun)
-	if x.State.Closed() {
-		e.ForCustomer = fmt.Sprintf("We did not make this %s.", x.noun)
-	}
-	e.Headline = fmt.Sprintf("Not applied: no call for this operation has a live %s at %s.", x.noun, x.provider)
+	e.say("Not applied", "this %s did not go through at %s", x.noun, x.provider)
 	if x.Outcome == rules.NotSent {
-		e.Headline = "Not sent: nothing has reached " + x.provider + "."
+		e.say("Not sent", "this %s has not reached %s", x.noun, x.provider)
 	}
 	switch failed := x.Failed; {
 	case failed != nil && failed.Source == rules.FromFinding:
-		e.Detail = "A person found nothing live at " + x.provider + ", and an approver signed that."
+		e.Detail = "A person found nothing at " + x.provider + " that went through, and an approver signed that."
 	case failed != nil && failed.Gone:
-		e.Headline = fmt.Sprintf("Not applied: %s no longer has the %s.", x.provider, x.noun)
+		e.say("Not applied", "%s no longer has the %s", x.provider, x.noun)
 		e.Detail = strings.TrimSpace(upperFirst(x.noun)+" "+failed.ID) + " was there, and a later check found it gone."
 	case failed != nil && failed.Cancelled():
-		e.Headline = fmt.Sprintf("Not applied: the %s was cancelled at %s.", x.noun, x.provider)
+		e.say("Not applied", "the %s was cancelled at %s", x.noun, x.provider)
 		e.Detail = x.describe(*failed)
 	case failed != nil:
-		e.Headline = fmt.Sprintf("Not applied: the %s failed at %s.", x.noun, x.provider)
+		e.say("Not applied", "the %s failed at %s", x.noun, x.provider)
 		e.Detail = strings.TrimSpace(x.describe(*failed) + " " + failed.Warning)
 	case x.LastCheck != nil && x.LastCheck.NoToken && !x.State.Closed():
 		e.Detail = "The send could not start, because " + x.LastCheck.Failure + "."
@@ -225,13 +204,7 @@ func (x *explainer) explainUnapplied(e *Explanation) {
 		e.Detail = "The check that comes before a send failed: " + x.LastCheck.Failure + "."
 	}
 	if x.InDispute {
-		e.Headline = fmt.Sprintf("Not applied: %s refused the %s, because the payment is disputed.", x.provider, x.noun)
-		e.ForCustomer = fmt.Sprintf("We could not make this %s, because a dispute was opened about the payment. Please ask your bank or payment service how it stands.", x.noun)
-	}
-	if x.LookalikeHolds && x.State.Closed() {
-		e.ForCustomer = fmt.Sprintf("We can see a %s on your payment, and did not make another.", x.noun)
-	} else if x.LookalikeHolds {
-		e.ForCustomer = fmt.Sprintf("We can see a %s on your payment, and are confirming that it is the one you asked for.", x.noun)
+		e.say("Not applied", "%s refused the %s, because the payment is disputed", x.provider, x.noun)
 	}
 }
 
@@ -242,7 +215,11 @@ func (x *explainer) recount(reply *rules.Reply) string {
 	case rules.CauseUnreachable:
 		return x.provider + " could not be reached."
 	case rules.CauseNoAnswer:
-		return "A call to " + x.provider + " was started and no answer came."
+		if reply.Message == "" {
+			// The sender may have died before anything left.
+			return "We started to send the " + x.noun + " to " + x.provider + ", and no answer came."
+		}
+		return "We sent the " + x.noun + " to " + x.provider + ", and no answer came."
 	case rules.CauseTemporary:
 		told = x.provider + " was too busy to take the request"
 	case rules.CauseAccess:
@@ -252,7 +229,7 @@ func (x *explainer) recount(reply *rules.Reply) string {
 	case rules.CauseServerError:
 		told = fmt.Sprintf("The answer was a server error (%d), which does not say whether the request went through", reply.Status)
 	case rules.CauseKeyMismatch:
-		told = x.provider + " says that something else was sent under the same key before"
+		told = x.provider + " says that it clashes with an earlier request, which had other details"
 	case rules.CauseUnclear:
 		told = "The answer does not say whether the request went through"
 	}
@@ -267,7 +244,7 @@ func (x *explainer) describe(effect rules.KnownEffect) string {
 	if effect.ID != "" {
 		name = upperFirst(x.noun) + " " + effect.ID
 	}
-	status := string(effect.Status)
+	status := statusWord(effect.Status)
 	if effect.ProviderStatus != "" && effect.Source != rules.FromFinding {
 		status = "marked “" + strings.ReplaceAll(effect.ProviderStatus, "_", " ") + "”"
 	}
@@ -275,4 +252,19 @@ func (x *explainer) describe(effect rules.KnownEffect) string {
 		status += " (" + strings.ReplaceAll(effect.FailureReason, "_", " ") + ")"
 	}
 	return name + " is " + status + "."
+}
+
+// statusWord is for an effect whose provider has no word of its own.
+func statusWord(status rules.EffectStatus) string {
+	if status == rules.EffectApplied {
+		return "done"
+	}
+	return string(status)
+}
+
+// onlyMoneyDiffers reports whether it is for another amount or currency, and otherwise what was asked for.
+func onlyMoneyDiffers(effect rules.Effect) bool {
+	return len(effect.Differs) > 0 && !slices.ContainsFunc(effect.Differs, func(field string) bool {
+		return !strings.Contains(field, "amount") && !strings.Contains(field, "currency")
+	})
 }

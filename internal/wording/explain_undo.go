@@ -10,19 +10,38 @@ import (
 )
 
 func (x *explainer) explainCleanup(e *Explanation) {
-	e.Headline = fmt.Sprintf("Cancelled by reference: %s says that no such %s stands now.", x.provider, x.noun)
+	e.say("Cancelled by reference", "it is cancelled: %s says that no such %s exists now", x.provider, x.noun)
 	e.Detail = "It is not sent again."
 	if len(x.Effects) == 0 {
 		e.Detail = "That does not show whether one was ever made, or what it set off meanwhile. " + e.Detail
 	}
-	e.ForCustomer = fmt.Sprintf("Your %s is cancelled.", x.noun)
+}
+
+// undone says how. A refund that was cancelled never reached the customer, unlike one that was taken back.
+func (x *explainer) undone() string {
+	switch {
+	case x.noun != refundNoun:
+		return "undone"
+	case takenBack(x.Facts):
+		return "taken back"
+	}
+	return "cancelled"
+}
+
+// takenBack reports whether an undo has left the effect at the provider, and made up for it by other means.
+func takenBack(facts rules.Facts) bool {
+	return slices.ContainsFunc(facts.Effects, func(e rules.KnownEffect) bool { return e.Undone && e.Live() })
+}
+
+// mayBePaidByAnother reports whether something else on the payment may have paid what is Owed.
+func mayBePaidByAnother(f rules.Facts) bool {
+	return len(f.Twins) > 0 || f.LookalikeHolds || f.Replacement.State == rules.InReview && f.Replacement.Outcome == rules.NotSent
 }
 
 // explainWrong adds what people said and did about a wrong result to what the evidence shows.
 func (x *explainer) explainWrong(e *Explanation) {
 	if x.Flagged && x.Outcome != rules.Mismatch {
-		e.Headline = fmt.Sprintf("Flagged as wrong: the %s was made, and a person says that the result is not right.", x.noun)
-		e.ForCustomer = x.problemFound()
+		e.say("Flagged as wrong", "the %s was made, and a person says that the result is not right", x.noun)
 	}
 	var closing string
 	switch x.Strategy {
@@ -30,10 +49,8 @@ func (x *explainer) explainWrong(e *Explanation) {
 		closing = "A wrong result was corrected by a compensation."
 	case rules.StrategyApologise:
 		closing = "It was closed with an apology, and the result was not corrected."
-		e.ForCustomer = fmt.Sprintf("Your %s did not go as it should have, and we are sorry.", x.noun)
 	case rules.StrategyAccept:
 		closing = "It was accepted as it is, and the result was not corrected."
-		e.ForCustomer = fmt.Sprintf("Your %s did not go as it should have, and stays as it was made.", x.noun)
 	}
 	e.Detail = join(e.Detail, closing)
 }
@@ -43,20 +60,19 @@ func (x *explainer) explainOwed(e *Explanation) {
 		return
 	}
 	replacement := x.Replacement
-	rest, forCustomer := "is still owed", "has not been made yet"
+	rest := "is still owed"
 	switch {
-	case x.Owed && (len(x.Twins) > 0 || x.LookalikeHolds || replacement.State == rules.InReview && replacement.Outcome == rules.NotSent):
-		rest, forCustomer = "is still owed, unless another on the payment has paid it", "may not have been made yet, and we are confirming that"
+	case x.Owed && mayBePaidByAnother(x.Facts):
+		rest = "is still owed, unless another on the payment has paid it"
 	case x.Owed:
 	case replacement.SettledElsewhere:
-		rest, forCustomer = "is recorded as settled elsewhere", "is on our records as settled"
+		rest = "is recorded as settled elsewhere"
 	case replacement.State == rules.Resolved:
-		rest, forCustomer = "has been made in its place", "has been made"
+		rest = "has been made in its place"
 	default:
-		rest, forCustomer = "is not confirmed yet", "is not confirmed yet"
+		rest = "is not confirmed yet"
 	}
-	e.Headline = fmt.Sprintf("Undone: the wrong %s has been reversed, and the one that was asked for %s.", x.noun, rest)
-	e.ForCustomer = fmt.Sprintf("The wrong %s was reversed. The one that you asked for %s.", x.noun, forCustomer)
+	e.say("Undone", "the wrong %s was %s, and the one that was asked for %s", x.noun, x.undone(), rest)
 	if slices.ContainsFunc(x.Unfinished, func(f rules.Followup) bool { return f.Seq == replacement.Seq }) {
 		e.Detail = join(e.Detail, standing(replacement))
 	}
@@ -64,18 +80,17 @@ func (x *explainer) explainOwed(e *Explanation) {
 
 // explainAfterUndo says what has gone wrong since an undo, in place of the words for the effects alone.
 func (x *explainer) explainAfterUndo(e *Explanation) {
-	problem := x.problemFound()
 	switch {
 	case x.State.Closed():
 	case x.FailedAfterAll:
-		e.Headline = fmt.Sprintf("Undone and failed: a %s was taken back, and it has also failed at %s.", x.noun, x.provider)
-		e.Detail, e.ForCustomer = "The customer may have given back something that they never got.", problem
+		e.say("Undone and failed", "a %s was taken back, and it has also failed at %s", x.noun, x.provider)
+		e.Detail = "The customer may have given back something that they never got."
 		e.Question = "Has that been put right? Then close this."
 	case x.State == rules.InReview && x.Outcome == rules.Applied && x.CameAfterUndo:
-		e.Headline = fmt.Sprintf("A second %s has turned up at %s since the first was undone.", x.noun, x.provider)
-		e.Question, e.ForCustomer = "Should this one be undone too, or may it stand?", problem
+		e.say("Not undone", "a second %s has turned up at %s since the first was undone", x.noun, x.provider)
+		e.Question = "Should this one be undone too, or may it stand?"
 	case x.StillThere:
-		e.Headline = fmt.Sprintf("Not undone: %s said that it had removed the %s, and still has it.", x.provider, x.noun)
+		e.say("Not undone", "%s said that it had removed the %s, and still has it", x.provider, x.noun)
 	}
 }
 
@@ -98,14 +113,9 @@ func (x *explainer) followups() (text string) {
 
 func (x *explainer) explainUndo(e *Explanation) {
 	before, undo := e.Headline, x.Undo
-	e.Headline = "Not undone yet: " + standing(undo)
-	e.ForCustomer = fmt.Sprintf("We are reversing your %s, and that is not done yet.", x.noun)
-	if undo.Outcome == rules.NotApplied {
-		e.ForCustomer = fmt.Sprintf("We have tried to reverse your %s, and that did not go through.", x.noun)
-	}
+	e.say("Not undone yet", "%s %s", quoted(undo), Progress(undo))
 	if !undo.Outcome.WithoutEffect() {
-		e.Headline = "Undo not confirmed: " + standing(undo)
-		e.ForCustomer = fmt.Sprintf("We are confirming whether your %s has been reversed.", x.noun)
+		e.say("Undo not confirmed", "%s %s", quoted(undo), Progress(undo))
 	}
 	e.Detail = strings.TrimSpace("Apart from that, this is what was last known. " + before + " " + upperFirst(e.Detail))
 	if x.State == rules.InReview {

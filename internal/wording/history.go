@@ -8,15 +8,15 @@ import "recovery-inbox/internal/rules"
 // {1}, {2} and {3} are the arguments, and Sentence.Text names the other blanks. A part in [brackets] is left out if its blank is empty.
 var history = map[rules.Code]string{
 	"received:send":          "Handed to the inbox to send.",
-	"received:sdk":           "Asked for by an app, which took the inbox for {provider} and waited for the answer.",
-	"received:sdk_joined":    "An app asked for it too, and takes any error for a no. From now on the inbox does not send it by itself.",
+	"received:sdk":           "Asked for by an app, which sent it here in place of {provider} and waited for the answer.",
+	"received:sdk_joined":    "An app asked for it too, and treats any error as a no. From now on the inbox does not send it by itself.",
 	"received:report":        "Reported by the workflow.",
 	"received:claim":         "Announced by the workflow, which makes the call itself.",
 	"received:error_trigger": "Reported by n8n's Error Trigger.",
 	"received:import":        "Imported from a file.",
 	"received:compensation":  "Approved as a compensation for {1}. {quote}",
 	"received:resubmitted":   "Corrected and resubmitted a report that had been in the quarantine since {1}.",
-	"conflict:refused":       "The same key came in with another {1}. It was refused, and the saved one stays.",
+	"conflict:refused":       "The same request came in again with another {field}. That was refused, and the saved one stays.",
 
 	"received:run_failed":     "n8n says that run {1}[, a retry of run {2},] failed[ at “{3}”][: {quote}].",
 	"received:unsaved_failed": "n8n says that a run which it did not save failed[ at “{3}”][: {quote}].",
@@ -43,10 +43,10 @@ var history = map[rules.Code]string{
 	"reply:came":        "{reply}[: {message}].",
 	"reply:of_run":      "{Reply}[: {message}].",
 	"reply:truncated":   "Only the start of the answer was kept.",
-	"reply:lapsed":      "No result was recorded by the call's deadline.",
-	"reply:other_key":   "The workflow reported its claimed call with another key than it was given" + recordedApart,
-	"reply:other_bytes": "The workflow reported its claimed call with other bytes than it claimed" + recordedApart,
-	"reply:late":        "The workflow reported its claimed call after the deadline" + recordedApart,
+	"reply:lapsed":      "No answer was recorded in time.",
+	"reply:other_key":   "The workflow made its call under another key than it was given" + recordedApart,
+	"reply:other_bytes": "The workflow made its call with other details than it had announced" + recordedApart,
+	"reply:late":        "The workflow reported its call after the deadline" + recordedApart,
 
 	"check:made":        "Checked {provider} and found {found}.[ That proves nothing: {quote}.]",
 	"check:failed":      "The check at {provider} failed: {message}.",
@@ -60,7 +60,7 @@ var history = map[rules.Code]string{
 	"sighting:nearby":    "{provider} sent the event {1} about {noun} {2} on the same payment, which is not known to be this operation's.",
 	"sighting:payment":   "Word came that this payment has changed at {provider}. That is only a reason to check.",
 	"sighting:found":     "{1} looked at {provider} and found {effect}.",
-	"sighting:linked":    "Linked {effect} to this operation.",
+	"sighting:linked":    "This is the same as {effect}, which now counts as this operation's.",
 	"sighting:task_done": "Did the task.",
 
 	"decision:eligible":          "Policy {1} found the request eligible.",
@@ -71,9 +71,9 @@ var history = map[rules.Code]string{
 	"decision:declined_later":    "Declined: the workflow now finds the request not eligible.",
 	"decision:policy_waived":     "Let it go ahead, although policy {1} does not find it eligible.",
 	"decision:amount":            "Approved the amount.",
-	"decision:absent":            "{1} looked at {provider} and found no live {noun}.",
+	"decision:absent":            "{1} looked at {provider} and found no {noun} that went through or still may.",
 	"decision:separate":          "Agreed that this is separate from {1}.",
-	"decision:described":         "It can now be looked for at {provider}. The description settles no call.",
+	"decision:described":         "It can now be looked for at {provider}. The description does not show whether it went through.",
 	"decision:released":          "Released it.",
 	"decision:outlived":          "Left to a person: an equal operation was stopped, undone or reopened.",
 	"decision:stopped":           "Tried to settle it another way just as it changed. That was not done, but only a person sends it now.",
@@ -86,13 +86,13 @@ var history = map[rules.Code]string{
 	"decision:resolved":          "Closed it: the result stands.",
 	"decision:flagged":           "Flagged the result as wrong.",
 	"decision:apologised":        "Closed: the apology was made. The result stays as it is.",
-	"decision:strategy":          "The wrong result is closed. Strategy: {1}.",
+	"decision:strategy":          "The wrong result is closed. The choice was to {1}.",
 
-	"revision:fresh_key": "Revision {1}: the same payload under a fresh key.",
-	"revision:repaired":  "Revision {1}: the repaired payload, under a new key.",
-	"revision:described": "Revision {1}: a description of what the workflow probably sent.",
+	"revision:fresh_key": "It now goes as a new request, with the same details (version {1}).",
+	"revision:repaired":  "The details were fixed, and it now goes as a new request (version {1}).",
+	"revision:described": "Saved a description of what the workflow probably sent (version {1}).",
 	"revision:unread":    "The settings changed as it arrived.",
-	"revision:read":      "Read under the current settings. The payload and its key are the same.",
+	"revision:read":      "Read under the current settings. The request is unchanged.",
 
 	"proposal:asked":      "Asked an approver: {ask}.",
 	"proposal:signed":     "Signed, and it needs another approver: {ask}.",
@@ -119,7 +119,7 @@ var history = map[rules.Code]string{
 	"note:attached":       "Attached a file.",
 	"reveal:masked":       "Revealed the masked fields.",
 	"masked:older":        "Masked what an earlier release saved in clear.",
-	"erased:data":         "Erased the payloads, replies, customer details and what people wrote.",
+	"erased:data":         "Erased the saved payload, the answers, the customer's details and what people wrote.",
 
 	// What a proposal asks for, which is also its title.
 	"ask:send":              "Send it",
@@ -129,17 +129,17 @@ var history = map[rules.Code]string{
 	"ask:exclude":           "Exclude it",
 	"ask:exclude_duplicate": "Exclude it as a duplicate",
 	"ask:reopen":            "Reopen a declined request",
-	"ask:fresh_key":         "Give it a fresh key",
-	"ask:fresh_key_send":    "Send it again under a fresh key",
+	"ask:fresh_key":         "Let it go as a new request",
+	"ask:fresh_key_send":    "Send it as a new request",
 	"ask:describe":          "Agree on what was probably sent",
-	"ask:repair":            "Repair the payload",
-	"ask:repair_send":       "Repair the payload, and send it",
+	"ask:repair":            "Fix the details",
+	"ask:repair_send":       "Fix the details, and send it",
 	"ask:question":          "The same, or a separate one?",
 	"ask:separate":          "Agree that it is separate",
 	"ask:separate_send":     "Agree that it is separate, and send it",
-	"ask:present":           "Sign a finding that it went through",
-	"ask:absent":            "Sign a finding that nothing is there",
-	"ask:absent_send":       "Sign a finding that nothing is there, and send it",
+	"ask:present":           "Agree that it went through",
+	"ask:absent":            "Agree that it did not go through",
+	"ask:absent_send":       "Agree that it did not go through, and send it",
 
 	// The parts of {reply}, {found} and {effect}.
 	"part:replayed":  "{provider} repeated its first answer: {effect}",
@@ -148,10 +148,13 @@ var history = map[rules.Code]string{
 	"part:not_sent":  "No connection was made, so nothing was sent",
 	"part:no_answer": "No answer came",
 	"part:nothing":   "no {noun} for this operation",
-	"part:lookalike": "an unmarked {effect}",
+	"part:lookalike": "another {effect} on the payment",
 	"part:more":      "more",
 	"part:effect":    "{noun}[ {1}] ({2}[, with another {3}])",
 }
+
+// StatusChanged words the event of a change that nothing in the operation's own history brought about.
+const StatusChanged = "Its status changed with the settings, another operation or the passing of time."
 
 const (
 	mayBeOneCall  = "Both may stand for the same call, so look at that operation before sending this one."

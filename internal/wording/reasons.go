@@ -29,7 +29,7 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.PolicyDoubt:
 		return sentences{policyDoubt(r), "An approver can let it go."}
 	case rules.PausedBy:
-		return sentences{because: r.Person + " paused the " + r.Scope + " " + r.Name + ": “" + r.Words + "”."}
+		return sentences{because: r.Person + " paused the " + strings.Replace(r.Scope, "destination", "provider", 1) + " " + r.Name + ": “" + r.Words + "”."}
 	case rules.Malformed:
 		return sentences{"The saved request cannot be sent: " + r.Problem + ".", "Fix the details, for an approver to sign."}
 	case rules.WrongCurrency:
@@ -43,13 +43,13 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.OutOfAttempts:
 		return sentences{because: fmt.Sprintf("The inbox stopped at its limit of %d attempts.", r.Limit)}
 	case rules.StepEnded:
-		return sentences{"The earlier step " + r.Key + " ended without being applied.", "Reopen and finish that step, or exclude this one."}
+		return sentences{"The earlier step " + r.Key + " ended without being done.", "Reopen and finish that step, or exclude this one."}
 	case rules.StepReopened:
 		return sentences{"The earlier step " + r.Key + " was reopened.", "Settle that step, or exclude this one."}
 	case rules.StepMissing:
 		return sentences{"The earlier step " + r.Key + " has not arrived by this one's deadline.", "Have the workflow send or report it, or exclude this one."}
 	case rules.StepUnapplied:
-		return sentences{"The earlier step " + r.Key + " is not applied yet.", "It goes on when that step is."}
+		return sentences{"The earlier step " + r.Key + " is not done yet.", "It goes on when that step is."}
 	case rules.OwnedBy:
 		return sentences{"Only its owner, " + r.Name + ", can do this.", "Take it over first."}
 	case rules.NamedApprovers:
@@ -57,7 +57,7 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.ReplacedBy:
 		return sentences{"It has already been asked for, and " + Progress(r.Replacement) + ".", followThatUp}
 	case rules.LeftToAnother:
-		return sentences{because: "This replica leaves it to another, because " + r.Fault + "."}
+		return sentences{because: "This server leaves it to another, because " + r.Fault + "."}
 	case rules.ProposalEnded:
 		return sentences{because: "The proposal no longer waits: it is " + r.Status + "."}
 	case rules.RevisionOutdated:
@@ -96,11 +96,11 @@ func (w Words) together(reasons rules.Reasons) (all sentences) {
 }
 
 func (w Words) unprotected(r rules.Unprotected) sentences {
-	because := "An earlier call may have gone through, and " + w.Because(r.Gap) + "."
+	because := "An earlier attempt may have gone through, and " + w.Because(r.Gap) + "."
 	if r.Provable {
 		return sentences{because, "A check can prove that it did not."}
 	}
-	return sentences{because, "Look at " + w.provider + " yourself and record a finding for an approver to sign."}
+	return sentences{because, "Look at " + w.provider + " yourself, and record what you saw for an approver to sign."}
 }
 
 func heldBy(r rules.HeldBy) sentences {

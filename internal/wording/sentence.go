@@ -58,7 +58,18 @@ func (s *Sentence) Add(reason rules.Reason) {
 
 var blank = regexp.MustCompile(`\[([^{]*)\{(\w+)\}([^\]]*)\]|\{(\w+)\}`)
 
-// Text words it. What fills a blank is not searched for blanks.
+// fillIn leaves out a part in brackets whose blank is empty. What fills a blank is not searched for blanks.
+func fillIn(text string, valueOf func(name string) string) string {
+	return blank.ReplaceAllStringFunc(text, func(match string) string {
+		parts := blank.FindStringSubmatch(match)
+		if value := valueOf(parts[2] + parts[4]); value != "" {
+			return parts[1] + value + parts[3]
+		}
+		return ""
+	})
+}
+
+// Text words it.
 func (s Sentence) Text(e Evidence) string {
 	var said []string
 	for _, code := range s.Codes {
@@ -67,13 +78,7 @@ func (s Sentence) Text(e Evidence) string {
 			said = append(said, Words{s.Provider, s.Noun}.Because(code))
 			continue
 		}
-		said = append(said, blank.ReplaceAllStringFunc(text, func(match string) string {
-			parts := blank.FindStringSubmatch(match)
-			if value := s.fill(parts[2]+parts[4], e); value != "" {
-				return parts[1] + value + parts[3]
-			}
-			return ""
-		}))
+		said = append(said, fillIn(text, func(name string) string { return s.fill(name, e) }))
 	}
 	return join(said...)
 }
@@ -88,6 +93,8 @@ func (s Sentence) fill(name string, e Evidence) string {
 		return s.Quote
 	case "ask":
 		return s.part(s.Ask, e, s.Args...)
+	case "field":
+		return strings.Replace(s.fill("1", e), "destination", "provider", 1)
 	case "category":
 		return strings.ReplaceAll(string(e.Category), "_", " ")
 	case "message":
@@ -99,7 +106,7 @@ func (s Sentence) fill(name string, e Evidence) string {
 	case "found":
 		return s.found(e.Check)
 	case "effect":
-		status := strings.ReplaceAll(cmp.Or(e.Effect.ProviderStatus, string(e.Effect.Status)), "_", " ")
+		status := strings.ReplaceAll(cmp.Or(e.Effect.ProviderStatus, statusWord(e.Effect.Status)), "_", " ")
 		return s.part("part:effect", e, e.Effect.ID, status, strings.Join(e.Effect.Differs, " and "))
 	}
 	if place, _ := strconv.Atoi(name); place > 0 && place <= len(s.Args) {

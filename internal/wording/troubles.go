@@ -17,7 +17,7 @@ var troubles = map[string]string{
 	"trouble:disputed":     "The payment is disputed",
 	"trouble:no_answer":    "No answer",
 	"trouble:server_error": "The provider had an error",
-	"trouble:key_mismatch": "Its key was used before",
+	"trouble:key_mismatch": "Clashes with an earlier request",
 	"trouble:unclear":      "No clear answer",
 
 	"trouble:in_flight":   "Being sent now",

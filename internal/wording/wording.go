@@ -1,5 +1,6 @@
 // Package wording turns the rules' answers into English. codes.go and reasons.go word each rules.Reason, history.go each event,
 // and the explain files say what is known of an operation, claiming no more than its rules.Facts.
+// The customer files choose the one sentence for the customer, and have it in five languages.
 // Like the rules, it is pure.
 package wording
 
@@ -14,6 +15,9 @@ import (
 
 // DefaultNoun is what an effect is called where the contract has no word for it.
 const DefaultNoun = "request"
+
+// refundNoun marks the calls that have sentences of their own.
+const refundNoun = "refund"
 
 // Words speaks of one destination, by its names.
 type Words struct{ provider, noun string }

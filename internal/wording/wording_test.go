@@ -93,6 +93,17 @@ func TestEveryEventAndTroubleHasWords(t *testing.T) {
 	}
 }
 
+func TestStaffAreSparedTheEnginesWords(t *testing.T) {
+	t.Parallel()
+	jargon := regexp.MustCompile(`(?i)\b(lookalike|twin|effect|finding|applied|mismatch|idempotency|revision|lookup|claim|fresh key|protection end|` +
+		`minor unit|JSON|destination|in review|in flight)(s|es|ed|ing)?\b`)
+	// Only programs are told a headline's label, a blank is filled with other words, and a field's tag is no sentence.
+	unseen := regexp.MustCompile(`^"(Applied|Not applied|Reported as applied|Mismatch|[a-z_:]+)"$|\{\w+\}|^.json:`)
+	inspect(t, "*.go", func(literal *ast.BasicLit) {
+		assert.NotRegexp(t, jargon, unseen.ReplaceAllString(literal.Value, ""))
+	})
+}
+
 func TestAnEventIsWordedFromWhatItStored(t *testing.T) {
 	t.Parallel()
 	refund := rules.Effect{ID: "re_1", Status: rules.EffectPending, ProviderStatus: "requires_action", Differs: []string{"amount", "currency"}}
@@ -103,13 +114,13 @@ func TestAnEventIsWordedFromWhatItStored(t *testing.T) {
 	}{
 		{`"codes": ["owner:handed"], "args": ["{2} [Ada]", ""]`, Evidence{}, "Handed it to {2} [Ada]."},
 		{`"codes": ["owner:handed"], "args": ["Ada", "Bo"]`, Evidence{}, "Handed it from Bo to Ada."},
-		{`"codes": ["attempt:sent", "nothing_reached"]`, Evidence{}, "Sent to shop. No earlier call has reached shop."},
+		{`"codes": ["attempt:sent", "nothing_reached"]`, Evidence{}, "Sent to shop. No earlier attempt has reached shop."},
 		{`"codes": ["proposal:lapsed", "expired"], "ask": "ask:compensate", "args": ["Tag it"]`, Evidence{}, "A proposal lapsed: Tag it. Nobody decided it within 7 days."},
 		{`"codes": ["received:run_failed"], "args": ["7", "6", "Pay"], "quote": "No"`, Evidence{}, "n8n says that run 7, a retry of run 6, failed at “Pay”: No."},
 		{`"codes": ["reply:of_run"]`, Evidence{Reply: rules.Reply{Status: 500, Cause: rules.CauseServerError, Message: "Oops."}}, "Shop answered 500, server error: Oops."},
 		{
 			`"codes": ["check:made"]`, Evidence{Check: rules.Check{Lookalikes: []rules.Effect{refund}}},
-			"Checked shop and found no refund for this operation, and an unmarked refund re_1 (requires action, with another amount and currency).",
+			"Checked shop and found no refund for this operation, and another refund re_1 (requires action, with another amount and currency) on the payment.",
 		},
 	} {
 		var sentence Sentence
@@ -168,5 +179,5 @@ func TestWhatPeopleWroteIsNotTakenForAPlaceholder(t *testing.T) {
 
 	answer := For(rules.Contract{Provider: "Stripe"}).Answer(rules.Permission{Reason: rules.Reasons{pause, rules.CanBeResumed}})
 
-	assert.Equal(t, "Ada paused the destination stripe: “ask {provider}”. An approver, a manager or an admin can resume it.", answer.String())
+	assert.Equal(t, "Ada paused the provider stripe: “ask {provider}”. An approver, a manager or an admin can resume it.", answer.String())
 }

@@ -34,3 +34,18 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("form[data-autosubmit] select")) target.form.requestSubmit();
   if (target.matches(".selection [type=checkbox]")) showSelection(target);
 });
+
+// Such a link changes one part of the page, so nothing that was typed elsewhere is lost.
+document.addEventListener("click", async (event) => {
+  const link = event.target.closest("a[data-replaces]");
+  if (!link) return;
+  event.preventDefault();
+  try {
+    const response = await fetch(link.href, { headers: { "X-Live-Refresh": "1" } });
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(link.dataset.replaces);
+    document.getElementById(fresh.id).replaceWith(fresh);
+    document.getElementById(link.id).focus();
+  } catch {
+    location = link.href;
+  }
+});

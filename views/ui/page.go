@@ -30,6 +30,8 @@ type Page struct {
 	ExtraNav []NavLink
 	Now      time.Time
 	Zone     *time.Location
+	// CustomerLanguage is the tag of the one that the viewer last chose for a customer, if any.
+	CustomerLanguage string
 	// Flash says, once, what the last action did.
 	Flash string
 	// Search is the text in the search box.

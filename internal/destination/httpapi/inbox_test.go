@@ -184,7 +184,7 @@ func TestTheKeyCoversNoCallThatCarriedItElsewhere(t *testing.T) {
 			paid := d.send("payout-1", payout)
 			d.Restart(configured("idempotency: " + corrected))
 
-			require.ErrorContains(t, d.retry(paid), "did not carry the saved duplicate-protection key")
+			require.ErrorContains(t, d.retry(paid), "would not recognise a retry as a repeat of it")
 
 			assert.Equal(t, rules.InReview, paid.SeenBy(d.Support).Verdict.State)
 			require.Len(t, d.api.made(), 1)
@@ -202,7 +202,7 @@ func TestTheKeyCoversACallersCallOnlyIfItsPayloadHeldIt(t *testing.T) {
 		return d.Operation(key)
 	}
 
-	require.ErrorContains(t, d.retry(report("misreported", "another")), "different bytes")
+	require.ErrorContains(t, d.retry(report("misreported", "another")), "its details were different")
 	require.Empty(t, d.api.bodies())
 	require.NoError(t, d.retry(report("reported", "the-callers-own")))
 

@@ -293,7 +293,7 @@ func TestARefundThatMollieHasQueuedWaitsForTheBalance(t *testing.T) {
 	refund := s.refund("1042:refund", 3000)
 
 	refund.Is(rules.InReview, rules.Pending)
-	assert.Contains(t, s.As(s.Support).Open(refund).Headline(), "your balance at Mollie is too low")
+	assert.Contains(t, s.As(s.Support).Open(refund).Headline(), "Your balance at Mollie is too low")
 
 	s.finish()
 	s.Advance(time.Hour)

@@ -77,6 +77,14 @@ func (c *Case) callersRequest(payload []byte) destination.Request {
 // Explanation says what is known of the operation.
 func (c *Case) Explanation() wording.Explanation { return wording.Explain(c.Verdict) }
 
+// ForCustomer is what to tell the customer. A compensation has nothing to add to the operation that it follows.
+func (c *Case) ForCustomer() wording.ForCustomer {
+	if c.ParentID != nil {
+		return wording.ForCustomer{}
+	}
+	return wording.Tell(c.Verdict, c.Target.Amounts().Decimals)
+}
+
 // Answer words one of the verdict's permissions.
 func (c *Case) Answer(permission rules.Permission) wording.Answer {
 	return wording.For(c.Contract).Answer(permission)

@@ -36,7 +36,7 @@ func (c *Change) prepareReplacement(key string, saved []byte) (destination.Follo
 		request.Payload = bytes.ReplaceAll(saved, gjson.AppendJSONString(nil, c.Key), gjson.AppendJSONString(nil, key))
 		_, err = c.Target.Describe(request)
 	}
-	return destination.Followup{Destination: c.Destination, Payload: request.Payload, Summary: "The saved payload, under a key of its own"}, err
+	return destination.Followup{Destination: c.Destination, Payload: request.Payload, Summary: "The saved payload, as a new request"}, err
 }
 
 func (c *Change) chooseOffer(name, effectID string) (rules.Offer, error) {

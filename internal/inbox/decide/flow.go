@@ -90,7 +90,7 @@ func (c *Case) NoteStops(stops models.Stops, aside string, probing bool) {
 }
 
 // unread is shown as the problem of a revision that is Unread.
-const unread = "no replica with the current settings has read it yet"
+const unread = "no server with the current settings has read it yet"
 
 // AwaitsReading reports whether its payload is as a replica that stood aside saved it.
 func (c *Case) AwaitsReading() bool { return c.Revision().Unread }

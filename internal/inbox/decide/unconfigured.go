@@ -14,7 +14,7 @@ import (
 	"recovery-inbox/models"
 )
 
-var errUnconfigured = errors.New("the destination is not configured")
+var errUnconfigured = errors.New("the provider is not set up")
 
 // ProviderName is empty while nobody has said where the call went.
 func (c *Case) ProviderName() string {

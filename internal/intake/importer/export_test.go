@@ -176,7 +176,7 @@ func TestARefundFromTheProvidersExportIsNeverSent(t *testing.T) {
 	app.Advance(48 * time.Hour)
 
 	require.Equal(t, rules.WasExported, sum.SeenBy(app.Approver).Verdict.Actions[rules.ActionRetry].Obstacle)
-	require.Contains(t, app.As(app.Support).Open(sum).Headline(), "Listed as made")
+	require.Contains(t, app.As(app.Support).Open(sum).Headline(), "own export shows this refund")
 	require.Len(t, app.Provider.Refunds(), 2)
 }
 

@@ -15,32 +15,44 @@ import (
 
 const usualDecimals = 2
 
-var (
-	english      = currency.NewLocale("en")
-	plainDecimal = regexp.MustCompile(`^(-?\d+)(?:\.(\d+))?$`)
-)
+var plainDecimal = regexp.MustCompile(`^(-?\d+)(?:\.(\d+))?$`)
 
 // WithoutCurrency ends an amount whose currency is not known.
-const WithoutCurrency = " minor units"
+const WithoutCurrency = " cents or equivalent"
 
 // Format writes an amount for people: "€30.00", "¥700", "KWD 12.340". It never rounds.
-// Without a currency it says "3000 minor units".
+// Without a currency nobody knows where the point goes, and it says "3000 cents or equivalent".
 func Format(minor int64, code string, decimals int) string {
-	if code == "" {
-		return strconv.FormatInt(minor, 10) + WithoutCurrency
+	return FormatSum(strconv.FormatInt(minor, 10), code, decimals)
+}
+
+// FormatSum is Format for a whole number in digits, which can pass what an int64 holds.
+func FormatSum(minor, code string, decimals int) string {
+	number, _, err := apd.NewFromString(minor)
+	if code == "" || err != nil {
+		return minor + WithoutCurrency
 	}
+	number.Exponent -= int32(decimals)
+	// An ordinary space can be searched for and survives a CSV export.
+	return strings.ReplaceAll(format("en", number.Text('f'), code, decimals), "\u00a0", " ")
+}
+
+// FormatIn writes an amount of a known currency as a language does, with spaces that do not break: "49,90 €" for "de".
+func FormatIn(language string, minor int64, code string, decimals int) string {
+	return format(language, Decimal(minor, decimals), code, decimals)
+}
+
+func format(language, number, code string, decimals int) string {
 	code = strings.ToUpper(code)
-	number := Decimal(minor, decimals)
 	amount, err := currency.NewAmount(number, code)
 	if err != nil {
 		return code + " " + number
 	}
-	formatter := currency.NewFormatter(english)
+	formatter := currency.NewFormatter(currency.NewLocale(language))
 	formatter.MaxDigits = uint8(decimals)
 	// Stripe counts ISK and UGX in hundredths that the currencies do not have.
 	formatter.MinDigits = uint8(min(decimals, ISODecimals(code)))
-	// An ordinary space can be searched for and survives a CSV export.
-	return strings.ReplaceAll(formatter.Format(amount), "\u00a0", " ")
+	return formatter.Format(amount)
 }
 
 // Decimal writes an amount as a spreadsheet can add it: "1234.50".

@@ -21,7 +21,7 @@ func TestFormatUsesTheProvidersDecimalsAndNeverRounds(t *testing.T) {
 	assert.Equal(t, "€0.00", money.Format(0, "EUR", 2))
 	assert.Equal(t, "€92,233,720,368,547,758.07", money.Format(math.MaxInt64, "EUR", 2))
 	assert.Equal(t, "XYZ 30.00", money.Format(3000, "XYZ", 2))
-	assert.Equal(t, "3000 minor units", money.Format(3000, "", 2))
+	assert.Equal(t, "3000 cents or equivalent", money.Format(3000, "", 2))
 }
 
 func TestParseIsExact(t *testing.T) {

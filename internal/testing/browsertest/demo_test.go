@@ -48,6 +48,7 @@ func TestInABrowser(t *testing.T) {
 		{"the queue keeps its filter", queueKeepsItsFilter},
 		{"by keyboard, support tells a caller the truth", tellingACaller},
 		{"a colleague is mentioned and a file attached", mentioningAndAttaching},
+		{"by keyboard, support picks the customer's language", tellingInTheCustomersLanguage},
 		{"by keyboard, an approver compensates from a link", approvingFromALink},
 		{"by keyboard, a repair is made in fields and approved", repairingInFields},
 		{"by keyboard, an approver closes a month", closingAMonth},

@@ -33,8 +33,8 @@ func tellingACaller(v visit) {
 		customer, title, charge, told string
 		refunds                       int
 	}{
-		{false, "harbour", "Refund of annual renewal", "ch_sample1042", "Your refund has been issued.", 1},
-		{true, "studio", "Refund of unused seats", "ch_sample1039", "Your refund has not gone through yet.", 0},
+		{false, "harbour", "Refund of annual renewal", "ch_sample1042", "Your refund of €30.00 was issued on", 1},
+		{true, "studio", "Refund of unused seats", "ch_sample1039", "has not been issued so far", 0},
 	} {
 		v.signInByKeyboard("Support", "/", call.scripts)
 		v.findByKeyboard(call.customer, call.title)
@@ -72,7 +72,7 @@ func approvingFromALink(v visit) {
 
 		v.Activate("Approve: Cancel the refund")
 
-		require.Contains(v.t, v.Text("#flash"), "Approved, and done. Undone: the refund has been reversed.")
+		require.Contains(v.t, v.Text("#flash"), "Approved, and done. The refund was cancelled.")
 		refunds := v.site.Provider.RefundsOf(asked.charge)
 		require.Len(v.t, refunds, 1)
 		require.Equal(v.t, sandbox.RefundCanceled, refunds[0].Status)

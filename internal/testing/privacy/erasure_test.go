@@ -273,7 +273,7 @@ func TestAnErasedOperationThatReopensIsNeverSent(t *testing.T) {
 	deliverNewestEvent(t, app, "stripe")
 	app.Work()
 	failedLater.Is(rules.InReview, rules.NotApplied)
-	require.Contains(t, app.As(app.Support).Open(failedLater).Text("main"), "Its payload was erased, so the inbox can no longer send it")
+	require.Contains(t, app.As(app.Support).Open(failedLater).Text("main"), "Its details were erased, so nobody can send it")
 
 	values := url.Values{
 		"reason": {"Try it."}, "send": {"on"}, "present": {"no"}, "provider_word": {"None."}, "payload": {`{"charge": "ch_1", "amount": 5}`},

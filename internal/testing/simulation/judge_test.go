@@ -29,6 +29,7 @@ func (w *world) judge() {
 		w.judgeKept(op, &before[i])
 		w.judgeOutcome(op)
 		w.judgeState(op)
+		w.judgeSentence(op, &before[i])
 		w.judgeHolds(op)
 		w.judgeDuplicate(op)
 		for _, attempt := range op.page.history.Attempts[len(before[i].history.Attempts):] {

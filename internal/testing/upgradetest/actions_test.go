@@ -22,8 +22,8 @@ import (
 func TestWhatWasAskedOrSuggestedUnderAnActionsEarlierNameStillReads(t *testing.T) {
 	app, _ := upgrade(t, pgtest.FromDump(t, "testdata/inbox.sql.gz"))
 
-	require.Equal(t, "Send it again under a fresh key", wording.AskTitle(app.Operation("failed").Proposal().Ask))
-	require.Equal(t, "Repair the payload, and send it", wording.AskTitle(app.Operation("repair-proposed").Proposal().Ask))
+	require.Equal(t, "Send it as a new request", wording.AskTitle(app.Operation("failed").Proposal().Ask))
+	require.Equal(t, "Fix the details, and send it", wording.AskTitle(app.Operation("repair-proposed").Proposal().Ask))
 	require.Equal(t, rules.ActionRevise, app.Operation("needs-repair").Row().Suggested)
 	var suggested []rules.Action
 	require.NoError(t, app.DB.Model(&models.Operation{}).Where("suggested <> ''").Pluck("suggested", &suggested).Error)

@@ -50,8 +50,8 @@ func TestAnApproversBatchAnswersNoHoldAndAsksForNoFreshKey(t *testing.T) {
 
 	groups := preview(t, app, app.Approver, "action=retry").page().Text("#batch-groups")
 
-	require.Contains(t, groups, "The payment has a lookalike")
-	require.Contains(t, groups, "It needs a fresh key")
+	require.Contains(t, groups, "Something else on its payment may be the same")
+	require.Contains(t, groups, "It must be sent as a new request")
 	require.Empty(t, failed.SeenBy(app.Approver).Proposals)
 	require.Len(t, app.Provider.Writes(), before)
 }

@@ -71,7 +71,7 @@ func (t *turn) judgeSend(after *inbox.Case) {
 	headline := after.Explanation().Headline
 	switch after.Verdict.Outcome {
 	case rules.Applied:
-		t.conclude(models.ItemDone, "Sent, and applied", headline)
+		t.conclude(models.ItemDone, "Sent, and done", headline)
 	case rules.Pending:
 		t.conclude(models.ItemDone, "Sent, and pending at the provider", headline)
 	default:
@@ -99,5 +99,8 @@ func checkFailedSince(seen *inbox.Case, seq rules.Seq) bool {
 }
 
 func outcomeWords(seen *inbox.Case) string {
-	return "its outcome is “" + strings.ReplaceAll(string(seen.Verdict.Outcome), "_", " ") + "”"
+	return map[rules.Outcome]string{
+		rules.NotSent: "it has not been sent", rules.Unknown: "nobody knows whether it went through", rules.Pending: "it is pending",
+		rules.Applied: "it went through", rules.NotApplied: "it did not go through", rules.Mismatch: "it did not go as asked",
+	}[seen.Verdict.Outcome]
 }
