@@ -28,7 +28,7 @@ func TestTheFourActionsKeepTheirNamesAndTheRestIsUnderMore(t *testing.T) {
 
 	require.Equal(t, []string{"Check provider", "Retry…", "Compensate…", "Exclude…"}, textsOf(page, ".actions .button"))
 	require.Equal(t, []string{"Record what you saw…", "Wait until a date…", "Recovery record"}, textsOf(page, "#more a"))
-	require.Equal(t, "Why can't I fix the details or compensate?", page.Text("#blocked summary"))
+	require.Equal(t, "Why can't I fix the details, cancel the refund or charge the customer again?", page.Text("#blocked summary"))
 	require.Zero(t, app.As(app.Manager).Open(refund).Find(".actions .button").Length())
 }
 

@@ -110,7 +110,7 @@ func TestAnUndoAndAnExclusionAreHeadedByTheirOwnMoney(t *testing.T) {
 	other := apptest.Refund("lost", 3000)
 	other.Payload = []byte(`{"charge":"ch_2","amount":3000}`)
 	lost := app.Send(other)
-	support.Do(lost, rules.ActionExclude, because("Paid by transfer"))
+	support.Do(lost, rules.ActionExclude, excludeAs(rules.Other))
 
 	for path, act := range map[string]string{wrong.Proposal().Path(): "Take back €98.00", lost.Proposal().Path(): "Exclude €30.00: nothing is sent"} {
 		require.Equal(t, act+" Waiting", approver.Get(path).Text("h1"))

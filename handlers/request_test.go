@@ -97,7 +97,7 @@ func TestAStoppedRequestOffersCompensationsLatestFirstAndUndoesNothingByItself(t
 	lead.Advance(time.Hour)
 	require.True(t, lead.Provider.Records(sandbox.Tasks)[0].Deleted)
 	require.False(t, lead.Provider.Records(sandbox.Contacts)[0].Deleted)
-	require.Contains(t, lead.page().Text("#compensations li:contains('Remove from tasks')"), "Resolved")
+	require.Contains(t, lead.page().Text("#compensations li:contains('Remove from tasks')"), "Done")
 	require.Equal(t, "✓✕✕", lead.page().Text("#steps .step-mark"))
 }
 

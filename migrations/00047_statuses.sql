@@ -29,6 +29,9 @@ UPDATE operations SET trouble = 'trouble:excluded ' || coalesce((
     WHERE operation_id = operations.id AND fact #>> '{decision,kind}' = 'exclude' ORDER BY seq DESC LIMIT 1), 'other')
 WHERE state = 'excluded';
 
+UPDATE operations SET errand = 'approval'
+WHERE closed_at IS NOT NULL AND id IN (SELECT operation_id FROM proposals WHERE status = 'pending');
+
 -- Only the rules can say the rest. No policy has this edition, so the job that applies policies asks them about all open work.
 UPDATE operations SET policy_seen = 'none' WHERE closed_at IS NULL;
 

@@ -1,6 +1,7 @@
 package operation
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -83,11 +84,15 @@ func menuOf(subject *inbox.Case, next step) menu {
 	return m
 }
 
-// whyNot heads the fold of the blocked actions: "Why can't I retry or compensate?"
-func (m menu) whyNot(subject *inbox.Case) string {
+// askedAs replaces what follows the verb, where that would read badly in the viewer's own question.
+var askedAs = map[rules.Action]string{rules.ActionCheck: "the provider", rules.ActionFinding: "what I saw"}
+
+// whyNot heads the fold of the blocked actions: "Why can't I retry or cancel the refund?"
+func (m menu) whyNot() string {
 	var names []string
 	for _, offered := range m.blocked {
-		if name := strings.ToLower(actionName(subject, offered.action)); !slices.Contains(names, name) {
+		verb, rest, _ := strings.Cut(offered.label, " ")
+		if name := strings.TrimSpace(strings.ToLower(verb) + " " + cmp.Or(askedAs[offered.action], rest)); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -97,7 +102,7 @@ func (m menu) whyNot(subject *inbox.Case) string {
 	}
 	last := len(names) - 1
 	listed := strings.TrimPrefix(strings.Join(names[:last], ", ")+" or "+names[last], " or ")
-	return "Why can't I " + strings.NewReplacer("you", "I", "check provider", "check the provider").Replace(listed) + "?"
+	return "Why can't I " + listed + "?"
 }
 
 // blockedGroup is the actions that one reason blocks.

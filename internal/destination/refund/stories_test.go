@@ -104,6 +104,32 @@ func TestAnEventHoldsASendWhileTheLookupLags(t *testing.T) {
 	})
 }
 
+func TestARefundThatOnlyAnEventShowsIsWarnedOfOnce(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, sandbox.Adyen)
+	s.provider.FailNext(sandbox.RateLimited(0))
+	refund := s.refund("1042:refund", 3000)
+	_, err := s.provider.RefundByHand(s.charge.ID, 3000)
+	require.NoError(t, err)
+	s.finish()
+	s.hear()
+	require.NotNil(t, refund.SeenBy(s.Support).Verdict.Doubt, "the event is both a hold and a doubt")
+
+	page := s.As(s.Support).Open(refund)
+
+	assert.Equal(t, 1, page.Find("#hold .is-holding").Length())
+	assert.Equal(t, 1, page.Find("main .callout").Length())
+}
+
+func TestAPaymentThatTheProviderCallsATestIsMarked(t *testing.T) {
+	t.Parallel()
+	s := openShop(t, sandbox.Shopify)
+
+	page := s.As(s.Support).Open(s.refund("1042:refund", 3000))
+
+	assert.Equal(t, "Test payment", page.Text("#operation-header #test-payment"))
+}
+
 func TestAnEventAboutAnotherOperationsRefundHoldsNothing(t *testing.T) {
 	atEach(t, everyAPI, func(t *testing.T, s *shop) {
 		s.refund("first", 1000)

@@ -94,7 +94,7 @@ func pastWithdrawn(p *past) {
 func pastGivenUp(p *past) {
 	email := p.sends(p.owned(p.email(p.request, "Delivery reminder", p.customer())), sandbox.BadGateway())
 	p.within(3*day, func() {
-		if email.by(p.owner).exclude(rules.Accepted, "The delivery has taken place."); p.owner.role != rules.Approver {
+		if email.by(p.owner).exclude(rules.Other, "The delivery has taken place."); p.owner.role != rules.Approver {
 			email.by(approver).approve()
 		}
 	})

@@ -32,7 +32,7 @@ func approvals(s *stage) {
 
 	stillWanted := s.email(1012, "Notice of a price change", "Print Co")
 	s.ago(4*day, func() { stillWanted.send(sandbox.DropReply()) })
-	s.ago(3*day, func() { stillWanted.by(support).exclude(rules.Accepted, "It probably went out.") })
+	s.ago(3*day, func() { stillWanted.by(support).exclude(rules.Other, "It probably went out.") })
 	s.ago(2*day, func() {
 		stillWanted.by(approver).reject("The contract requires this notice. Please look in the mailer's log.")
 	})

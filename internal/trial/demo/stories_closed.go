@@ -42,7 +42,7 @@ func closedWork(s *stage) {
 	givenUp := s.refund(1003, "Refund of a rounding error", "Tools Inc", 40, "USD")
 	s.ago(6*day, func() { givenUp.send(sandbox.StoredError()) })
 	s.ago(5*day, func() {
-		givenUp.by(support).exclude(rules.Accepted, "Too small to pursue. The customer has a voucher instead.")
+		givenUp.by(support).exclude(rules.SettledAnotherWay, "Too small to pursue. The customer has a voucher instead.")
 	})
 	s.ago(5*day-time.Hour, func() { givenUp.by(approver).approve() })
 }
