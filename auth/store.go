@@ -50,6 +50,9 @@ func liveSessions(now time.Time) clause.Expr {
 	return gorm.Expr("(sessions.created_at > ? AND sessions.seen_at > ?)", now.Add(-sessionLifetime), now.Add(-sessionIdleLimit))
 }
 
+// IsUnattended reports whether a page is refreshing itself. That is no sign of a person, so it keeps no session alive.
+func IsUnattended(r *http.Request) bool { return r.Header.Get("X-Live-Refresh") != "" }
+
 // store is a gorilla/sessions Store in the database. The cookie holds only a
 // random id, so there is nothing to sign and no secret to configure.
 type store struct {
@@ -85,7 +88,7 @@ func (s *store) New(r *http.Request, name string) (*sessions.Session, error) {
 	}
 	session.ID, session.IsNew = id, false
 	session.Values[userKey], session.Values[flashKey] = record.User, record.Flashes
-	if now.Sub(record.SeenAt) < lastUsePrecision {
+	if now.Sub(record.SeenAt) < lastUsePrecision || IsUnattended(r) {
 		return session, nil
 	}
 	// People can go on reading a database that takes no writes.

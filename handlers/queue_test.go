@@ -52,24 +52,25 @@ func TestTabsFiltersAndSearchSelectWhatTheySay(t *testing.T) {
 	for query, want := range map[string][]string{
 		"":                                  {"old", "request-1042:refund"},
 		"sort=newest":                       {"request-1042:refund", "old"},
+		"tab=open":                          {"old", "request-1042:refund"},
 		"tab=mine":                          {"old"},
 		"tab=unowned":                       {"request-1042:refund"},
-		"tab=closed":                        {"done"},
-		"state=resolved":                    {"done"},
+		"tab=closed":                        {"Über Sample Ltd"},
+		"state=resolved":                    {"Über Sample Ltd"},
 		"outcome=unknown":                   {"old"},
 		"provider=stripe":                   {"request-1042:refund"},
 		"workflow=support-refunds":          {"old"},
 		"before=2026-01-01T00:00:00Z":       {"old"},
-		"q=%C3%BCber":                       {"done"},
-		"q=r7":                              {"done"},
-		"q=" + app.Provider.Refunds()[0].ID: {"done"},
+		"q=%C3%BCber":                       {"Über Sample Ltd"},
+		"q=r7":                              {"Über Sample Ltd"},
+		"q=" + app.Provider.Refunds()[0].ID: {"Über Sample Ltd"},
 		"q=+1042+":                          {"request-1042:refund"},
 		"q=%25%25%25":                       {},
 	} {
 		require.Equal(t, want, rowNames(support.Get("/?"+query)), query)
 	}
-	require.Equal(t, []string{"Open 2", "Mine 1", "Unowned 1", "Needs a person 2", "Waiting 0", "Closed"},
-		textsOf(support.Get("/"), ".tabs a"))
+	require.Equal(t, []string{"Needs a person 2", "Mine 1", "Unowned 1", "Waiting", "All open 2", "Closed"},
+		textsOf(support.Get("/"), "#site-nav a")[:6])
 	require.Contains(t, support.Get("/").Text("#queue"), "400 d")
 	require.Contains(t, support.Get("/?q=nobody").Text("#queue"), "never reached the inbox")
 }

@@ -49,6 +49,7 @@ func (s *server) routes(e *echo.Echo) {
 func (s *server) queueRoutes(e *echo.Echo) {
 	list := &queue.List{Site: s.site}
 	e.GET("/", list.Page, anyUser)
+	e.GET("/operations/:id/customer", list.CustomerPage, anyUser)
 
 	operations := &queue.Operations{Site: s.site, Inbox: s.Inbox, Audit: s.Audit}
 	e.GET("/operations/:id", operations.Page, anyUser)

@@ -27,6 +27,7 @@ var whoMay = []struct {
 	roles []rules.Role
 }{
 	{`GET /(outages|outages/:id|pauses|callbacks|batches|batches/:id|batches/:id/proposals)$`, everyRole},
+	{`GET /operations/:id/customer$`, everyRole},
 	{`GET /requests$|GET .*/record(\.md|\.json)?$`, everyRole},
 	{`POST /outages/:id/|POST .*/record$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
 	{`GET /quarantine`, everyRole},

@@ -43,7 +43,7 @@ func trigramSchema(ctx context.Context, db *sql.DB) (schema string, err error) {
 	var usable bool
 	var role string
 	err = db.QueryRowContext(ctx, `SELECT extnamespace::regnamespace::text, has_schema_privilege(extnamespace, 'USAGE'), quote_ident(current_user)
-		FROM pg_extension WHERE extname = 'pg_trgm' AND to_regclass('search_texts') IS NULL`).Scan(&schema, &usable, &role)
+		FROM pg_extension WHERE extname = 'pg_trgm' AND to_regclass('search_texts_by_words') IS NULL`).Scan(&schema, &usable, &role)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return "", nil

@@ -107,7 +107,7 @@ func TestFiltersSearchAndCountsAgreeWithWhatHappened(t *testing.T) {
 	} {
 		assert.Equal(t, want, listedKeys(t, app, filter), "%+v", filter)
 		if total, known := open.Matching(filter); known {
-			assert.EqualValues(t, len(want), total, "%+v", filter)
+			assert.EqualValues(t, len(want), total.Count, "%+v", filter)
 			countedWithoutRows++
 		}
 	}

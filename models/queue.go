@@ -1,12 +1,11 @@
 package models
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -30,6 +29,9 @@ const (
 	// TabAll has no link of its own: it is what a search and the API list.
 	TabAll Tab = "all"
 )
+
+// Name is the tab in an address, where no name at all leaves the choice to the page.
+func (t Tab) Name() string { return string(cmp.Or(t, "open")) }
 
 // Closed reports whether it lists closed operations alone.
 func (t Tab) Closed() bool { return t == TabClosed || t == TabOwed }
@@ -63,14 +65,45 @@ type Filter struct {
 	Search      string
 	// ReceivedFrom and ReceivedBefore bound the time of the request, where they are not zero.
 	ReceivedFrom, ReceivedBefore time.Time
-	Sort                         Sort
+	// LeastAmount and MostAmount are plain decimals that bound the amount, where they are not empty.
+	LeastAmount, MostAmount string
+	Sort                    Sort
+	// Now puts first, among the most urgent, those whose safe retry ends within PressingWithin. Zero puts none first.
+	Now time.Time
+}
+
+// PressingWithin is how soon a safe retry must end to outrank what is overdue. The one is about to get harder; the other is only late.
+const PressingWithin = time.Hour
+
+// isProtected is spelled as the index operations_protected spells it.
+const isProtected = "protected_until IS NOT NULL AND closed_at IS NULL AND waiting_until IS NULL AND state <> 'in_flight'"
+
+// Outlook says what the queue must show beside its lists and above them.
+type Outlook struct {
+	// Owed counts the operations of TabOwed.
+	Owed int64
+	// AnyPressing says whether a list needs its Filter.Now, which costs it a statement.
+	AnyPressing bool
+}
+
+// OutlookAt reads two indexes that hold little else, so its cost does not grow with the work.
+func OutlookAt(db *gorm.DB, now time.Time) (outlook Outlook, err error) {
+	var soonest *time.Time
+	err = db.Raw(`SELECT (SELECT count(*) FROM operations WHERE owed),
+		(SELECT min(protected_until) FROM operations WHERE `+isProtected+` AND protected_until > ?)`, now).Row().Scan(&outlook.Owed, &soonest)
+	outlook.AnyPressing = soonest != nil && soonest.Sub(now) <= PressingWithin
+	return outlook, err
 }
 
 // Cursor is a place in a list: the sort value and id of the last row before it.
 type Cursor struct {
 	At time.Time
 	ID uuid.UUID
+	// Pressing is set among the rows that Filter.Now puts first.
+	Pressing bool
 }
+
+const pressingMark = "p"
 
 // ErrBadCursor is returned for a cursor that no list gave out.
 var ErrBadCursor = errors.New("is not a place in this list")
@@ -80,10 +113,11 @@ func ParseCursor(text string) (Cursor, error) {
 	if text == "" {
 		return Cursor{}, nil
 	}
+	text, pressing := strings.CutPrefix(text, pressingMark)
 	micros, id, _ := strings.Cut(text, "_")
 	at, timeErr := strconv.ParseInt(micros, 10, 64)
 	parsed, idErr := uuid.Parse(id)
-	cursor := Cursor{At: time.UnixMicro(at).UTC(), ID: parsed}
+	cursor := Cursor{At: time.UnixMicro(at).UTC(), ID: parsed, Pressing: pressing}
 	if timeErr != nil || idErr != nil || cursor.At.Year() < 1 || cursor.At.Year() > 9999 {
 		return Cursor{}, ErrBadCursor
 	}
@@ -94,7 +128,11 @@ func (c Cursor) String() string {
 	if c.ID == uuid.Nil {
 		return ""
 	}
-	return fmt.Sprintf("%d_%s", c.At.UnixMicro(), c.ID)
+	text := strconv.FormatInt(c.At.UnixMicro(), 10) + "_" + c.ID.String()
+	if c.Pressing {
+		return pressingMark + text
+	}
+	return text
 }
 
 // Row is an operation as a list shows it: only the columns that the list names are read.
@@ -103,25 +141,58 @@ type Row struct {
 	// OwnerName and Absence, which is the owner's, are for the caller to fill in.
 	OwnerName string
 	Absence   Absence
-	SortedAt  time.Time
+	// SortedAt and Pressing are as in its Cursor.
+	SortedAt time.Time
+	Pressing bool
 }
 
 // Cursor is the place just after the row.
-func (r Row) Cursor() Cursor { return Cursor{At: r.SortedAt, ID: r.ID} }
+func (r Row) Cursor() Cursor { return Cursor{At: r.SortedAt, ID: r.ID, Pressing: r.Pressing} }
 
 // ListOperations returns one page by keyset, so that its cost does not grow with
 // the backlog, and the cursor of the next, which is zero on the last. It cannot be part of a transaction.
 func ListOperations(db *gorm.DB, columns string, filter Filter, after Cursor, size int) ([]Row, Cursor, error) {
-	column, direction, beyond := filter.order()
-	query := filter.Apply(db).Select(columns + ", " + column + " AS sorted_at").Order(column + direction + ", id" + direction)
-	if after.ID != uuid.Nil {
-		query = query.Where("("+column+", id) "+beyond+" (?, ?)", after.At, after.ID)
+	query := filter.Apply(db).Session(&gorm.Session{})
+	var pressing []Row
+	if filter.IsByUrgency() && !filter.Now.IsZero() {
+		isPressing := gorm.Expr(isProtected+" AND protected_until > ? AND protected_until <= ?", filter.Now, filter.Now.Add(PressingWithin))
+		if after.ID == uuid.Nil || after.Pressing {
+			var err error
+			if pressing, err = (order{column: "protected_until"}).rows(query.Where(isPressing), columns+", true AS pressing", after, size+1); err != nil {
+				return nil, Cursor{}, err
+			}
+		}
+		query = query.Where("NOT (?)", isPressing)
 	}
-	rows, err := firstRows[Row](query, size+1)
+	if after.Pressing {
+		after = Cursor{}
+	}
+	rows, err := filter.order().rows(query, columns, after, size+1-len(pressing))
+	if len(pressing) > 0 {
+		rows = append(pressing, rows...)
+	}
 	if err != nil || len(rows) <= size {
 		return rows, Cursor{}, err
 	}
 	return rows[:size], rows[size-1].Cursor(), nil
+}
+
+// order is by a column of times, and then by id.
+type order struct {
+	column     string
+	descending bool
+}
+
+func (o order) rows(query *gorm.DB, columns string, after Cursor, limit int) ([]Row, error) {
+	direction, beyond := "", ">"
+	if o.descending {
+		direction, beyond = " DESC", "<"
+	}
+	query = query.Select(columns + ", " + o.column + " AS sorted_at").Order(o.column + direction + ", id" + direction)
+	if after.ID != uuid.Nil {
+		query = query.Where("("+o.column+", id) "+beyond+" (?, ?)", after.At, after.ID)
+	}
+	return firstRows[Row](query, limit)
 }
 
 // Effective is the tab that the list really shows: a search covers everything, and a closed state the closed.
@@ -135,18 +206,21 @@ func (f Filter) Effective() Tab {
 	return f.Tab
 }
 
-func (f Filter) order() (column, direction, beyond string) {
+// IsByUrgency reports whether it lists the most urgent first.
+func (f Filter) IsByUrgency() bool { return f.order().column == "urgent_at" }
+
+func (f Filter) order() order {
 	switch {
 	case f.Effective().Closed():
-		return "closed_at", " DESC", "<"
+		return order{"closed_at", true}
 	case f.Effective() == TabAll:
-		return "created_at", " DESC", "<"
+		return order{"created_at", true}
 	case f.Sort == NewestFirst:
-		return "received_at", " DESC", "<"
+		return order{"received_at", true}
 	case f.Sort == OldestFirst:
-		return "received_at", "", ">"
+		return order{"received_at", false}
 	}
-	return "urgent_at", "", ">"
+	return order{"urgent_at", false}
 }
 
 // Apply narrows a query to the operations that the filter selects.
@@ -165,6 +239,9 @@ func (f Filter) Apply(db *gorm.DB) *gorm.DB {
 		query = query.Where("amount IS NULL OR currency = ''")
 	} else if f.Currency != "" {
 		query = query.Where("amount IS NOT NULL AND currency = ?", f.Currency)
+	}
+	if f.LeastAmount != "" || f.MostAmount != "" {
+		query = query.Where(amountIs("", "BETWEEN ?::text::float8 AND ?::text::float8", cmp.Or(f.LeastAmount, "0"), cmp.Or(f.MostAmount, "Infinity")))
 	}
 	if f.Outage != 0 {
 		query = query.Where("id IN (SELECT operation_id FROM outage_members WHERE outage_id = ?)", f.Outage)
@@ -198,32 +275,4 @@ func (f Filter) applyTab(query *gorm.DB) *gorm.DB {
 	default:
 		return open()
 	}
-}
-
-// shortestText is the least that the trigram index can look up.
-const shortestText = 3
-
-// A digest finds nothing, or anybody could test a guess at a masked value.
-// A request's id also finds the keys made from it, such as request-1042:refund. The semicolon comes next after the colon.
-const identified = `SELECT operation_id FROM identifiers WHERE value = @text AND kind <> 'after' AND NOT starts_with(value, '` + digestPrefix + `')
-	UNION ALL SELECT id FROM operations WHERE key = @text OR id = @id
-	UNION ALL SELECT id FROM operations WHERE key ~>=~ (@text || ':') AND key ~<~ (@text || ';')`
-
-// likeEscaper makes a text mean itself in a LIKE pattern.
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// searchFor narrows a query by identifier or else by text: cus_77 does not mean cus_770. Asking for
-// both at once would also make PostgreSQL read every match of a common word before it lists the first.
-func searchFor(query *gorm.DB, search string) *gorm.DB {
-	id, _ := uuid.Parse(search)
-	values := map[string]any{"text": search, "id": id}
-	var isIdentifier bool
-	if err := query.Session(&gorm.Session{NewDB: true}).Raw("SELECT EXISTS ("+identified+")", values).Scan(&isIdentifier).Error; err != nil {
-		_ = query.AddError(err)
-		return query
-	}
-	if isIdentifier || utf8.RuneCountInString(search) < shortestText {
-		return query.Where("id IN ("+identified+")", values)
-	}
-	return query.Where("id IN (SELECT operation_id FROM search_texts WHERE text ILIKE ?)", "%"+likeEscaper.Replace(search)+"%")
 }

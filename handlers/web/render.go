@@ -10,14 +10,15 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"recovery-inbox/auth"
 	"recovery-inbox/views/ui"
 )
 
 // Render answers with the body inside the layout. The page needs only its
-// Title, and its Section and Search if it has them.
+// Title, and its Section and Search if it has them. A handler that has read the Header passes it on.
 func (s *Site) Render(c echo.Context, status int, page ui.Page, body templ.Component) error {
 	var err error
-	if Actor(c).IsPerson() {
+	if Actor(c).IsPerson() && page.Listed == nil {
 		if page.Header, err = s.Read.Header(c.Request().Context(), Actor(c)); err != nil {
 			return err
 		}
@@ -64,7 +65,7 @@ func (s *Site) Redirect(c echo.Context, to, message string) error {
 	return c.Redirect(http.StatusSeeOther, to)
 }
 
-func IsLiveRefresh(c echo.Context) bool { return c.Request().Header.Get("X-Live-Refresh") != "" }
+func IsLiveRefresh(c echo.Context) bool { return auth.IsUnattended(c.Request()) }
 
 // ViewerZone reads the cookie that the script sets.
 func ViewerZone(c echo.Context) *time.Location {

@@ -204,6 +204,6 @@ func TestAFullPageOfTheQueueTakesSixStatements(t *testing.T) {
 	page := browser.Get("/")
 
 	require.EqualValues(t, 6, database.Pool.Stat().AcquireCount()-before)
-	require.Equal(t, dossier.PageSize, page.Find("#queue li").Length())
+	require.Equal(t, dossier.PageSize, page.Find("#queue [data-row]").Length())
 	require.Contains(t, page.Text(".selection-all"), "Select all 51 matching")
 }

@@ -17,6 +17,7 @@ type Header struct {
 	Glance
 	// Listed is the length of each list of open work.
 	Listed map[models.Tab]int64
+	open   models.OpenCounts
 	// Stopped holds what is paused or suspended.
 	Stopped []flow.Status
 	// Restore is the last one from a backup.
@@ -62,8 +63,8 @@ func GlanceFor(db *gorm.DB, viewer rules.Actor, now time.Time) (glance Glance, e
 func (r *Reader) Header(ctx context.Context, viewer rules.Actor) (header Header, err error) {
 	db := r.db.WithContext(ctx)
 	header.Aside = r.inbox.Aside()
-	counts, err := models.CountOpen(db)
-	if header.Listed = counts.ByTab(viewer.ID); err == nil {
+	header.open, err = models.CountOpen(db)
+	if header.Listed = header.open.ByTab(viewer.ID); err == nil {
 		header.Glance, err = GlanceFor(db, viewer, r.inbox.Now())
 	}
 	if err == nil && header.anyStop {

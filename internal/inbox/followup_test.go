@@ -203,8 +203,8 @@ func TestUndoingAWrongAmountSaysWhatToTakeBackAndWhatIsStillOwed(t *testing.T) {
 	d := open(t)
 	refund, support := d.refund(sandbox.WrongAmount(wrongAmount)), d.As(d.Support)
 	require.Contains(t, support.Open(refund).Text("h1"), "€60.00 (€30.00 asked)")
-	require.Contains(t, support.Get("/").Text(".queue-money"), "€60.00")
-	require.Contains(t, support.Get("/").Text(".queue-detail"), "€30.00 asked")
+	require.Contains(t, support.Get("/").Text("td.queue-money"), "€60.00")
+	require.Contains(t, support.Get("/").Text("td.queue-status"), "€30.00 was asked")
 	require.EqualValues(t, wrongAmount, d.Token.Get("/api/v1/operations/"+refund.ID.String()).Field("paid_amount"))
 
 	task := d.chargedAgain(refund)

@@ -30,7 +30,7 @@ func TestADebtStaysAboveTheQueueUntilItsReplacementIsApproved(t *testing.T) {
 	queue := d.As(d.Support).Get("/")
 	require.Contains(t, queue.Text("#owed-line"), "Still owed: 1 closed operation.")
 	list := d.As(d.Support).Get(queue.Find("#owed-line a").AttrOr("href", ""))
-	require.Equal(t, 1, list.Find("#queue li").Length())
+	require.Equal(t, 1, list.Find("#queue [data-row]").Length())
 	require.Contains(t, list.Text("#queue"), refund.Row().Name())
 
 	d.must(d.approve(refund))

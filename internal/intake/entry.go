@@ -30,6 +30,10 @@ var plainLabel = regexp.MustCompile(`^[\pL\pN _.:#/-]{1,80}$`)
 var searchedFields = strings.Fields(`key title customer customer.id customer.name customer.email request request.id
 	workflow.execution_id execution.id payload.charge payload.payment_intent payload.payment payload.payment_id payload.orderId`)
 
+var forgiven = strings.NewReplacer("'", "", "#", "", ",", "")
+
+func spelledForSearch(text string) string { return forgiven.Replace(string(mention.Fold(text))) }
+
 // Entries reads the reports, one at a time. Unless the search is empty, it returns only those that it finds.
 func Entries(db *gorm.DB, reports []models.QuarantinedReport, search string) ([]Entry, error) {
 	if len(reports) == 0 {
@@ -39,15 +43,20 @@ func Entries(db *gorm.DB, reports []models.QuarantinedReport, search string) ([]
 	for index, report := range reports {
 		entries[index].QuarantinedReport, ids[index], places[report.ID] = report, report.ID, &entries[index]
 	}
-	sought := string(mention.Fold(search))
+	sought := strings.Fields(spelledForSearch(search))
 	err := models.EachQuarantined(db.Where("id = ANY(?)", models.Array(ids)), func(report models.QuarantinedReport, raw []byte) {
 		message, entry := Message{report.Format, raw}, places[report.ID]
 		label := func(name string) string { return mask.Plain(strings.Clone(plainLabel.FindString(message.text(name)))) }
 		entry.Key, entry.Request, entry.Workflow = label("key"), label("request.id"), label("workflow.name")
 		entry.Run = label("workflow.execution_id") + label("execution.id")
-		entry.found = slices.ContainsFunc(searchedFields, func(name string) bool {
-			return strings.Contains(string(mention.Fold(mask.Plain(message.text(name)))), sought)
-		})
+		missing := slices.Clone(sought)
+		for _, name := range searchedFields {
+			if len(missing) > 0 {
+				text := spelledForSearch(mask.Plain(message.text(name)))
+				missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(text, word) })
+			}
+		}
+		entry.found = len(missing) == 0
 	})
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return !entry.found }), err
 }

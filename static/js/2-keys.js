@@ -5,7 +5,7 @@ const shortcutsEnabled = document.getElementById("shortcuts-enabled");
 
 function moveFocus(step) {
   const rows = all("[data-row]");
-  const current = rows.findIndex((row) => (row.closest("li") ?? row).contains(document.activeElement));
+  const current = rows.findIndex((row) => (row.closest("li, tr") ?? row).contains(document.activeElement));
   const next = rows[current < 0 ? 0 : current + step];
   next?.focus();
   return next;
@@ -15,7 +15,7 @@ function pressKey(key) {
   if (key === "j") return moveFocus(1);
   if (key === "k") return moveFocus(-1);
   if (key === "x") {
-    const box = document.activeElement.closest("li")?.querySelector("[name=op]");
+    const box = document.activeElement.closest("tr")?.querySelector("[name=op]");
     box?.click();
     return box;
   }

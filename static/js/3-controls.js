@@ -31,7 +31,6 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("form[data-autosubmit] select")) target.form.requestSubmit();
   if (target.matches(".selection [type=checkbox]")) showSelection(target);
 });
 

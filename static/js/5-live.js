@@ -22,13 +22,18 @@ function replaceRegion(region, fresh) {
 
 // refresh returns the newest page that is fully shown, which says whether to go on.
 async function refresh() {
-  const response = await fetch(location.href, { headers: { "X-Live-Refresh": "1" } });
-  if (response.status >= 500) return document;
-  if (!response.ok || response.redirected) return null;
+  const rows = queueRows(document).map((row) => row.id.replace("operation-", ""));
+  const response = await fetch(location.href, { headers: { "X-Live-Refresh": "1", "X-Live-Rows": rows.join(" ") } }).catch(() => null);
+  if (!response?.ok || response.redirected) {
+    loseQueue();
+    return !response || response.status >= 500 ? document : null;
+  }
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   // A page keeps its stamp, so that a second click is known for one even if the form was replaced in between.
   for (const input of all("[name=stamp]", page)) input.value = stamp;
   let shown = page;
+  const queueTop = () => document.getElementById("queue")?.getBoundingClientRect().top ?? 0;
+  const topBefore = queueTop();
   for (const fresh of regions(page)) {
     const region = document.getElementById(fresh.id);
     if (!region || served.get(fresh.id) === fresh.outerHTML) continue;
@@ -40,16 +45,25 @@ async function refresh() {
     replaceRegion(region, fresh.cloneNode(true));
     if (fresh.dataset.outdatesFlash) document.getElementById("flash")?.remove();
   }
+  // A notice that comes or goes above the queue must not move its rows.
+  if (queueTop() !== topBefore) scrollBy(0, queueTop() - topBefore);
+  if (news) followQueue(page);
   return shown;
 }
 
-function keepLive(page, lastSeconds) {
-  const marker = page?.querySelector("[data-live]");
-  const seconds = marker ? Number(marker.dataset.live) || 5 : page === document && lastSeconds;
-  if (!seconds) return;
-  setTimeout(async () => {
-    keepLive(document.hidden ? document : await refresh().catch(() => document), seconds);
-  }, seconds * 1000);
+// It rests while the tab is hidden, and catches up as soon as that is seen again.
+async function keepLive() {
+  let seconds;
+  for (let page = document; page; ) {
+    const marker = page.querySelector("[data-live]");
+    seconds = marker ? Number(marker.dataset.live) || 5 : page === document && seconds;
+    if (!seconds) return;
+    await new Promise((resume) => {
+      document.onvisibilitychange = resume;
+      if (!document.hidden) setTimeout(resume, seconds * 1000);
+    });
+    page = document.hidden ? document : await refresh().catch(() => document);
+  }
 }
 
-keepLive(document);
+keepLive();

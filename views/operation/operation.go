@@ -45,7 +45,7 @@ func (n Neighbours) listName(ctx context.Context) string {
 	if ui.PlaceOf(ctx).Query().Has("q") {
 		return "Search"
 	}
-	if index := slices.IndexFunc(ui.QueueLists, func(list ui.QueueList) bool { return list.Tab == n.Tab }); index >= 0 {
+	if index := slices.IndexFunc(ui.QueueLists, func(list ui.QueueList) bool { return list.Tab == n.Tab }); index >= 0 && ui.PlaceOf(ctx) != "" {
 		return ui.QueueLists[index].Label
 	}
 	return "Queue"

@@ -49,7 +49,13 @@ var QueueLists = []QueueList{
 	{"Mine", models.TabMine},
 	{"Unowned", models.TabUnowned},
 	{"Waiting", models.TabWaiting},
+	{"All open", models.TabOpen},
 	{"Closed", models.TabClosed},
+}
+
+// URL is the list's address. What needs a person is the home page.
+func (l QueueList) URL() string {
+	return string(SectionQueue) + OnlyIf(l.Tab != models.TabPerson, "?tab="+l.Tab.Name())
 }
 
 // owners are the roles that can own an operation.
@@ -87,7 +93,7 @@ func (p Page) isUnder(link NavLink) bool {
 
 // isOn reports whether the page is the list, or was opened from it.
 func (p Page) isOn(list QueueList) bool {
-	return p.Section == SectionQueue && models.Tab(p.Place.Query().Get("tab")) == list.Tab
+	return p.Section == SectionQueue && p.Place.Query().Get("tab") == list.Tab.Name()
 }
 
 // count is shown beside the section's link, unless zero.

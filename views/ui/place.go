@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"strings"
 
 	"recovery-inbox/models"
 )
@@ -29,8 +30,8 @@ func (p Place) Query() url.Values {
 
 // OfRow is the place of a row in the same list.
 func (p Place) OfRow(row models.Row) Place {
-	if p == "" {
-		return Place("at=" + row.Cursor().String())
+	if !strings.Contains(string(p), "at=") {
+		return Place(JoinedBy("&", "at="+row.Cursor().String(), string(p)))
 	}
 	query := p.Query()
 	query.Set("at", row.Cursor().String())

@@ -148,7 +148,7 @@ func siteNav(page Page) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = TabLink(Place("").QueueURL("tab", string(list.Tab)), list.Label, page.isOn(list)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = TabLink(list.URL(), list.Label, page.isOn(list)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

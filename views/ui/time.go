@@ -78,3 +78,16 @@ func dayNumber(t time.Time) int64 {
 	year, month, day := t.Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / int64(CalendarDay.Seconds())
 }
+
+// DayLayout is a date that cannot be misread.
+const DayLayout = "2 Jan 2006"
+
+// StartOfDay is the first moment, in t's zone, of the day that is so many days after t's.
+func StartOfDay(t time.Time, days int) time.Time {
+	start := time.Date(t.Year(), t.Month(), t.Day()+days, 0, 0, 0, 0, t.Location())
+	// Where the clocks skip midnight, Go may answer with the hour before it.
+	if start.Hour() == 23 {
+		return start.Add(time.Hour)
+	}
+	return start
+}

@@ -158,7 +158,7 @@ func (d *draft) tellOfOperations(notices []models.Notice) error {
 		d.Subject, d.URL = d.Subject+": "+field(operation.Name()), d.Operations[0].URL
 		return nil
 	}
-	d.Subject, d.URL = d.Subject+": "+operations(d.Count), d.service.link("/")
+	d.Subject, d.URL = d.Subject+": "+operations(d.Count), d.service.link("/?tab="+models.TabOpen.Name())
 	if toDecide {
 		d.URL = d.service.link("/approvals")
 	} else if d.Kind == models.NoticeMentioned {

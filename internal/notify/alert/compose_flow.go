@@ -3,6 +3,7 @@ package alert
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -106,7 +107,7 @@ func (d *draft) tellOfSilence(target models.Target) error {
 	if err := d.db.Where("workflow = ?", target.Name).Find(&watch).Error; err != nil {
 		return err
 	}
-	d.Subject, d.URL, d.Workflows = d.Subject+": "+field(target.Name), d.service.link("/"), []string{target.Name}
+	d.Subject, d.URL, d.Workflows = d.Subject+": "+field(target.Name), d.service.link("/?workflow="+url.QueryEscape(target.Name)), []string{target.Name}
 	since := watch.QuietSince().UTC().Format(models.TimeLayout)
 	if watch.HeardAt == nil {
 		d.say("The workflow %s has sent nothing since the inbox began to listen, on %s.", field(target.Name), since)

@@ -12,7 +12,7 @@ import (
 )
 
 var filters = []string{
-	"tab=mine", "tab=unowned", "tab=person", "tab=waiting", "tab=closed", "sort=oldest", "state=awaiting_repair", "state=resolved",
+	"tab=mine", "tab=unowned", "tab=open", "tab=waiting", "tab=closed", "sort=oldest", "state=awaiting_repair", "state=resolved",
 	"outcome=unknown", "provider=mail", "workflow=renewals", "owner=1",
 }
 

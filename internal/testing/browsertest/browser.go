@@ -155,12 +155,6 @@ func (b *Browser) Attach(selector, name, content string) {
 	run(b, "attaching "+name, chromedp.SetUploadFiles(selector, []string{path}))
 }
 
-// Choose sets the value of a select that submits its form, and waits for the next page.
-func (b *Browser) Choose(selector, value string) {
-	b.t.Helper()
-	b.navigate("choosing "+value, chromedp.SetValue(selector, value))
-}
-
 // Text returns what an element shows, with single spaces between its words.
 func (b *Browser) Text(selector string) string {
 	b.t.Helper()

@@ -46,6 +46,8 @@ func TestInABrowser(t *testing.T) {
 		{"by keyboard, staff take work and compare refunds", takingAndComparing},
 		{"the queue has shortcuts", queueHasShortcuts},
 		{"the queue keeps its filter", queueKeepsItsFilter},
+		{"the queue keeps up without moving", queueKeepsUp},
+		{"by keyboard and without scripts, support finds all of a customer's refunds", findingACustomer},
 		{"by keyboard, support tells a caller the truth", tellingACaller},
 		{"a colleague is mentioned and a file attached", mentioningAndAttaching},
 		{"by keyboard, support picks the customer's language", tellingInTheCustomersLanguage},

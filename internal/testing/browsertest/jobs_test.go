@@ -24,7 +24,7 @@ func (v visit) findByKeyboard(customer, title string) {
 	v.TabTo("Search")
 	v.Press(customer)
 	v.Enter()
-	v.Activate(title)
+	v.Activate(v.Text(rowTitled(title)))
 }
 
 func tellingACaller(v visit) {

@@ -34,6 +34,8 @@ func (a auditor) checkWords() {
 func (a auditor) queuePages() {
 	a.page("sign-in", "/login")
 	a.after("queue", labelled("Support"))
+	a.page("queue-filter-error", "/?tab=all&outcome=applied&min=1,234")
+	a.page("customer", a.operation("request-1042:refund")+"/customer")
 	a.page("search-without-result", "/?q=nobody")
 	a.Press("?")
 	a.audit("shortcuts")

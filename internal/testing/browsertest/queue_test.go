@@ -8,6 +8,9 @@ import (
 	"recovery-inbox/internal/testing/browsertest"
 )
 
+// rowTitled selects the link of a row, which is named for its customer.
+func rowTitled(title string) string { return `(//tr[contains(., "` + title + `")]//a[@data-row])[1]` }
+
 func queueHasShortcuts(v visit) {
 	v.signIn("Support", "/")
 	second := v.rows()[1]
@@ -28,12 +31,13 @@ func queueHasShortcuts(v visit) {
 func queueKeepsItsFilter(v visit) {
 	v.signIn("Support", "/")
 	everything := v.rows()
-	v.Choose("select[name=outcome]", "unknown")
+	v.Click("#filter-status summary")
+	v.Follow(browsertest.Labelled("Unknown"))
 	address, filtered := v.Path(), v.rows()
 	require.Contains(v.t, address, "outcome=unknown")
 	require.Less(v.t, len(filtered), len(everything))
 
-	v.Follow(browsertest.Labelled("Loyalty points"))
+	v.Follow(rowTitled("Loyalty points"))
 	v.Click("#owner-menu summary")
 	v.Follow(browsertest.Labelled("Take"))
 	require.Equal(v.t, "You", v.Text("#owner"))
@@ -42,11 +46,11 @@ func queueKeepsItsFilter(v visit) {
 
 	require.Equal(v.t, address, v.Path())
 	require.Equal(v.t, filtered, v.rows())
-	require.Equal(v.t, "unknown", browsertest.Evaluate[string](v.Browser, `document.querySelector("select[name=outcome]").value`))
+	require.Equal(v.t, "Status: Unknown", v.Text("#filter-status summary"))
 
-	v.Follow(browsertest.Labelled("Refund of a shipping fee"))
+	v.Follow(rowTitled("Refund of a shipping fee"))
 	v.Type("textarea", "Looking into it.")
-	v.Follow(`form[action$="/note"] button`)
+	v.Follow(labelled("Add note"))
 	v.Follow("a.back-link")
 	require.Equal(v.t, filtered, v.rows(), "the page's own link leads to the same list")
 }

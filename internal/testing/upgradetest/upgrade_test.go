@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +44,7 @@ func TestTheWorkInTheLastReleasesDatabaseIsFinishedOnce(t *testing.T) {
 	var pending []string
 	require.NoError(t, app.DB.Model(&models.Proposal{}).Where("status = 'pending'").Pluck("id", &pending).Error)
 	require.Len(t, pending, 6)
+	isFoundAndAddedUp(t, app)
 
 	finish(t, app)
 
@@ -81,6 +83,26 @@ func TestADestinationThatIsRenamedWithTheUpgradeKeepsItsPayments(t *testing.T) {
 	require.Equal(t, "held_by_twin", sent.Field("code"))
 	require.Equal(t, http.StatusConflict, claimed.Status)
 	require.True(t, app.Operation("done").SeenBy(app.Support).Verdict.Actions[rules.ActionCheck].Possible())
+}
+
+func isFoundAndAddedUp(t *testing.T, app *apptest.App) {
+	t.Helper()
+	operations, err := models.All[models.Operation](app.DB.Where("erased_at IS NULL"))
+	require.NoError(t, err)
+	for _, operation := range operations {
+		words := strings.Fields(strings.ToUpper(operation.Name() + " " + operation.CustomerName))
+		slices.Reverse(words)
+		found, err := models.Count(models.Filter{Search: strings.Join(words, " ") + " " + operation.Key}.Apply(app.DB).Where("id = ?", operation.ID))
+		require.NoError(t, err)
+		require.EqualValues(t, 1, found, operation.Key)
+	}
+	counts, err := models.CountOpen(app.DB)
+	require.NoError(t, err)
+	kept, _ := counts.Matching(models.Filter{})
+	read, err := models.TotalOf(app.DB, models.Filter{})
+	require.NoError(t, err)
+	require.NotEmpty(t, read.Sums)
+	require.Equal(t, read, kept)
 }
 
 func everyPageOpens(t *testing.T, app *apptest.App) {
