@@ -29,6 +29,9 @@ func changedFields(page *inbox.ProposalDossier) (rows []changedField) {
 			Before: was.As(difference.Replaced, change.Field, valueOf(change.Before)), After: is.As(page.Proposed, change.Field, valueOf(change.After)),
 			Masked: change.Before == change.After,
 		}
+		if change.After == "" {
+			row.After.Note = "removed"
+		}
 		if !row.Masked && row.Before.Text == row.After.Text && row.Before.Note == row.After.Note {
 			// Only the spelling or the type changed.
 			row.Before.Text, row.After.Text = change.Before, change.After

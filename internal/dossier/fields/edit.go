@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"recovery-inbox/internal/platform/input"
+	"recovery-inbox/internal/rules"
 )
 
 // The names of a form's controls, other than those of its inputs.
@@ -36,11 +37,18 @@ func (f Form) Apply(posted url.Values) (string, []input.FieldError) {
 	if f.AsksCurrency && codeOr(posted.Get(Currency), "none") == "" {
 		return "", []input.FieldError{{Field: Currency, Problem: "Currency must be a three-letter code, such as EUR."}}
 	}
+	var moved []Input
 	draft := rewritten(f.root, 0, func() string {
 		place++
-		return e.write(f.Inputs[place])
+		in := f.Inputs[place]
+		if !slices.Equal(e.pathOf(in), in.path) {
+			moved = append(moved, in)
+			return ""
+		}
+		return e.write(in)
 	})
-	for _, in := range f.Inputs[place+1:] {
+	for _, in := range slices.Concat(moved, f.Inputs[place+1:]) {
+		in.path = e.pathOf(in)
 		draft = e.add(draft, in, in.Name)
 	}
 	switch dotted := strings.TrimSpace(posted.Get(NewName)); {
@@ -57,6 +65,22 @@ func (f Form) Apply(posted url.Values) (string, []input.FieldError) {
 		draft = e.add(draft, in, NewName)
 	}
 	return draft, e.problems
+}
+
+// pathOf is the input's own, unless it now holds a payment's id of a sort that the destination takes under another name.
+func (e *edit) pathOf(in Input) []string {
+	s, id := e.schema, strings.TrimSpace(e.typed(in))
+	if s.writer == nil || id == in.Shown || !isAmong(in.path, s.layout.Payment...) {
+		return in.path
+	}
+	// What is no payment's id gives no payload, and stays where it is.
+	sample, _ := s.writer.WritePayload(id, rules.Amount{Minor: 1, Currency: s.currency})
+	for _, dotted := range s.layout.Payment {
+		if field := s.In(sample, dotted); field.value.Exists() {
+			return field.path
+		}
+	}
+	return in.path
 }
 
 // add leaves out a field that was left blank. If there is no place for it, the blame falls on the named control.

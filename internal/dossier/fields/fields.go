@@ -28,6 +28,8 @@ var (
 type Schema struct {
 	layout  destination.Layout
 	amounts destination.Amounts
+	// writer is nil where a payload takes more than a payment and an amount.
+	writer destination.PayloadWriter
 	// currency is that of a payload that names none. It is empty if it is not known.
 	currency string
 }
@@ -38,6 +40,7 @@ func For(target destination.Destination, currency string) Schema {
 	if configured, ok := target.(destination.Configured); ok {
 		schema.layout = configured.Layout()
 	}
+	schema.writer, _ = target.(destination.PayloadWriter)
 	return schema
 }
 

@@ -173,6 +173,15 @@ func TestFieldsAreFilledInAddedAndRemoved(t *testing.T) {
 	assert.Contains(t, problems, "must be a number")
 }
 
+func TestAPaymentsIDGoesUnderTheNameThatStripeHasForItsSort(t *testing.T) {
+	t.Parallel()
+	for _, draft := range []string{`{"charge":"ch_1","amount":5}`, `{"amount":5}`} {
+		text, problems := edited(t, schemaOf(t, "stripe", "EUR"), draft, "Payment", "pi_1")
+		assert.Empty(t, problems)
+		assert.Equal(t, `{"amount":5,"payment_intent":"pi_1"}`, text)
+	}
+}
+
 func FuzzAnUntouchedFormKeepsEveryByte(f *testing.F) {
 	f.Add(`{"z":1.50e3,"\u0061":"caf\u00e9\/\r\n\u0000\ud800","amount":3e3,"e":{},"l":[[],null," "],"n":12345678901234567890.10}`)
 	f.Add(`{"amount":"7.5","d":[[[[[[[[[[1]]]]]]]]]]}`)

@@ -94,7 +94,7 @@ func (s Schema) lacking(root gjson.Result) (paths []string) {
 	has := func(dotted string) bool { return valueAt(root, strings.Split(dotted, ".")).Exists() }
 	hasPayment := slices.ContainsFunc(s.layout.Payment, has)
 	for _, known := range s.layout.Fields {
-		needed := s.requires(known.Path) || !hasPayment && slices.Contains(s.layout.Payment, known.Path)
+		needed := s.requires(known.Path) || !hasPayment && slices.Index(s.layout.Payment, known.Path) == 0
 		if needed && known.Type != "array" && !has(known.Path) && !slices.Contains(paths, known.Path) {
 			paths = append(paths, known.Path)
 		}
