@@ -187,6 +187,43 @@ func TestAMentionedColleagueIsToldUntilTheyReadIt(t *testing.T) {
 	require.Empty(t, colleague.Get("/mentions").Text("#mentions .badge"))
 }
 
+func TestTheNoteOfAHandOverIsANote(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	refund, support := unanswered(app, sandbox.DropRequest()), app.As(app.Support)
+
+	page := support.Do(refund, rules.ActionHandOver, url.Values{"owner": {fmt.Sprint(app.Support2.ID)}, "note": {"@Sample manager knows"}})
+
+	require.Contains(t, page.Flash(), "Sample manager was told.")
+	require.Contains(t, page.Text("#history-parts"), "Notes 1")
+	require.Equal(t, "@Sample manager", support.Get(refund.Path()+"?show=notes").Text("#history mark"))
+	require.Contains(t, app.As(app.Manager).Get("/mentions").Text("#mentions"), "knows")
+}
+
+func TestAFormThatIsCutOffAttachesNothing(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	refund, session := app.SendRefund("refund", 3000), app.As(app.Support).Cookies[0]
+	const body = "--b\r\nContent-Disposition: form-data; name=note\r\n\r\nLook\r\n" +
+		"--b\r\nContent-Disposition: form-data; name=attachment; filename=a.png\r\n\r\n" + apptest.PNG + "picture\r\n--b--\r\n"
+	post := func(body string) int {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, app.URL+refund.Path()+"/note", strings.NewReader(body))
+		require.NoError(t, err)
+		request.Header.Set("Content-Type", "multipart/form-data; boundary=b")
+		request.AddCookie(session)
+		response, err := http.DefaultTransport.RoundTrip(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+
+	for _, end := range []string{"ok", "ture", "--\r\n"} {
+		require.Equal(t, http.StatusBadRequest, post(body[:strings.LastIndex(body, end)]), "cut before %q", end)
+	}
+	require.Zero(t, rowsIn(t, app, "events WHERE kind = 'note'"))
+	require.Equal(t, http.StatusSeeOther, post(body))
+}
+
 func TestEveryNameInANoteIsAccountedFor(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)

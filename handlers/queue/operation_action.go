@@ -162,11 +162,11 @@ func whatHappened(c echo.Context, action rules.Action, result *inbox.Case) strin
 	switch action {
 	case rules.ActionHandOver:
 		if *result.OwnerID == web.Actor(c).ID {
-			return "It is yours now."
+			return withMentions(c, "It is yours now.", result.Mentioned)
 		}
-		return "It is " + result.OwnerName + "'s now."
+		return withMentions(c, "It is "+result.OwnerName+"'s now.", result.Mentioned)
 	case rules.ActionNote:
-		return noteAdded(c, result.Mentioned)
+		return withMentions(c, "Your note was added.", result.Mentioned)
 	case rules.ActionCheck:
 		check, _ := result.LastCheck()
 		return check.Text()

@@ -65,9 +65,9 @@ func (h *Operations) Colleagues(c echo.Context) error {
 	return c.JSON(http.StatusOK, colleagues)
 }
 
-// noteAdded accounts for every name in the note.
-func noteAdded(c echo.Context, mentioned decide.Mentioned) string {
-	said := []string{"Your note was added."}
+// withMentions accounts for every name in a note, after saying what was done.
+func withMentions(c echo.Context, done string, mentioned decide.Mentioned) string {
+	said := []string{done}
 	for _, user := range mentioned.Users {
 		switch {
 		case !user.CanSignIn():

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -23,10 +22,12 @@ const (
 	mostSkipped = 1 << 30
 	// partOverhead is charged for each field, so that empty ones are bounded too.
 	partOverhead = 100
+	// attachTimeout lets the largest file arrive at 350 kilobits a second. Others may be waiting for its place.
+	attachTimeout = 2 * time.Minute
 )
 
-// fileRoom has a place for each posted file that this process holds, which keeps them to 20 MB between them.
-var fileRoom = make(chan struct{}, 4)
+// fileRoom has a place for each posted file that this process holds, which keeps them to 10 MB between them.
+var fileRoom = make(chan struct{}, 2)
 
 // mayAttach is true for an operation's form that can carry a file.
 func mayAttach(c echo.Context) bool {
@@ -76,8 +77,8 @@ func withAttachment(c echo.Context, next echo.HandlerFunc) error {
 		}
 		defer c.Set(attachmentKey, nil)
 	}
-	_, err = io.Copy(io.Discard, part)
-	if _, endless := errors.AsType[*http.MaxBytesError](err); endless {
+	// If any of it is left, the post will be refused, so the fields that came before it will do.
+	if left, err := io.Copy(io.Discard, part); err != nil && left > 0 {
 		return next(c)
 	}
 	if second, _, err := readFields(request, parts, room); err != nil {
@@ -115,7 +116,7 @@ func readFields(request *http.Request, parts *multipart.Reader, room int64) (*mu
 
 // keepFile takes just enough of a file that is too large to show that it is.
 func keepFile(c echo.Context, part *multipart.Part) error {
-	if err := http.NewResponseController(c.Response().Writer).SetReadDeadline(time.Now().Add(uploadTimeout)); err != nil {
+	if err := http.NewResponseController(c.Response().Writer).SetReadDeadline(time.Now().Add(attachTimeout)); err != nil {
 		return err
 	}
 	most := int64(attachment.MostBytes + 1)

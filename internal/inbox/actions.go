@@ -67,14 +67,30 @@ func (i *Inbox) StopInstead(ctx context.Context, command Command, reason string)
 	return err
 }
 
-// HandOver makes a colleague the owner, or the actor.
+// HandOver makes a colleague the owner, or the actor, and tells those whom the note names.
 func (i *Inbox) HandOver(ctx context.Context, command Command, to rules.UserID, note string) (*Case, error) {
+	users, err := i.mentionable(ctx, note)
+	if err != nil {
+		return nil, err
+	}
+	return i.handOver(ctx, command, to, note, users)
+}
+
+// Assign is HandOver for one of many operations with the same reason, which mentions nobody.
+func (i *Inbox) Assign(ctx context.Context, command Command, to rules.UserID, reason string) (*Case, error) {
+	return i.handOver(ctx, command, to, reason, nil)
+}
+
+func (i *Inbox) handOver(ctx context.Context, command Command, to rules.UserID, note string, mentionable []models.User) (*Case, error) {
 	return i.act(ctx, command, rules.ActionHandOver, func(c *change) error {
 		user, err := c.tables.User(to)
 		if unlessGone(err) != nil {
 			return err
 		}
-		return c.HandOver(user, note)
+		if err := c.HandOver(user, note); err != nil {
+			return err
+		}
+		return c.Mention(note, mentionable)
 	})
 }
 

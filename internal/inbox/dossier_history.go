@@ -7,7 +7,11 @@ import (
 	"recovery-inbox/models"
 )
 
-const eventsPerPage = 50
+const (
+	eventsPerPage = 50
+	// shownKind has a hand-over with a note count as one.
+	shownKind = "CASE WHEN kind = 'owner' AND words <> '' THEN 'note' ELSE kind END"
+)
 
 // Timeline is a page of an operation's history, with what is known of the whole.
 type Timeline struct {
@@ -27,7 +31,7 @@ func readTimeline(tx *gorm.DB, of models.Operation, before rules.Seq, kinds []mo
 	}
 	page := tx.Where("operation_id = ? AND seq < ?", of.ID, before).Order("seq DESC").Limit(eventsPerPage + 1)
 	if len(kinds) > 0 {
-		page = page.Where("kind IN ?", kinds)
+		page = page.Where(shownKind+" IN ?", kinds)
 	}
 	if t.Events, err = models.All[models.Event](page); err != nil {
 		return t, err
@@ -39,7 +43,7 @@ func readTimeline(tx *gorm.DB, of models.Operation, before rules.Seq, kinds []mo
 		Kind   models.EventKind
 		Events int
 	}
-	tallies, err := models.All[tally](tx.Raw("SELECT kind, count(*) AS events FROM events WHERE operation_id = ? GROUP BY kind", of.ID))
+	tallies, err := models.All[tally](tx.Raw("SELECT "+shownKind+" AS kind, count(*) AS events FROM events WHERE operation_id = ? GROUP BY 1", of.ID))
 	if err != nil {
 		return t, err
 	}

@@ -13,14 +13,20 @@ import (
 )
 
 // Note adds a person's words to the history, and tells the colleagues whom they name. It is never stale.
-func (i *Inbox) Note(ctx context.Context, command Command, note string) (_ *Case, err error) {
-	var users []models.User
-	if strings.Contains(note, "@") {
-		if users, err = models.Users(i.db.WithContext(ctx)); err != nil {
-			return nil, err
-		}
+func (i *Inbox) Note(ctx context.Context, command Command, note string) (*Case, error) {
+	users, err := i.mentionable(ctx, note)
+	if err != nil {
+		return nil, err
 	}
 	return i.act(ctx, command, rules.ActionNote, func(c *change) error { return c.WriteNote(note, command.File != nil, users) })
+}
+
+// mentionable reads the users only for a note that may name one.
+func (i *Inbox) mentionable(ctx context.Context, note string) ([]models.User, error) {
+	if !strings.Contains(note, "@") {
+		return nil, nil
+	}
+	return models.Users(i.db.WithContext(ctx))
 }
 
 // ReadMentions notes that the reader has seen the operation as the dossier has it. A later mention stays unread.

@@ -103,9 +103,9 @@ type Mentioned struct {
 	Unknown []string
 }
 
-// mention tells those whom the newest event names. It reads the note as it was typed, since masking may have hidden a name.
+// Mention tells those whom the newest event names. It reads the note as it was typed, since masking may have hidden a name.
 // A name that could be another's is refused, so that the wrong person is never told.
-func (c *Change) mention(note string, users []models.User) error {
+func (c *Change) Mention(note string, users []models.User) error {
 	var named []rules.UserID
 	apart := models.NamedApart(users)
 	for _, at := range models.Directory(users).Find(note) {

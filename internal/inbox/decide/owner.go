@@ -118,7 +118,7 @@ func (c *Change) WriteNote(note string, hasFile bool, users []models.User) error
 	if err := c.Note(note); err != nil {
 		return err
 	}
-	return c.mention(note, users)
+	return c.Mention(note, users)
 }
 
 // Attach adds a file to the note, proposal or reason that the agent has just written.

@@ -52,7 +52,7 @@ func mentioningAndAttaching(v visit) {
 	v.Follow("#mentions a")
 	require.False(v.t, v.Has("#site-nav [href='/mentions']"))
 	v.Type(box, "@sample manager the bank wrote")
-	for content, problem := range map[string]string{"<svg/>": "is not a PNG", apptest.PDF + strings.Repeat("x", 100<<20): "is larger than 5 MB"} {
+	for content, problem := range map[string]string{"<svg/>": "is not a PNG", apptest.PDF + strings.Repeat("x", 20<<20): "is larger than 5 MB"} {
 		v.Attach(file, "letter.pdf", content)
 		v.Follow(labelled("Add note"))
 		require.Contains(v.t, v.Text(".error-summary"), problem)

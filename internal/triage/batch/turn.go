@@ -117,7 +117,7 @@ func (t *turn) press(ctx context.Context, command inbox.Command) (*inbox.Case, e
 		}
 		return t.inbox.Exclude(ctx, command, t.batch.Category, t.batch.Reason)
 	case models.BatchAssign:
-		return t.inbox.HandOver(ctx, command, *t.batch.AssigneeID, t.batch.Reason)
+		return t.inbox.Assign(ctx, command, *t.batch.AssigneeID, t.batch.Reason)
 	default:
 		return t.inbox.Check(ctx, command)
 	}
