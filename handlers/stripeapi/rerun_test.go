@@ -141,7 +141,7 @@ func TestExcludedRerunsShowTheOriginalsOutcomeAndComeBackIfItFails(t *testing.T)
 				require.Contains(t, page.Text("main"), "According to our records, your refund of €30.00 was issued")
 				require.Contains(t, page.Text("main"), "The job ran again")
 				requireUnfinished(t, app, reply, key, "inbox_duplicate")
-				require.Contains(t, reply.Field("error.message"), "which is applied")
+				require.Contains(t, reply.Field("error.message"), "which went through")
 			}
 			require.Len(t, app.Provider.Refunds(), 1)
 
