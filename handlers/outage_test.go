@@ -6,12 +6,15 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/testing/apptest"
+	"recovery-inbox/internal/triage/batch"
 	"recovery-inbox/internal/trial/sandbox"
 	"recovery-inbox/models"
 )
@@ -44,17 +47,17 @@ func TestAnOutagesFiguresLeadToExactlyTheirOperations(t *testing.T) {
 	browser := app.As(app.Support)
 
 	list := browser.Get("/outages")
-	require.Equal(t, "Stripe: no answer", list.Text("#open-outages h3"))
-	require.Equal(t, "4 open of 5 in all", list.Text(".outage-count"))
-	for _, money := range []string{"€30.00 EUR · 2 operations", "1,500 JPY · 1 operation", "1 operation with no known amount"} {
+	require.Equal(t, "Stripe: no answer", list.Text("#open-outages [data-row]"))
+	require.Equal(t, "4 of 5 still open", list.Text(".outage-count"))
+	for _, money := range []string{"€30.00", "¥1,500", "1 with no amount"} {
 		require.Contains(t, list.Text(".outage-money"), money)
 	}
 	require.Contains(t, list.Text("#outage-rule"), "when 3 operations")
 
 	page := browser.Get("/outages/1")
 	for selector, want := range map[string]int{
-		".outage-count a:first-child": 4, ".outage-count a:last-child": 5, "#unknown > p:last-child a": 4, "#whole-provider p a": 5,
-		"#by-state a:contains('Resolved')": 1, "#by-outcome a:contains('Unknown')": 4,
+		"#this-outage p a": 4, "#all": 5, "#unknown .unpriced a": 1, "#whole-provider p a": 5,
+		"#done .sum a": 1, "#by-outcome a:contains('Unknown')": 4,
 	} {
 		link := page.Find(selector)
 		require.Contains(t, link.Text(), fmt.Sprint(want), selector)
@@ -122,4 +125,42 @@ func TestAnOutageKeepsItsOwnersAndNotes(t *testing.T) {
 	require.Equal(t, 3, page.Find("#notes li").Length())
 	require.Regexp(t, "Sample manager.*Handed it from Sample support to Sample approver.*<b>Asked</b>.*Took it", page.Text("#notes"))
 	require.ErrorContains(t, app.DB.Exec("DELETE FROM outage_notes").Error, "append-only")
+}
+
+// runOnOutage runs a batch on the open operations of outage 1.
+func runOnOutage(t *testing.T, app *apptest.App, by models.User, request batch.Request) {
+	t.Helper()
+	request.Selection.Filter.Outage = 1
+	preview, err := app.Batches.Preview(t.Context(), by.Actor(), request)
+	require.NoError(t, err)
+	require.NoError(t, app.Batches.Confirm(t.Context(), preview.ID, by.Actor()))
+	app.Advance(time.Minute)
+}
+
+// appWithLostRefunds has outage 1: a refund whose reply was lost, and three whose request was.
+func appWithLostRefunds(t *testing.T) *apptest.App {
+	app := apptest.New(t)
+	for i, fault := range []sandbox.Fault{sandbox.DropReply(), sandbox.DropRequest(), sandbox.DropRequest(), sandbox.DropRequest()} {
+		refund := apptest.Refund(fmt.Sprint("ch_lost", i), 1500)
+		app.Provider.AddCharge(sandbox.Charge{ID: refund.Key, Amount: 9000, Currency: "EUR"})
+		refund.Payload = fmt.Appendf(nil, `{"charge": %q, "amount": 1500}`, refund.Key)
+		app.Provider.FailNext(fault)
+		app.Send(refund)
+	}
+	app.Work()
+	return app
+}
+
+func TestAnOutageIsRecoveredOnlyIfAllOfItWentThrough(t *testing.T) {
+	t.Parallel()
+	for want, request := range map[string]batch.Request{
+		"Recovered 4 of 4 refunded or done":                                         {Action: models.BatchRetry},
+		"Closed, not known 0 of 4 refunded or done · 4 set aside without an answer": {Action: models.BatchExclude, Category: rules.Withdrawn, Reason: "No longer wanted."},
+	} {
+		app := appWithLostRefunds(t)
+		runOnOutage(t, app, app.Approver, request)
+		support := app.As(app.Support)
+		require.Equal(t, want, support.Get("/outages").Text("#past-outages .outage-status"))
+		require.Equal(t, want, support.Get("/outages/1").Text("#summary"))
+	}
 }

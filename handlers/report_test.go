@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,18 +39,18 @@ func TestTheAgeReportSumsUnknownMoneyByCurrency(t *testing.T) {
 	_, err := app.Inbox.Exclude(t.Context(), setAside.By(app.Approver), rules.Accepted, "Too small to pursue.")
 	require.NoError(t, err)
 
-	page := app.As(app.Manager).Get("/reports")
+	page := app.As(app.Manager).Get("/reports/age")
 
-	require.Equal(t, []string{"€42.50 EUR · 2 operations", "¥700 JPY · 1 operation"},
+	require.Equal(t, []string{"€42.50 2 operations", "¥700 1 operation"},
 		page.Find("#open-unknown .sum").Map(elementText))
-	require.Contains(t, page.Text("#open-unknown"), "2 operations without an amount or a currency")
-	require.Equal(t, "€0.40 EUR · 1 operation", page.Text("#excluded-unknown .sum"))
+	require.Contains(t, page.Text("#open-unknown"), "2 operations with no amount")
+	require.Equal(t, "€0.40 1 operation", page.Text("#excluded-unknown .sum"))
 	require.Contains(t, page.Find("#excluded-unknown .sum a").AttrOr("href", ""), "currency=EUR")
-	require.Equal(t, "Resolved1Compensated0Excluded1Declined0", page.Text("#closed-lately dl"))
+	require.Equal(t, []string{"Refunded or done 1", "Undone 0", "Excluded 1", "Declined 0"}, page.Find(".closed-count").Map(elementText))
 
 	app.Skip(25 * time.Hour)
-	page = app.As(app.Manager).Get("/reports")
-	require.Equal(t, "Resolved0Compensated0Excluded0Declined0", page.Text("#closed-lately dl"))
+	page = app.As(app.Manager).Get("/reports/age")
+	require.Equal(t, []string{"Refunded or done 0", "Undone 0", "Excluded 0", "Declined 0"}, page.Find(".closed-count").Map(elementText))
 	require.Contains(t, page.Text("#excluded-unknown"), "€0.40")
 }
 
@@ -59,7 +60,7 @@ func TestTheAgeReportShowsASumTooLargeForAnInteger(t *testing.T) {
 	reportLostRefund(app, "a", math.MaxInt64, "EUR")
 	reportLostRefund(app, "b", math.MaxInt64, "EUR")
 
-	require.Equal(t, "€184,467,440,737,095,516.14", app.As(app.Manager).Get("/reports").Text("#open-unknown .figure"))
+	require.Equal(t, "€184,467,440,737,095,516.14", app.As(app.Manager).Get("/reports/age").Text("#open-unknown .figure"))
 }
 
 func TestEachAgeCountLinksToWhatItCounts(t *testing.T) {
@@ -78,18 +79,13 @@ func TestEachAgeCountLinksToWhatItCounts(t *testing.T) {
 	app.SendRefund("closed", 500)
 	manager := app.As(app.Manager)
 
-	page := manager.Get("/reports")
-
-	require.Equal(t, "/reports", page.Path)
-	counts := func(id string) []string {
-		return page.Find(id + " .tally-count").Map(elementText)
-	}
-	require.Equal(t, []string{"2", "2", "1", "0", "1"}, counts("#by-age"))
-	require.Equal(t, []string{"3", "0", "0", "3", "0", "0"}, counts("#by-outcome"))
-	require.Equal(t, []string{"3", "3"}, page.Find("#by-owner td:nth-child(2)").Map(elementText))
-	for _, link := range page.Find("a.tally").EachIter() {
-		address := link.AttrOr("href", "")
-		require.Equal(t, link.Find(".tally-count").Text(), strconv.Itoa(manager.Get(address).Find("[data-row]").Length()), address)
+	for breakdown, counts := range map[string][]string{"age": {"2", "2", "1", "0", "1"}, "outcome": {"3", "3"}, "owner": {"3", "3"}} {
+		cells := manager.Get("/reports/age?show=" + breakdown).Find("#by-" + breakdown + " td:nth-child(2)")
+		require.Equal(t, counts, cells.Map(elementText))
+		for _, link := range cells.Find("a").EachIter() {
+			address := link.AttrOr("href", "")
+			require.Equal(t, link.Text(), strconv.Itoa(manager.Get(address).Find("[data-row]").Length()), address)
+		}
 	}
 }
 
@@ -112,7 +108,7 @@ func TestAnImpossiblePeriodNamesItsCause(t *testing.T) {
 		"zone=Europe/Atlantis":          "No time zone has that name",
 		"zone=Local":                    "No time zone has that name",
 	} {
-		for _, path := range []string{"/reports?", "/reports/resolution?"} {
+		for _, path := range []string{"/reports?", "/reports/age?", "/reports/resolution?"} {
 			page := manager.Get(path + query)
 			require.Equal(t, http.StatusUnprocessableEntity, page.Status, query)
 			require.Contains(t, page.Text(".error-summary"), cause)
@@ -166,4 +162,76 @@ func TestAnExportHasAmountsAndProviderIDsAsTextAndIsAudited(t *testing.T) {
 	var audited models.AuditEvent
 	require.NoError(t, app.DB.Where("action = 'report_exported'").Take(&audited).Error)
 	require.Equal(t, []string{app.Manager.Email, "closed"}, []string{audited.Actor, audited.Subject})
+}
+
+func TestATimeToResolveKeepsItsMinutes(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	app.Provider.DropNextReply()
+	refund := app.SendRefund("slow", 3000)
+	app.Skip(2*time.Hour + 36*time.Minute)
+	_, err := app.Inbox.Check(t.Context(), refund.By(app.Support))
+	require.NoError(t, err)
+	manager := app.As(app.Manager)
+
+	page := manager.Get("/reports/resolution?show=time")
+
+	require.Equal(t, []string{"1", "2 h 36 min", "2 h 36 min"}, page.Find("#by-time tbody tr:first-child td").Map(elementText))
+	require.Equal(t, 1, page.Find("#breakdown table").Length())
+	require.Contains(t, page.Text("#result-recovered"), "€30.00")
+	require.Contains(t, manager.Get(linkIn(page, "#by-time a")).Text("main table"), "after 2 h 36 min")
+}
+
+func TestTheWayBackFromAListKeepsThePeriodTheZoneAndTheBreakdown(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	reportLostRefund(app, "a", 3000, "EUR")
+	app.Skip(48 * time.Hour)
+	manager := app.As(app.Manager)
+	const report = "/reports/age?from=2026-11-20&show=owner&to=2026-12-02&zone=Asia%2FTokyo"
+
+	list := manager.Get(linkIn(manager.Get(report), "#by-owner a"))
+
+	require.Equal(t, report, linkIn(list, ".back-link"))
+	for _, back := range []string{"", "https://example.com/", "%zz", "/reports?from=never"} {
+		list = manager.Get("/reports/operations?of=stuck&before=2026-12-02T00:00:00Z&zone=Asia/Tokyo&back=" + url.QueryEscape(back))
+		require.Equal(t, "/reports?from=2026-11-04&to=2026-12-03&zone=Asia%2FTokyo", linkIn(list, ".back-link"), back)
+	}
+}
+
+func TestAPeriodTakesOneClick(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	app.Skip(14 * 24 * time.Hour)
+	manager := app.As(app.Manager)
+	page := manager.Get("/reports")
+
+	for label, days := range map[string]string{
+		"Last 7 days": "9 Dec 2026 to 15 Dec 2026", "Last 30 days": "16 Nov 2026 to 15 Dec 2026",
+		"This month": "1 Dec 2026 to 15 Dec 2026", "Last month": "1 Nov 2026 to 30 Nov 2026",
+	} {
+		chosen := manager.Get(linkIn(page, ".period a:contains('"+label+"')"))
+		require.Contains(t, chosen.Text(".page-header p"), days)
+		require.Equal(t, label, chosen.Text(".period [aria-current]"))
+	}
+	require.Contains(t, page.Text("#counting"), "17 Oct 2026 to 15 Nov 2026")
+}
+
+func TestUnownedIsTheSameInTheReportAndTheQueue(t *testing.T) {
+	t.Parallel()
+	app := apptest.New(t)
+	reportLostRefund(app, "nobodys", 3000, "EUR")
+	_, err := app.Inbox.HandOver(t.Context(), reportLostRefund(app, "theirs", 3000, "EUR").By(app.Support), app.Support.ID, "")
+	require.NoError(t, err)
+	app.Skip(24 * time.Hour)
+	require.NoError(t, app.Auth.SetAway(t.Context(), app.Support.Actor(), app.Support.ID, app.Now().Add(72*time.Hour)))
+	manager := app.As(app.Manager)
+	const unowned = "#by-owner tr:contains('Unowned') td:nth-child(2) a"
+
+	page := manager.Get("/reports/age?show=owner")
+
+	require.Equal(t, "2", page.Text(unowned))
+	require.Equal(t, 2, manager.Get("/?tab=unowned").Find("[data-row]").Length())
+	require.Equal(t, 2, manager.Get(linkIn(page, unowned)).Find("[data-row]").Length())
+	require.Equal(t, "1", manager.Get("/reports/age?show=owner&to=2026-12-01").Text(unowned), "its owner was there that day")
 }

@@ -145,7 +145,8 @@ func (s *server) outageRoutes(e *echo.Echo) {
 
 func (s *server) reportRoutes(e *echo.Echo) {
 	reports, readers := &report.Reports{Site: s.site, Stats: s.Stats}, web.RequireRole(rules.Approver, rules.Manager)
-	e.GET("/reports", reports.Age, readers)
+	e.GET("/reports", reports.Overview, readers)
+	e.GET("/reports/age", reports.Age, readers)
 	e.GET("/reports/resolution", reports.Resolution, readers)
 	e.GET("/reports/operations", reports.List, readers)
 	e.GET("/reports/operations.csv", reports.Export, readers)

@@ -102,6 +102,8 @@ type Fact struct {
 	Payment  *PaymentFact    `json:"payment,omitempty"`
 	// ProviderEvent is the provider's id of the event that brought the sighting, if one did.
 	ProviderEvent string `json:"provider_event,omitempty"`
+	// Prevented is for the reports. It marks a check that stopped a send by finding its effect, and the answer "the same" to a hold.
+	Prevented bool `json:"prevented,omitempty"`
 }
 
 // PaymentFact is the provider's word on the payment that a payload names.

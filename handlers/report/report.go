@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/a-h/templ"
@@ -26,34 +27,32 @@ type Reports struct {
 	Stats *stats.Service
 }
 
-func (h *Reports) Age(c echo.Context) error {
-	return reportPage(h, c, "Queue age", h.Stats.Age, views.Age)
+func (h *Reports) Overview(c echo.Context) error {
+	return reportPage(h, c, h.Stats.Overview, views.Overview)
 }
 
+func (h *Reports) Age(c echo.Context) error { return reportPage(h, c, h.Stats.Age, views.Age) }
+
 func (h *Reports) Resolution(c echo.Context) error {
-	return reportPage(h, c, "Resolution", h.Stats.Resolution, views.Resolution)
+	return reportPage(h, c, h.Stats.Resolution, views.Resolution)
 }
 
 func reportPage[Report any](
-	h *Reports, c echo.Context, title string, read func(context.Context, stats.Period) (Report, error), show func(views.Scope, Report) templ.Component,
+	h *Reports, c echo.Context, read func(context.Context, stats.Period) (Report, error), show func(views.Scope, Report) templ.Component,
 ) error {
-	page := ui.Page{Title: title, Section: ui.SectionReports}
-	period, err := h.Stats.Period(c.QueryParams(), web.ViewerZone(c))
-	if bad, ok := errors.AsType[*input.FieldError](err); ok {
+	page := ui.Page{Title: "Reports: " + views.Title(c.Path()), Section: ui.SectionReports}
+	scope, bad, err := h.scope(c, c.Path(), c.QueryParams(), web.ViewerZone(c))
+	if err != nil {
+		return err
+	} else if bad != nil {
 		form := ui.Form{Values: c.QueryParams(), Errors: []input.FieldError{*bad}}
-		return h.Render(c, http.StatusUnprocessableEntity, page, views.Page(c.Path(), form, nil))
-	} else if err != nil {
-		return err
+		return h.Render(c, http.StatusUnprocessableEntity, page, views.Page(scope, form, nil))
 	}
-	report, err := read(c.Request().Context(), period)
+	report, err := read(c.Request().Context(), scope.Period)
 	if err != nil {
 		return err
 	}
-	scope, err := h.scope(c, period.Zone)
-	if err != nil {
-		return err
-	}
-	return h.Render(c, http.StatusOK, page, views.Page(c.Path(), ui.Form{Values: period.Query()}, show(scope, report)))
+	return h.Render(c, http.StatusOK, page, views.Page(scope, ui.Form{Values: scope.Period.Query()}, show(scope, report)))
 }
 
 func (h *Reports) List(c echo.Context) error {
@@ -65,11 +64,18 @@ func (h *Reports) List(c echo.Context) error {
 	if err != nil {
 		return asBadParameter(err)
 	}
-	scope, err := h.scope(c, zone)
+	// The way back is built anew from its parts, so it can only lead to a report.
+	back, err := url.Parse(c.QueryParam("back"))
+	if err != nil || views.Title(back.Path) == "" {
+		back = &url.URL{Path: views.OverviewPath}
+	}
+	query := back.Query()
+	query.Set("zone", zone.String())
+	scope, _, err := h.scope(c, back.Path, query, zone)
 	if err != nil {
 		return err
 	}
-	page := ui.Page{Title: views.ListTitle(selection.Kind), Section: ui.SectionReports}
+	page := ui.Page{Title: views.ListTitle(selection), Section: ui.SectionReports}
 	return h.Render(c, http.StatusOK, page, views.List(scope, list))
 }
 
@@ -103,11 +109,18 @@ func asBadParameter(err error) error {
 	return err
 }
 
-func (h *Reports) scope(c echo.Context, zone *time.Location) (views.Scope, error) {
-	scope := views.Scope{Zone: zone, Owners: map[string]string{}, Providers: h.Providers()}
+// scope reads a report's query. If that names no possible period, it says why, and has the default one in the zone.
+func (h *Reports) scope(c echo.Context, path string, query url.Values, zone *time.Location) (scope views.Scope, bad *input.FieldError, err error) {
+	scope = views.Scope{Path: path, Breakdown: query.Get("show"), Owners: map[string]string{}, Providers: h.Providers()}
+	if scope.Period, err = h.Stats.Period(query, zone); errors.As(err, &bad) {
+		scope.Period, err = h.Stats.Period(nil, zone)
+	}
+	if err != nil {
+		return scope, bad, err
+	}
 	users, err := h.Read.Users(c.Request().Context())
 	for _, user := range models.NamedApart(users) {
 		scope.Owners[fmt.Sprint(user.ID)] = user.Name
 	}
-	return scope, err
+	return scope, bad, err
 }

@@ -52,7 +52,7 @@ func PostedForm(c echo.Context, problems ...input.FieldError) ui.Form {
 }
 
 // fieldNames holds the fields that people do not know by their own names.
-var fieldNames = map[string]string{"present": "What you saw", "provider_id": "The id", "provider_word": "The provider's word"}
+var fieldNames = map[string]string{"present": "What you saw", "provider_id": "The id", "provider_word": "The provider's word", "lookalike": "The refund"}
 
 // choicePrompts are the errors of radio buttons of which none was pressed.
 var choicePrompts = map[string]string{

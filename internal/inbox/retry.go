@@ -15,7 +15,7 @@ func (i *Inbox) Retry(ctx context.Context, command Command, form decide.RetryFor
 	made, err := i.actOn(ctx, command, rules.ActionRetry, "", func(c *change) error { return c.Retry(form) })
 	// Nothing can be sent, but what the person wants to know is one read away.
 	if refused, ok := errors.AsType[*RefusedError](err); ok && refused.Permission.Obstacle == rules.Unsettled && refused.Case.Contract.Lookup.Available {
-		checked, err := i.check(ctx, refused.Case, person(command.Actor))
+		checked, err := i.check(ctx, refused.Case, agent{Actor: command.Actor, Retries: true})
 		if err != nil {
 			return nil, err
 		}

@@ -45,6 +45,43 @@ func Title(provider string, cause rules.Cause) string {
 	return provider + ": " + wording.Cause(cause)
 }
 
+// standing calls an outage recovered only if every one of its operations was refunded or done.
+func standing(o outage.Summary) (ui.Tone, string) {
+	switch {
+	case o.Open.Count > 0:
+		return ui.ToneWarning, "Open"
+	case o.CountOf(rules.Unknown) > 0:
+		return ui.ToneUnknown, "Closed, not known"
+	case o.Resolved() < o.All.Count:
+		return ui.ToneNeutral, "Closed"
+	}
+	return ui.ToneSuccess, "Recovered"
+}
+
+func progressText(o outage.Summary) string {
+	of := " of " + ui.Thousands(o.All.Count)
+	if o.Open.Count > 0 {
+		return ui.Thousands(o.Open.Count) + of + " still open"
+	}
+	unknown := o.CountOf(rules.Unknown)
+	return ui.Joined(ui.Thousands(o.Resolved())+of+" refunded or done", ui.OnlyIf(unknown > 0, ui.Thousands(unknown)+" set aside without an answer"))
+}
+
+// atStake is the money that is open or, once none is, all that was.
+func atStake(o outage.Summary) models.UnknownMoney {
+	if o.Open.Count > 0 {
+		return o.Open
+	}
+	return o.All
+}
+
+func moneyHeading(o outage.Summary) string {
+	if o.Open.Count > 0 {
+		return "Money open"
+	}
+	return "Money in all"
+}
+
 func (o Outage) ownedBy(viewer rules.Actor) bool { return o.OwnerID != nil && *o.OwnerID == viewer.ID }
 
 func batchURL(action models.BatchAction, filter models.Filter) string {

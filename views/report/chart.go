@@ -3,87 +3,49 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"recovery-inbox/internal/report/stats"
 	"recovery-inbox/views/ui"
 )
 
-// mostDateLabels is how many dates fit under a chart on a phone.
-const mostDateLabels = 5
+const (
+	// mostDateLabels and mostNarrowLabels are how many dates and counts fit a chart on a phone, and mostLabels how many counts fit a wide one.
+	mostDateLabels   = 4
+	mostNarrowLabels = 8
+	mostLabels       = 31
+)
 
-// chart has a column for each day. It is laid out in percentages and not scaled,
-// so that its text keeps its size at every width.
+// chart has one bar for each day, with its count above it. It is laid out in percentages
+// and not scaled, so that its text keeps its size at every width.
 type chart struct {
 	id, title string
 	days      []stats.Day
-	// stacks are piled up from the first. The level, if there is one, is a dash across each column.
-	stacks, levels []series
+	counts    []stats.Count
+	// peak is the column of the last of the highest bars.
+	peak int
 }
 
-type series struct {
-	label string
-	look  look
-	of    func(stats.Day) int64
-}
-
-// look is how a series is drawn, and its CSS class. No two differ by colour alone.
-type look string
-
-const (
-	lookSolid   look = "chart-solid"
-	lookHatched look = "chart-hatched"
-	lookPale    look = "chart-pale"
-	lookDash    look = "chart-dash"
-)
-
-func backlogChart(days []stats.Day) chart {
-	return chart{id: "backlog", title: "Operations open at the end of each day", days: days, stacks: []series{
-		{"Open at the end of the day", lookSolid, func(d stats.Day) int64 { return d.Backlog.N }},
-	}}
-}
-
-func flowChart(days []stats.Day) chart {
-	return chart{id: "flow", title: "Operations opened and closed on each day", days: days,
-		stacks: []series{
-			{"Recovered", lookSolid, func(d stats.Day) int64 { return d.Recovered.N }},
-			{"Closed otherwise", lookHatched, func(d stats.Day) int64 { return d.Otherwise.N }},
-			{"Worked the first time", lookPale, func(d stats.Day) int64 { return d.FirstTime.N }},
-		},
-		levels: []series{{"Opened or reopened", lookDash, func(d stats.Day) int64 { return d.Opened.N + d.Reopened.N }}},
-	}
-}
-
-// top is the end of the axis: a round number with a whole half.
-func (c chart) top() int64 {
-	var highest int64
-	for _, day := range c.days {
-		highest = max(highest, c.pile(day, len(c.stacks)))
-		for _, level := range c.levels {
-			highest = max(highest, level.of(day))
+func newChart(id, title string, days []stats.Day, of func(stats.Day) stats.Count) chart {
+	c := chart{id: id, title: title, days: days}
+	for column, day := range days {
+		if c.counts = append(c.counts, of(day)); of(day).N >= c.counts[c.peak].N {
+			c.peak = column
 		}
 	}
-	for scale := int64(1); ; scale *= 10 {
-		for _, step := range []int64{2, 4, 6, 8, 10} {
-			if step*scale >= highest {
-				return step * scale
-			}
-		}
-	}
+	return c
 }
 
-// pile is the height of the lowest stacks.
-func (c chart) pile(day stats.Day, stacks int) (height int64) {
-	for _, stack := range c.stacks[:stacks] {
-		height += stack.of(day)
-	}
-	return height
+func (c chart) isEmpty() bool {
+	return !slices.ContainsFunc(c.counts, func(count stats.Count) bool { return count.N > 0 })
 }
 
 // x is the place of so many columns from the left.
 func (c chart) x(columns float64) string { return percent(columns / float64(len(c.days))) }
 
-func share(count, top int64) string { return percent(float64(count) / float64(top)) }
+// height is the part of the chart that a column's bar takes.
+func (c chart) height(column int) float64 {
+	return float64(c.counts[column].N) / float64(c.counts[c.peak].N)
+}
 
 func percent(part float64) string { return fmt.Sprintf("%.2f%%", 100*part) }
 
@@ -92,20 +54,31 @@ func (c chart) dated(column int) bool {
 	return (len(c.days)-1-column)%((len(c.days)+mostDateLabels-1)/mostDateLabels) == 0
 }
 
-func (c chart) describe(day stats.Day) string {
-	lines := []string{dateText(day.Date)}
-	for _, s := range c.series() {
-		lines = append(lines, s.label+": "+ui.Thousands(s.of(day)))
-	}
-	return strings.Join(lines, "\n")
+// alwaysLabelled reports whether a bar keeps its count where not all fit: the highest does, and the last if it is clear of that.
+func (c chart) alwaysLabelled(column int) bool {
+	last := len(c.days) - 1
+	return len(c.days) <= mostNarrowLabels || column == c.peak || column == last && (last-c.peak)*mostNarrowLabels >= len(c.days)
 }
 
-func (c chart) series() []series { return slices.Concat(c.levels, c.stacks) }
-
-// axisText keeps large numbers narrow.
-func axisText(count int64) string {
-	if count >= 10_000 {
-		return fmt.Sprintf("%dk", count/1000)
+// labelRoom is the class that hides the other counts in a chart that is too narrow for their digits.
+func (c chart) labelRoom() string {
+	if c.counts[c.peak].N < 100 {
+		return "if-room"
 	}
-	return ui.Thousands(count)
+	return "if-wide"
+}
+
+// summary is what a screen reader hears in place of the picture.
+func (c chart) summary() string {
+	last := len(c.days) - 1
+	return fmt.Sprintf("%s. The most was %s, on %s, and the last day had %s. The table below has each day.",
+		c.title, ui.Thousands(c.counts[c.peak].N), dateText(c.days[c.peak].Date), ui.Thousands(c.counts[last].N))
+}
+
+// barText keeps large numbers narrow.
+func barText(count int64) string {
+	if count >= 10_000 {
+		return fmt.Sprintf("%dk", (count+500)/1000)
+	}
+	return fmt.Sprint(count)
 }

@@ -42,7 +42,7 @@ var rowResultLabels = map[reconcile.RowResult]string{
 	reconcile.RowRepeated:    "Repeated",
 	reconcile.RowUnlisted:    "In the inbox, but not asked for here",
 	reconcile.RowDuplicate:   "Perhaps a second refund",
-	reconcile.RowNowFailed:   "Resolved, but now failed",
+	reconcile.RowNowFailed:   "Refunded, but failed later",
 	reconcile.RowHandMade:    "Refund with no request",
 	reconcile.RowUnread:      "Provider not read",
 }
@@ -58,7 +58,7 @@ var doubtLabels = map[reconcile.Doubt]string{
 	reconcile.DoubtUnknownName:    "Unknown provider or workflow",
 	reconcile.DoubtUnknownPayment: "Unknown payment",
 	reconcile.DoubtUnreadable:     "Unreadable",
-	reconcile.DoubtLookupFailed:   "Lookup failed",
+	reconcile.DoubtLookupFailed:   "Could not be checked",
 	reconcile.DoubtNoLookup:       "Too little to look up",
 }
 

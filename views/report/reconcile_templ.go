@@ -44,7 +44,7 @@ func reconciliationStanding(r reconcile.Reconciliation) string {
 	case reconcile.StageLookingUp:
 		return "Looking up what seems unpaid: " + done + " so far"
 	case reconcile.StageVerifying:
-		return "Reading the payments of resolved operations: " + done + " so far"
+		return "Reading the payments of finished refunds: " + done + " so far"
 	case reconcile.StageChecking:
 		return "Checking the operations whose refunds have changed: " + done + " so far"
 	case reconcile.StageAdding:
@@ -202,7 +202,7 @@ func Reconciliations(list dossier.Page[reconcile.Reconciliation], skipped int, p
 			return templ_7745c5c3_Err
 		}
 		if len(list.Rows) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<h2>Saved reconciliations</h2><ul id=\"reconciliations\" class=\"card card-flush wraps rows\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<h2>Saved reconciliations</h2><ul id=\"reconciliations\" class=\"wraps rows flush\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -23,6 +23,8 @@ type Agent struct {
 	Token string
 	// AsOwner is set when the right to send comes from owning the operation, not from an approval.
 	AsOwner bool
+	// Retries is set for a person whose retry was refused, and who gets a check in its place.
+	Retries bool
 	// Wake is the wake time that the running job stands for.
 	Wake time.Time
 	// Finishing is the attempt whose result the agent brings.

@@ -43,7 +43,7 @@ func (c *Change) RecordLookup() {
 		event.Sentence.Quote = c.Quote(found.Listing.Doubt, c.Request().Payload)
 	}
 	event.ContentID = c.AddContent(found.Listing.Raw)
-	c.record(event.Showing(models.Fact{Check: &check}))
+	c.record(event.Showing(models.Fact{Check: &check, Prevented: c.stopsSend(check)}))
 	// In this transaction, so that no job runs before a new operation has arrived.
 	left := map[string][]uuid.UUID{}
 	for _, other := range found.Left {
@@ -62,6 +62,12 @@ func (c *Change) RecordLookup() {
 	for _, name := range slices.Sorted(maps.Keys(awaited)) {
 		c.plan(awaited[name], jobs.To(name), c.now.Add(2*ownCheckSoon))
 	}
+}
+
+// stopsSend reports whether the check was made for a send or a claim, and is the first to show that there is an effect.
+func (c *Change) stopsSend(check rules.Check) bool {
+	return (c.news.MayCall || c.by.Retries) && slices.ContainsFunc(check.Effects, rules.Effect.Live) &&
+		!slices.ContainsFunc(c.Verdict.Effects, rules.KnownEffect.Live)
 }
 
 func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {

@@ -25,7 +25,9 @@ func (c *Change) exclude(ask rules.Ask, reason string) error {
 		c.record(c.decision(excluded, "decision:excluded").Saying(reason))
 		return nil
 	}
-	c.record(c.decision(excluded, "decision:duplicate", ask.DuplicateOf.Key))
+	event := c.decision(excluded, "decision:duplicate", ask.DuplicateOf.Key)
+	event.Fact.Prevented = len(c.Verdict.Holds) > 0
+	c.record(event)
 	original, err := uuid.Parse(excluded.DuplicateOf)
 	c.DuplicateOf, c.Outgrown = &original, true
 	return err

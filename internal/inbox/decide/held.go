@@ -17,6 +17,7 @@ func (c *Change) linkLookalike(effect rules.Effect) error {
 		return invalid("provider_id", "belongs to another operation; if that one covers this request, exclude this one as a duplicate")
 	}
 	linked := c.sighting(rules.FromCheck, effect, "sighting:linked")
+	linked.Fact.Prevented = len(c.Verdict.Holds) > 0
 	// Its status is as old as the check or the event that showed it.
 	for _, event := range c.Facts {
 		if check := event.Fact.Check; check != nil && slices.ContainsFunc(check.Lookalikes, func(e rules.Effect) bool { return e.Name() == effect.Name() }) {

@@ -185,7 +185,7 @@ func (b *books) describe(p *payer) string {
 	if about := listed(b.money(p.asked), models.Shown(o.Payment)); about != "" {
 		text += " (" + about + ")"
 	}
-	if text += " is " + strings.ReplaceAll(string(o.State), "_", " "); o.DuplicateOf != nil {
+	if text += " is " + cmp.Or(closedWords[o.State], "still open"); o.DuplicateOf != nil {
 		text += " as a duplicate"
 	}
 	if p.elsewhere {
@@ -198,6 +198,8 @@ func (b *books) describe(p *payer) string {
 	}
 	return text
 }
+
+var closedWords = map[rules.State]string{rules.Resolved: "done", rules.Compensated: "undone", rules.Excluded: "excluded", rules.Declined: "declined"}
 
 var statusWords = map[rules.EffectStatus]string{rules.EffectApplied: "went through", rules.EffectPending: "is pending", rules.EffectFailed: "failed"}
 

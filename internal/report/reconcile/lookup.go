@@ -51,7 +51,7 @@ func (w *work) search(ctx context.Context, row ReconciliationRow) (RowSearch, er
 	case row.OperationID != nil:
 		return RowSearch{}, nil
 	case target == nil:
-		return tooLittle("The provider has no lookup."), nil
+		return tooLittle("The provider cannot be checked."), nil
 	case w.r.Swept:
 		return w.withoutPayment(ctx)
 	default:
@@ -64,7 +64,7 @@ func (f failure) asSearch() RowSearch {
 	case f.answered:
 		return RowSearch{Doubt: DoubtUnknownPayment, Why: "Its " + f.why + "."}
 	case f.why != "":
-		return RowSearch{Doubt: DoubtLookupFailed, Why: "The lookup failed: " + f.why + ". Nothing is known either way, so run it again."}
+		return RowSearch{Doubt: DoubtLookupFailed, Why: "The check failed: " + f.why + ". Nothing is known either way, so run it again."}
 	}
 	return RowSearch{}
 }

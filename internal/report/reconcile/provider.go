@@ -72,7 +72,7 @@ func (w *work) ask(ctx context.Context, account string, read func(context.Contex
 func (w *work) listPage(ctx context.Context, query destination.EffectQuery) (count int, next string, failed failure, err error) {
 	lister := w.lister(w.r)
 	if lister == nil {
-		return 0, "", failure{why: "the provider's lookup has left the configuration"}, nil
+		return 0, "", failure{why: "the provider is no longer set up to be checked"}, nil
 	}
 	var listed []destination.ListedEffect
 	if failed, err = w.ask(ctx, query.Account, func(ctx context.Context) (err error) {

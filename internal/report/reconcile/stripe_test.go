@@ -81,7 +81,7 @@ func TestADisconnectedAccountsRowsStopNoOtherRead(t *testing.T) {
 
 	path := d.reconcile(list+"last,ch_last,", nil)
 
-	require.NotContains(t, d.row(path, "last").Text(), "lookup failed")
+	require.NotContains(t, d.row(path, "last").Text(), "check failed")
 	require.Contains(t, d.row(path, "gone11").Text(), "does not have access to account")
 	d.Send(d.refundOf("next")).Is(rules.Resolved, rules.Applied)
 }

@@ -2,10 +2,14 @@ package record
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"recovery-inbox/internal/inbox"
 	"recovery-inbox/internal/rules"
@@ -13,17 +17,23 @@ import (
 	"recovery-inbox/models"
 )
 
-const unowned = "Unowned"
+const unowned, byItself = "Unowned", "Recovery Inbox"
+
+var statusWords = map[rules.EffectStatus]string{rules.EffectApplied: "went through", rules.EffectPending: "is pending", rules.EffectFailed: "failed"}
 
 var sourceWords = map[rules.Source]string{
 	rules.FromReply:   "the provider's reply",
 	rules.FromReport:  "the workflow's word alone",
 	rules.FromCheck:   "a check",
 	rules.FromEvent:   "the provider's event",
-	rules.FromFinding: "a person's finding",
+	rules.FromFinding: "what a person saw there",
 }
 
-func (s Service) assemble(steps []*inbox.Step) *Record {
+func (s Service) assemble(ctx context.Context, steps []*inbox.Step) (*Record, error) {
+	senders, err := sendersOf(s.DB.WithContext(ctx), steps)
+	if err != nil {
+		return nil, err
+	}
 	record := &Record{MadeAt: s.Now().UTC(), ByState: map[rules.State]int{}, ByOutcome: map[rules.Outcome]int{}}
 	var workflows []string
 	var owners []models.User
@@ -48,7 +58,7 @@ func (s Service) assemble(steps []*inbox.Step) *Record {
 		retry := step.Contract.Retry
 		limits = append(limits, RetryLimit{cmp.Or(step.Contract.Provider, step.Destination), retry.Automatic, retry.MaxAttempts, int(retry.Window.Seconds())})
 		checks = append(checks, told(step, models.EventCheck)...)
-		repairs, evidence = append(repairs, repairsOf(step)...), append(evidence, resolution(step)...)
+		repairs, evidence = append(repairs, repairsOf(step, senders)...), append(evidence, resolution(step)...)
 	}
 	record.Examined = record.Operations
 	var ownerNames []string
@@ -58,7 +68,30 @@ func (s Service) assemble(steps []*inbox.Step) *Record {
 	record.Workflows, record.Owners, record.RetryLimits = s.workflows(workflows), listOf(ownerNames), listOf(distinct(limits))
 	record.References, record.Queued = listOf(references), listOf(queued)
 	record.Checks, record.Repairs, record.Evidence = newestFirst(checks), newestFirst(repairs), newestFirst(evidence)
-	return record
+	return record, s.nameAttachments(ctx, record, steps)
+}
+
+// call names one attempt.
+type call struct {
+	operation uuid.UUID
+	seq       rules.Seq
+}
+
+// sendersOf names the person behind each of the steps' attempts that had one.
+func sendersOf(db *gorm.DB, steps []*inbox.Step) (map[call]string, error) {
+	var ids []uuid.UUID
+	for _, step := range steps {
+		if step.Arrived() {
+			ids = append(ids, step.ID)
+		}
+	}
+	events, err := models.All[models.Event](db.Select("operation_id, seq, actor").
+		Where("operation_id IN ? AND kind = ? AND actor_id IS NOT NULL", ids, models.EventAttempt))
+	senders := map[call]string{}
+	for _, event := range events {
+		senders[call{event.OperationID, event.Seq}] = event.Actor
+	}
+	return senders, err
 }
 
 func newestFirst(entries []Entry) List[Entry] {
@@ -79,7 +112,7 @@ func told(step *inbox.Step, kinds ...models.EventKind) []Entry {
 }
 
 // repairsOf lists the approved proposals and each call that the inbox made after the first.
-func repairsOf(step *inbox.Step) []Entry {
+func repairsOf(step *inbox.Step, senders map[call]string) []Entry {
 	var entries []Entry
 	for _, proposal := range step.Proposals {
 		if proposal.Status != models.ProposalApproved {
@@ -100,7 +133,8 @@ func repairsOf(step *inbox.Step) []Entry {
 	}
 	for index, attempt := range step.Attempts {
 		if index > 0 && attempt.Maker == rules.ByInbox {
-			entries = append(entries, Entry{Key: step.Key, At: attempt.RecordedAt.UTC(), Text: resend(step, step.Attempts[index-1], attempt)})
+			by := cmp.Or(senders[call{step.ID, attempt.Seq}], byItself)
+			entries = append(entries, Entry{step.Key, attempt.RecordedAt.UTC(), by, resend(step, step.Attempts[index-1], attempt)})
 		}
 	}
 	return entries
@@ -111,9 +145,9 @@ func resend(step *inbox.Step, before, attempt models.Attempt) string {
 	case before.Revision == attempt.Revision:
 		return "Tried again with the saved payload."
 	case step.Revisions[before.Revision-1].Digest == step.Revisions[attempt.Revision-1].Digest:
-		return fmt.Sprintf("Tried again as revision %d: the saved payload under a fresh key.", attempt.Revision)
+		return "Sent the saved payload as a new request."
 	}
-	return fmt.Sprintf("Tried again as revision %d, with a changed payload.", attempt.Revision)
+	return "Tried again with changed details."
 }
 
 // resolution lists findings, decisions and what is known of each effect.
@@ -129,14 +163,14 @@ func resolution(step *inbox.Step) []Entry {
 }
 
 func effectText(step *inbox.Step, effect rules.KnownEffect) string {
-	name := strings.TrimSpace(cmp.Or(step.Contract.Noun, "effect") + " " + effect.ID)
+	name := strings.TrimSpace(cmp.Or(step.Contract.Noun, "result") + " " + effect.ID)
 	if effect.Undone {
 		return "The " + name + " was undone."
 	}
 	if effect.Gone {
 		return "The " + name + " is gone, by a check."
 	}
-	text := fmt.Sprintf("The %s is %s, by %s", name, effect.Status, sourceWords[effect.Source])
+	text := fmt.Sprintf("The %s %s, by %s", name, statusWords[effect.Status], sourceWords[effect.Source])
 	if effect.Unconfirmed {
 		text += ", not confirmed"
 	}
@@ -176,14 +210,33 @@ func openEntry(operation models.Operation, more string) Entry {
 }
 
 func standing(operation models.Operation) string {
-	state := plain(operation.State)
+	state := stateWords(operation.State)
 	if operation.Held {
 		state += " and held by something else on its payment"
 	}
-	return state + ", outcome " + plain(operation.Outcome)
+	outcome := wording.OutcomeOfMany(operation.Outcome)
+	switch {
+	case operation.State == rules.Resolved:
+		return state
+	case operation.Outcome == rules.Unknown:
+		outcome = "outcome unknown"
+	}
+	return state + ", " + outcome
 }
 
-func plain[Word ~string](word Word) string { return strings.ReplaceAll(string(word), "_", " ") }
+func stateWords(state rules.State) string {
+	switch {
+	case state.NeedsPerson():
+		return "waiting for a person"
+	case !state.Closed():
+		return "under way"
+	case state == rules.Resolved:
+		return "done"
+	case state == rules.Compensated:
+		return "undone"
+	}
+	return string(state)
+}
 
 // timeText is in UTC, since a record is passed on.
 func timeText(t time.Time) string { return t.UTC().Format(models.TimeLayout) }

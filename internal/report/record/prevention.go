@@ -41,11 +41,14 @@ type Prevention struct {
 	At      time.Time    `json:"at"`
 }
 
-// readPrevention gives the record its subject's newest entry.
-func (s Service) readPrevention(ctx context.Context, record *Record) (err error) {
-	record.Prevention, err = models.Optional(models.One[Prevention](s.DB.WithContext(ctx).Where("subject = ?", record.Path).Order("id DESC")))
-	if record.Prevention != nil {
-		record.Prevention.At = record.Prevention.At.UTC()
+// readPrevention gives the record its subject's lessons.
+func (s Service) readPrevention(ctx context.Context, record *Record) error {
+	lessons, err := models.All[Prevention](s.DB.WithContext(ctx).Where("subject = ?", record.Path).Order("id DESC"))
+	for i := range lessons {
+		lessons[i].At = lessons[i].At.UTC()
+	}
+	if record.Preventions = listOf(lessons); len(lessons) > 0 {
+		record.Prevention = &lessons[0]
 	}
 	return err
 }

@@ -44,8 +44,11 @@ type Record struct {
 	RetryLimits  List[RetryLimit] `json:"retry_limits"`
 	Evidence     List[Entry]      `json:"resolution_evidence"`
 	Queued       List[Entry]      `json:"still_queued"`
-	// Prevention is nil until a person adds it.
-	Prevention *Prevention `json:"prevention"`
+	// Preventions are the lessons that people have added, newest first. Prevention is the first of them, or nil.
+	Preventions List[Prevention] `json:"preventions"`
+	Prevention  *Prevention      `json:"prevention"`
+	// Outage is nil for an operation or a request.
+	Outage *Outage `json:"outage,omitempty"`
 }
 
 // List holds the first of Total items.

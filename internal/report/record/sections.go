@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"recovery-inbox/internal/rules"
+	"recovery-inbox/internal/wording"
 )
 
 // Section is a part of the record in words, for the page and the Markdown alike.
@@ -29,28 +30,27 @@ func (r *Record) Sections() []Section {
 	} else if r.Examined < r.Operations {
 		verified.Text = "None of the operations examined is verified."
 	}
-	return []Section{
-		{"summary", "Summary", r.summary()},
+	return slices.Concat([]Section{{"summary", "Summary", r.summary()}}, r.Outage.sections(), []Section{
 		{"ownership", "Workflow and owner", slices.Concat(
 			lines(r.Workflows, "", func(w Workflow) Line { return Line{"Workflow", w.name()} }),
 			lines(r.Owners, "", func(owner string) Line { return Line{"Owner", owner} }))},
-		{"references", "Source and execution references", lines(r.References, "None.", Reference.line)},
+		{"references", "Tickets and runs", lines(r.References, "None.", Reference.line)},
 		{"last-verified", "Last verified step", []Line{verified}},
 		{"checks", "Checks made", lines(r.Checks, "No check was made.", Entry.line)},
 		{"restart", "Repair and restart point", append([]Line{{"Restart point", r.RestartPoint}},
 			lines(r.Repairs, "No repair or retry is listed.", Entry.line)...)},
 		{"limits", "Retry limit and escalation contact", slices.Concat(
 			lines(r.RetryLimits, "", RetryLimit.line), lines(r.Workflows, "", Workflow.escalation))},
-		{"evidence", "Resolution evidence", lines(r.Evidence, "None is listed.", Entry.line)},
-		{"queued", "Still queued", lines(r.Queued, "No operation is open.", Entry.line)},
-		{"prevention", "So that it does not recur", r.Prevention.lines()},
-	}
+		{"evidence", "Evidence", lines(r.Evidence, "None is listed.", Entry.line)},
+		{"queued", "Still open", lines(r.Queued, "No operation is open.", Entry.line)},
+		{"prevention", "So that it does not recur", r.lessons()},
+	})
 }
 
 func (r *Record) summary() []Line {
 	summary := []Line{
 		{"As of", timeText(r.MadeAt)}, {"Operations", fmt.Sprint(r.Operations)},
-		{"By state", tallies(rules.States(), r.ByState)}, {"By outcome", tallies(rules.Outcomes(), r.ByOutcome)},
+		{"In the inbox", tallies(rules.States(), r.ByState, stateWords)}, {"At the provider", tallies(rules.Outcomes(), r.ByOutcome, wording.OutcomeOfMany)},
 	}
 	if r.Examined < r.Operations {
 		summary = append(summary, Line{"Examined", fmt.Sprintf("%d, the most urgent and the last closed. The lists below are drawn from these.", r.Examined)})
@@ -58,11 +58,17 @@ func (r *Record) summary() []Line {
 	return summary
 }
 
-func tallies[Word ~string](order []Word, counts map[Word]int) string {
-	var parts []string
+// tallies adds up the counts that have the same name.
+func tallies[Word ~string](order []Word, counts map[Word]int, name func(Word) string) string {
+	var names, parts []string
+	sums := map[string]int{}
 	for _, word := range order {
-		if counts[word] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[word], plain(word)))
+		names = append(names, name(word))
+		sums[name(word)] += counts[word]
+	}
+	for _, name := range distinct(names) {
+		if sums[name] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", sums[name], name))
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -73,12 +79,17 @@ func lines[Item any](list List[Item], ifEmpty string, line func(Item) Line) []Li
 	for _, item := range list.Items {
 		all = append(all, line(item))
 	}
-	if more := list.Total - len(list.Items); more > 0 {
-		all = append(all, Line{Text: fmt.Sprintf("%d more not listed.", more)})
-	} else if list.Total == 0 && ifEmpty != "" {
-		all = append(all, Line{Text: ifEmpty})
+	return append(all, list.rest(ifEmpty)...)
+}
+
+// rest says how many items the list leaves out, or that it has none.
+func (l List[Item]) rest(ifEmpty string) []Line {
+	if more := l.Total - len(l.Items); more > 0 {
+		return []Line{{Text: fmt.Sprintf("%d more not listed.", more)}}
+	} else if l.Total == 0 && ifEmpty != "" {
+		return []Line{{Text: ifEmpty}}
 	}
-	return all
+	return nil
 }
 
 func (e Entry) line() Line {
@@ -115,11 +126,12 @@ func (w Workflow) escalation() Line {
 	return Line{strings.TrimSuffix("Escalation for "+w.Name, " for "), cmp.Or(w.EscalateTo, "No contact is set.")}
 }
 
-func (p *Prevention) lines() []Line {
-	if p == nil {
-		return []Line{{Text: "Nobody has recorded a change yet."}}
+func (r *Record) lessons() []Line {
+	var all []Line
+	for _, p := range r.Preventions.Items {
+		all = append(all, Line{"Rule changed", p.Rule}, Line{"How it was tested", p.Test}, Line{"Recorded by", p.By + ", " + timeText(p.At)})
 	}
-	return []Line{{"Rule changed", p.Rule}, {"How it was tested", p.Test}, {"Recorded by", p.By + ", " + timeText(p.At)}}
+	return append(all, r.Preventions.rest("Nobody has recorded a change yet.")...)
 }
 
 var (

@@ -40,8 +40,8 @@ func (s Service) OfOperation(ctx context.Context, id uuid.UUID) (*Record, error)
 	if err != nil {
 		return nil, err
 	}
-	record := s.assemble(steps)
-	if err := s.nameAttachments(ctx, record, steps); err != nil {
+	record, err := s.assemble(ctx, steps)
+	if err != nil {
 		return nil, err
 	}
 	record.Kind, record.Title, record.Path = ofOperation, operation.Name(), operation.Path()
@@ -55,8 +55,8 @@ func (s Service) OfRequest(ctx context.Context, ref models.RequestRef) (*Record,
 	if err != nil {
 		return nil, err
 	}
-	record := s.assemble(request.Steps)
-	if err := s.nameAttachments(ctx, record, request.Steps); err != nil {
+	record, err := s.assemble(ctx, request.Steps)
+	if err != nil {
 		return nil, err
 	}
 	record.Kind, record.Title, record.Path = ofRequest, "Request "+ref.ID, ref.Path()
@@ -78,8 +78,11 @@ func (s Service) OfOutage(ctx context.Context, id int64, title func(models.Outag
 	if err != nil {
 		return nil, err
 	}
-	record := s.assemble(steps)
-	if err := s.nameAttachments(ctx, record, steps); err != nil {
+	record, err := s.assemble(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	if record.Outage, err = readOutage(s.DB.WithContext(ctx), report, sample.Workflows); err != nil {
 		return nil, err
 	}
 	record.Kind, record.Path = ofOutage, report.Path()

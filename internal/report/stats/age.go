@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/binary"
-	"fmt"
-	"math/big"
 	"slices"
 	"time"
 
@@ -29,6 +27,7 @@ type AgeReport struct {
 	Days    []Day
 
 	// The rest is about the present, and is read only while the period is running.
+	// ClosedLately can be broken down by state alone.
 	ClosedLately Tally
 	Closures     Closures
 }
@@ -44,7 +43,7 @@ func (s *Service) Age(ctx context.Context, period Period) (AgeReport, error) {
 		if err != nil || !period.Running() {
 			return err
 		}
-		if report.ClosedLately, err = readClosedLately(tx, period.now); err != nil {
+		if report.ClosedLately, err = readTally(tx, Selection{Kind: Closed, From: period.now.Add(-Lately), Before: period.now}, ByState); err != nil {
 			return err
 		}
 		report.Closures, err = readClosures(tx, period.now.Add(-Lately))
@@ -60,14 +59,9 @@ func readBacklog(tx *gorm.DB, selection Selection) (Tally, error) {
 		Select(facets + ", decimals, count(*), coalesce(sum(amount), 0)::text, string_agg(timestamptz_send(received_at), '')")
 	err := models.EachRow(query, func(rows *sql.Rows) error {
 		l, targets := newLine(spellColumns)
-		var minor string
 		var received []byte
-		if err := rows.Scan(append(targets, &l.decimals, &l.count, &minor, &received)...); err != nil {
+		if err := rows.Scan(append(targets, &l.decimals, &l.count, &l.minor, &received)...); err != nil {
 			return err
-		}
-		var ok bool
-		if l.minor, ok = new(big.Int).SetString(minor, 10); !ok {
-			return fmt.Errorf("the sum %q is not a whole number", minor)
 		}
 		for packed := range slices.Chunk(received, 8) {
 			at := time.UnixMicro(postgresEpoch + int64(binary.BigEndian.Uint64(packed))) //nolint:gosec // it is a signed number's bits
@@ -77,18 +71,6 @@ func readBacklog(tx *gorm.DB, selection Selection) (Tally, error) {
 		return nil
 	})
 	return backlog, err
-}
-
-// readClosedLately can be broken down by state alone.
-func readClosedLately(tx *gorm.DB, now time.Time) (Tally, error) {
-	closed := Tally{Count: Count{Selection: Selection{Kind: Closed, From: now.Add(-Lately), Before: now}}}
-	err := models.EachRow(closed.facts(tx).Select("state, count(*)").Group("state"), func(rows *sql.Rows) error {
-		l, targets := newLine(milestoneColumns)
-		err := rows.Scan(targets[Closed.position(ByState)], &l.count)
-		closed.add(l)
-		return err
-	})
-	return closed, err
 }
 
 // latestClosed is how many closed operations the reports name.

@@ -73,7 +73,7 @@ func BenchmarkReports(b *testing.B) {
 	execUntimed(b, app, "VACUUM FULL operations")
 	execUntimed(b, app, "VACUUM ANALYZE")
 	days := period(b, app, "zone=America/New_York")
-	scope := reportview.Scope{Zone: days.Zone}
+	scope := reportview.Scope{Period: days}
 	render := func(body templ.Component, err error) error {
 		return cmp.Or(err, ui.Layout(ui.Page{Now: app.Now(), Zone: days.Zone}, body).Render(b.Context(), io.Discard))
 	}
@@ -85,6 +85,10 @@ func BenchmarkReports(b *testing.B) {
 	}
 	for b.Loop() {
 		measure("count", func() error { return app.DB.Exec("SELECT state, count(*) FROM operations GROUP BY state").Error })
+		measure("overview", func() error {
+			report, err := app.Stats.Overview(b.Context(), days)
+			return render(reportview.Overview(scope, report), err)
+		})
 		measure("age", func() error {
 			report, err := app.Stats.Age(b.Context(), days)
 			return render(reportview.Age(scope, report), err)
@@ -96,6 +100,7 @@ func BenchmarkReports(b *testing.B) {
 	}
 	median := func(name string) float64 { return slices.Sorted(slices.Values(times[name]))[len(times[name])/2] }
 	b.ReportMetric(median("count"), "count-ms")
+	b.ReportMetric(median("overview")/median("count"), "overview/count")
 	b.ReportMetric(median("age")/median("count"), "age/count")
 	b.ReportMetric(median("resolution")/median("count"), "resolution/count")
 	b.ReportMetric(folding.Seconds(), "fold-s")

@@ -57,5 +57,6 @@ func readDays(tx *gorm.DB, period Period) ([]Day, error) {
 			Backlog:   Count{of(Backlog), backlog},
 		})
 	}
+	days[len(days)-1].Backlog.Current = period.Running()
 	return days, err
 }

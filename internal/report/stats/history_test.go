@@ -3,6 +3,7 @@ package stats_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -52,6 +53,10 @@ func (s *story) note(kind stats.Kind, took time.Duration, pairs ...string) {
 	facets := map[stats.Facet]string{}
 	for i := 0; i < len(pairs); i += 2 {
 		facets[stats.Facet(pairs[i])] = pairs[i+1]
+	}
+	facets[stats.ByMoney] = stats.Unpriced
+	if kind == stats.Closed && s.op.Row().Currency != "" {
+		facets[stats.ByMoney], facets[stats.ByCurrency] = stats.Priced, s.op.Row().Currency
 	}
 	s.deeds = append(s.deeds, deed{kind, s.key, s.Now(), facets, took})
 }
@@ -140,6 +145,7 @@ func (s *story) exclude() {
 func (s *story) reopen() {
 	s.must(s.Inbox.Reopen(s.t.Context(), s.op.By(s.Approver), "Look again."))
 	s.since = s.Now()
+	s.deeds = slices.DeleteFunc(s.deeds, func(d deed) bool { return d.key == s.key && d.kind == stats.Closed })
 	s.note(stats.Reopened, 0)
 }
 

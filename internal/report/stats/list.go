@@ -22,7 +22,7 @@ import (
 const PageSize = 100
 
 // Entry is one thing that a count counts, with its operation. In the backlog, the fields from State to
-// Decimals are as they stood at the time. A closing has the state and outcome that it closed with.
+// Decimals are as they stood at the time. A closing has the state, outcome and money that it closed with.
 type Entry struct {
 	ID          int64
 	OperationID uuid.UUID
@@ -46,38 +46,49 @@ type Entry struct {
 	Seconds *int64
 }
 
-// Operation is as much of the operation as it takes to name it, price it and link to it.
-func (e Entry) Operation() models.Operation {
-	return models.Operation{
-		ID: e.OperationID, Key: e.Key, Title: e.Title,
-		Progress: models.Progress{Amount: e.Amount, Currency: e.Currency, Decimals: e.Decimals},
-	}
+// Money is the amount that was counted, as people read it.
+func (e Entry) Money() string {
+	return models.Progress{Amount: e.Amount, Currency: e.Currency, Decimals: e.Decimals}.MoneyAsked()
 }
 
 // Page is a part of a selection's list, oldest first.
 type Page struct {
-	Count
+	// Tally is of the whole list, and can be broken down by currency alone.
+	Tally
 	Entries []Entry
+	// Operations holds the entries' operations as they are now.
+	Operations map[uuid.UUID]models.Operation
 	// Next is the cursor of the following page, if there is one.
 	Next string
 }
 
 // List returns the page that follows the cursor, or the first.
 func (s *Service) List(ctx context.Context, selection Selection, cursor string) (Page, error) {
-	page := Page{Count: Count{Selection: selection}}
+	page := Page{Operations: map[uuid.UUID]models.Operation{}}
 	var micros, id int64
 	if _, err := fmt.Sscanf(cursor, "%d_%d", &micros, &id); cursor != "" && (err != nil || !plausible(time.UnixMicro(micros))) {
 		return page, &input.FieldError{Field: "after", Problem: models.ErrBadCursor.Error()}
 	}
-	err := s.read(ctx, func(tx *gorm.DB) error {
-		if err := selection.facts(tx).Count(&page.N).Error; err != nil {
+	err := s.read(ctx, func(tx *gorm.DB) (err error) {
+		if page.Tally, err = readTally(tx, selection); err != nil {
 			return err
 		}
 		query := selection.entries(tx).Limit(PageSize + 1)
 		if cursor != "" {
 			query = query.Where("("+selection.order()+") > (?, ?)", time.UnixMicro(micros), id)
 		}
-		return query.Scan(&page.Entries).Error
+		if err := query.Scan(&page.Entries).Error; err != nil {
+			return err
+		}
+		ids := make([]uuid.UUID, len(page.Entries))
+		for i, entry := range page.Entries {
+			ids[i] = entry.OperationID
+		}
+		operations, err := models.All[models.Operation](tx.Where("id IN ?", ids))
+		for _, operation := range operations {
+			page.Operations[operation.ID] = operation
+		}
+		return err
 	})
 	if len(page.Entries) > PageSize {
 		page.Entries = page.Entries[:PageSize]
@@ -102,7 +113,7 @@ func (s *Service) eachEntry(ctx context.Context, selection Selection, visit func
 }
 
 func (s Selection) order() string {
-	if s.Kind == Backlog {
+	if s.Kind.AtAMoment() {
 		return "facts.received_at, facts.id"
 	}
 	return "facts.at, facts.id"
@@ -112,15 +123,19 @@ func (s Selection) entries(tx *gorm.DB) *gorm.DB {
 	const shared = `facts.id, facts.operation_id, o.key, o.title, o.customer_name, o.customer_id, o.request_id, o.workflow,
 		o.provider_id, o.received_at, o.state AS state_now, coalesce(users.name, '') AS owner, `
 	query := s.facts(tx).Joins("JOIN operations AS o ON o.id = facts.operation_id").Order(s.order())
-	if s.Kind == Backlog {
+	if s.Kind.AtAMoment() {
 		return query.Joins("LEFT JOIN users ON users.id = facts.owner_id").Select(shared + `facts.received_at AS at, facts.due_at,
 			facts.state, facts.outcome, facts.destination, facts.cause, facts.amount, facts.currency, facts.decimals,
 			greatest(floor(extract(epoch FROM moment - facts.received_at)), 0)::bigint AS seconds`)
 	}
-	return query.Joins("LEFT JOIN users ON users.id = o.owner_id").Select(shared + `facts.at, o.due_at,
+	amount := "o.amount, o.currency, o.decimals, "
+	if s.Kind.HasMoney() {
+		amount = "facts.amount, facts.currency, facts.decimals, "
+	}
+	return query.Joins("LEFT JOIN users ON users.id = o.owner_id").Select(shared + amount + `facts.at, o.due_at,
 		coalesce(nullif(facts.state, ''), o.state) AS state, coalesce(nullif(facts.outcome, ''), o.outcome) AS outcome,
 		coalesce(nullif(facts.destination, ''), o.destination) AS destination, coalesce(nullif(facts.cause, ''), o.cause) AS cause,
-		o.amount, o.currency, o.decimals, facts.ending, facts.agent, facts.category, facts.strategy, facts.seconds`)
+		facts.ending, facts.agent, facts.category, facts.strategy, facts.seconds`)
 }
 
 // Export writes the selection's list as CSV, one row at a time, with its times in the zone.
@@ -142,7 +157,7 @@ func (s *Service) Export(ctx context.Context, by rules.Actor, selection Selectio
 	}
 	stamp := func(t time.Time) string { return t.In(zone).Format(time.RFC3339) }
 	err = s.eachEntry(ctx, selection, func(e Entry) error {
-		if selection.Kind == Backlog {
+		if selection.Kind.AtAMoment() {
 			e.At = selection.Before
 		}
 		return file.Write(string(selection.Kind), stamp(e.At), e.OperationID.String(), e.Key, e.Title, e.CustomerID, e.CustomerName, e.RequestID,

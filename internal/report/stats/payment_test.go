@@ -92,7 +92,7 @@ func TestTheReportCountsWhatWasSentBesideATwinWithNobodyAsked(t *testing.T) {
 
 	require.Equal(t, []string{"retried", "beside"}, keysOf(t, app, resolutionOf(t, app).BesideTwin))
 	manager := app.As(app.Manager)
-	link := manager.Get("/reports/resolution").Find("#beside-twin .figure a")
+	link := manager.Get("/reports/resolution").Find("#beside-twin a")
 	require.Equal(t, "2", strings.TrimSpace(link.Text()))
 	list := manager.Get(link.AttrOr("href", ""))
 	require.Regexp(t, "Sent beside an equal one.*retried.*beside", list.Text("main"))

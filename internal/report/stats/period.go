@@ -48,7 +48,7 @@ func (s *Service) Period(query url.Values, viewer *time.Location) (Period, error
 	if p.First, err = parseDate(query, "from", "first day", p.Last.AddDate(0, 0, 1-defaultDays)); err != nil {
 		return p, err
 	}
-	switch days := int(p.Last.Sub(p.First)/day) + 1; {
+	switch days := p.Days(); {
 	case p.First.After(last) && !last.Equal(today):
 		return p, &input.FieldError{Field: "from", Problem: fmt.Sprintf("The first day, %s, is after the last day, %s.", p.First.Format(time.DateOnly), last.Format(time.DateOnly))}
 	case p.First.After(today):
@@ -89,6 +89,41 @@ func parseDate(query url.Values, field, label string, fallback time.Time) (time.
 // Query is the period as Service.Period reads it.
 func (p Period) Query() url.Values {
 	return url.Values{"from": {p.First.Format(time.DateOnly)}, "to": {p.Last.Format(time.DateOnly)}, "zone": {p.Zone.String()}}
+}
+
+// Days is how many days it has.
+func (p Period) Days() int { return int(p.Last.Sub(p.First)/day) + 1 }
+
+// Previous is the period of as many days that ends as this one begins.
+func (p Period) Previous() Period {
+	return p.between(p.First.AddDate(0, 0, -p.Days()), p.First.AddDate(0, 0, -1))
+}
+
+// LastDays is the period of so many days up to today, in the same zone.
+func (p Period) LastDays(days int) Period {
+	return p.between(p.today().AddDate(0, 0, 1-days), p.today())
+}
+
+// ThisMonth runs up to today.
+func (p Period) ThisMonth() Period { return p.LastDays(p.today().Day()) }
+
+// LastMonth is the whole calendar month before this one.
+func (p Period) LastMonth() Period {
+	next := p.ThisMonth().First
+	return p.between(next.AddDate(0, -1, 0), next.AddDate(0, 0, -1))
+}
+
+func (p Period) between(first, last time.Time) Period {
+	p.First, p.Last = first, last
+	return p
+}
+
+func (p Period) today() time.Time { return dateOf(p.now.Add(-time.Microsecond).In(p.Zone)) }
+
+// span is from the start of the first day until the end of the last or, while that lasts, the present.
+func (p Period) span() (from, before time.Time) {
+	bounds := p.bounds()
+	return bounds[0], bounds[len(bounds)-1]
 }
 
 // Running reports whether its last day is today.

@@ -60,7 +60,10 @@ func (h *history) openBefore(moment time.Time) (open []models.Operation) {
 func standing(o models.Operation, moment time.Time) map[stats.Facet]string {
 	facets := map[stats.Facet]string{
 		"owner": "0", "age": "0", "deadline": "in_time", "workflow": o.Workflow, "destination": o.Destination,
-		"cause": string(o.Cause), "outcome": string(o.Outcome), "currency": o.Currency,
+		"cause": string(o.Cause), "outcome": string(o.Outcome), "currency": o.Currency, "money": stats.Priced,
+	}
+	if o.Currency == "" {
+		facets["money"] = stats.Unpriced
 	}
 	if o.OwnerID != nil {
 		facets["owner"] = fmt.Sprint(*o.OwnerID)
@@ -124,7 +127,7 @@ func (h *history) checkPeriod(p stats.Period) {
 
 	r, err := h.Stats.Resolution(h.t.Context(), p)
 	require.NoError(h.t, err)
-	h.checkTally(r.Closed, "result", "by", "ending", "state", "category", "outcome")
+	h.checkTally(r.Closed, "result", "by", "ending", "state", "category", "outcome", "currency", "money")
 	h.checkTally(r.Failed, "cause", "destination")
 	for _, tally := range []stats.Tally{r.Opened, r.Reopened, r.Approved, r.Spared} {
 		h.checkTally(tally)
@@ -164,14 +167,11 @@ func TestEveryLinkListsExactlyWhatItCounts(t *testing.T) {
 	t.Parallel()
 	h := seedHistory(t, func(*history) {})
 	manager := h.As(h.Manager)
-	for _, path := range []string{"/reports?to=2027-03-14&", "/reports?", "/reports/resolution?"} {
+	for _, path := range []string{"/reports/age?to=2027-03-14&show=owner&", "/reports/age?", "/reports/resolution?", "/reports/resolution?show=cause&"} {
 		links := manager.Get(path + "zone=America/New_York").Find(`a[href^="/reports/operations?"]`)
-		require.Greater(t, links.Length(), 30)
+		require.Greater(t, links.Length(), 15)
 		for _, link := range links.EachIter() {
 			address, count := link.AttrOr("href", ""), strings.Fields(link.Text())[0]
-			if link.HasClass("tally") {
-				count = link.Find(".tally-count").Text()
-			}
 			parsed, err := url.Parse(address)
 			require.NoError(t, err)
 			selection, err := stats.ParseSelection(parsed.Query())
@@ -264,7 +264,7 @@ func TestRepairsLinksCompensationsAndWrongResultsHaveTheirOwnEndings(t *testing.
 
 	require.Subset(t, closings(t, app), map[string][]string{
 		"broken": {"repaired person"}, "linked": {"by_hand person"},
-		"undone": {"first_time itself", "compensated person"}, "wrong": {"first_time itself", "excluded person accept"},
+		"undone": {"compensated person"}, "wrong": {"excluded person accept"},
 	})
 }
 

@@ -2,10 +2,14 @@ package stats
 
 import (
 	"cmp"
+	"database/sql"
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
 	"time"
+
+	"gorm.io/gorm"
 
 	"recovery-inbox/models"
 )
@@ -28,9 +32,15 @@ type line struct {
 	values   []string
 	count    int64
 	samples  []sample
-	minor    *big.Int
+	minor    wholeNumber
 	decimals int
 }
+
+// wholeNumber is a sum, which can pass what an int64 holds.
+type wholeNumber struct{ big.Int }
+
+// Scan reads it from text.
+func (n *wholeNumber) Scan(value any) error { return n.UnmarshalText(fmt.Appendf(nil, "%s", value)) }
 
 // sample stands for so many lengths of time.
 type sample struct {
@@ -110,7 +120,7 @@ func (t Tally) Spread() Spread {
 	return spread
 }
 
-// Stake is the money of a part of the backlog in one currency.
+// Stake is a tally's money in one currency.
 type Stake struct {
 	Count
 	Sum models.Sum
@@ -128,7 +138,7 @@ func (t Tally) Stakes() []Stake {
 		total := new(big.Int)
 		for _, l := range part.lines {
 			scale := powerOfTen(finest - l.decimals)
-			total.Add(total, scale.Mul(scale, l.minor))
+			total.Add(total, scale.Mul(scale, &l.minor.Int))
 		}
 		stakes = append(stakes, Stake{part.Count, models.Sum{Currency: part.Value(ByCurrency), Decimals: finest, Minor: total.String(), Count: part.N}})
 	}
@@ -138,6 +148,28 @@ func (t Tally) Stakes() []Stake {
 
 func powerOfTen(exponent int) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
+}
+
+// readTally counts a selection and adds up its money. It can be broken down by currency, and by the facets that are named.
+func readTally(tx *gorm.DB, selection Selection, facets ...Facet) (Tally, error) {
+	tally, all := Tally{Count: Count{Selection: selection}}, selection.Kind.columns()
+	unread := func(c column) bool {
+		return c.facet != ByCurrency && c.facet != ByMoney && !slices.Contains(facets, c.facet)
+	}
+	read := slices.DeleteFunc(slices.Clone(all), unread)
+	groups := expressions(read) + ", facts.decimals"
+	query := selection.facts(tx).Group(groups).Select(groups + ", count(*), coalesce(sum(facts.amount), 0)::text")
+	err := models.EachRow(query, func(rows *sql.Rows) error {
+		l, values := newLine(all)
+		var targets []any
+		for _, c := range read {
+			targets = append(targets, values[selection.Kind.position(c.facet)])
+		}
+		err := rows.Scan(append(targets, &l.decimals, &l.count, &l.minor)...)
+		tally.add(l)
+		return err
+	})
+	return tally, err
 }
 
 // newLine returns a line, and where to scan its facets' values.

@@ -8,17 +8,26 @@ type Kind string
 // The kinds.
 const (
 	Backlog  Kind = "backlog"
+	Stuck    Kind = "stuck"    // the part of the backlog that is not known to be paid, nor simply on its way
 	Opened   Kind = "opened"   // it reached the inbox
 	Reopened Kind = "reopened" // it was closed, and is open again
-	Closed   Kind = "closed"
+	Closed   Kind = "closed"   // and has stayed as it closed
 	Approved Kind = "approved" // a proposal got its last signature; the answer to a hold is none
 	Failed   Kind = "failed"   // a call or the check before the first failed, for a cause that was new to the operation
 	Spared   Kind = "spared"   // a check found the effect of a call whose outcome was unknown
 	// BesideTwin is a send beside an equal operation on the payment, with nobody asked.
 	BesideTwin Kind = "beside_twin"
+	// Prevented is a closing after a check or a hold kept a send from repeating a payment, for as long as that payment stands.
+	Prevented Kind = "prevented"
 )
 
-var milestoneKinds = []Kind{Opened, Reopened, Closed, Approved, Failed, Spared, BesideTwin}
+var milestoneKinds = []Kind{Opened, Reopened, Closed, Approved, Failed, Spared, BesideTwin, Prevented}
+
+// AtAMoment reports whether it counts what was open at one moment, and not what happened in a period.
+func (k Kind) AtAMoment() bool { return k == Backlog || k == Stuck }
+
+// HasMoney reports whether its tallies add up amounts.
+func (k Kind) HasMoney() bool { return k.AtAMoment() || k == Closed || k == Prevented }
 
 // Facet is something that operations are counted by. Its value is its name in an address.
 type Facet string
@@ -33,6 +42,7 @@ const (
 	ByCause       Facet = "cause"
 	ByOutcome     Facet = "outcome"
 	ByCurrency    Facet = "currency"
+	ByMoney       Facet = "money"
 	ByState       Facet = "state"
 	ByResult      Facet = "result"
 	ByEnding      Facet = "ending"
@@ -52,6 +62,12 @@ const (
 	FirstTime = "first_time"
 	Recovered = "recovered"
 	Otherwise = "otherwise"
+)
+
+// The values of ByMoney. Priced is what has both an amount and a currency.
+const (
+	Priced   = "known"
+	Unpriced = "none"
 )
 
 // The values of ByAgent.
@@ -74,22 +90,24 @@ var spellColumns = []column{
 	// Nearly overdue begins at rules.EscalationTime.
 	{ByDeadline, `CASE WHEN facts.due_at < moment THEN 'overdue'
 		WHEN (facts.due_at - moment) * 5 < facts.due_at - facts.allowed_from THEN 'nearly_overdue' ELSE 'in_time' END`},
-	{ByOwner, "coalesce(facts.owner_id, 0)"},
+	{ByOwner, "CASE WHEN facts.owner_id = ANY (absent) THEN 0 ELSE coalesce(facts.owner_id, 0) END"},
 	{ByWorkflow, "facts.workflow"},
 	{ByDestination, "facts.destination"},
 	{ByCause, "facts.cause"},
 	{ByOutcome, "facts.outcome"},
 	{ByCurrency, "CASE WHEN facts.amount IS NULL THEN '' ELSE facts.currency END"},
+	{ByMoney, "CASE WHEN facts.amount IS NULL OR facts.currency = '' THEN 'none' ELSE 'known' END"},
 }
 
 var milestoneColumns = []column{
 	{ByState, "facts.state"}, {ByResult, "facts.result"}, {ByEnding, "facts.ending"}, {ByAgent, "facts.agent"},
 	{ByCategory, "facts.category"}, {ByOutcome, "facts.outcome"}, {ByStrategy, "facts.strategy"},
 	{ByCause, "facts.cause"}, {ByDestination, "facts.destination"},
+	{ByCurrency, "facts.currency"}, {ByMoney, "CASE WHEN facts.currency = '' THEN 'none' ELSE 'known' END"},
 }
 
 func (k Kind) columns() []column {
-	if k == Backlog {
+	if k.AtAMoment() {
 		return spellColumns
 	}
 	return milestoneColumns

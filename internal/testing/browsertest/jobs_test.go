@@ -78,8 +78,9 @@ func approvingFromALink(v visit) {
 		require.Equal(v.t, sandbox.RefundCanceled, refunds[0].Status)
 	}
 
-	v.Open("/reports")
-	require.Contains(v.t, v.Text("#closed-lately"), "Refund of a store payment ¥9,800 Example Design KK · Compensated")
+	v.Open("/reports/resolution")
+	v.Follow(`//*[@id="by-ending"]//tr[contains(., "Undone")]//a`)
+	require.Regexp(v.t, "Example Design KK Refund of a store payment .* ¥9,800 Undone", v.Text("main table"))
 }
 
 func closingAMonth(v visit) {

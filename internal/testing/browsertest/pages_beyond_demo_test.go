@@ -30,6 +30,7 @@ func (a auditor) pagesOfANewInbox(app *apptest.App) {
 	a.page("empty-approvals", "/approvals")
 	a.page("empty-outages", "/outages")
 	a.page("empty-reports", "/reports")
+	a.page("empty-queue-age", "/reports/age")
 	a.page("empty-resolution", "/reports/resolution")
 }
 

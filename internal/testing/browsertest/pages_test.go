@@ -172,7 +172,8 @@ func (a auditor) approverPages() {
 	a.Follow(`//tr[contains(., "door lock")]//a`)
 	a.formError("proposal-repair", labelled("Reject"))
 	a.page("reports", "/reports")
-	a.after("report-list", "#open .figure a")
+	a.after("report-list", "#recovered .rows-link a")
+	a.page("queue-age", "/reports/age")
 	a.page("resolution", "/reports/resolution")
 	a.page("reports-error", "/reports?zone=Nowhere")
 }

@@ -14,15 +14,34 @@ type Summary struct {
 	models.Outage
 	OwnerName string
 	// Open is what is still at stake; All adds the operations that have closed.
-	Open, All models.UnknownMoney `gorm:"-"`
+	Open, All          models.UnknownMoney `gorm:"-"`
+	ByState, ByOutcome []models.Tally      `gorm:"-"`
+}
+
+// Resolved is how many of its operations have closed as refunded or done.
+func (o Summary) Resolved() int64 {
+	return countWhere(o.ByState, func(f models.Filter) bool { return f.State == rules.Resolved })
+}
+
+// CountOf is how many of its operations have the outcome, open or closed.
+func (o Summary) CountOf(outcome rules.Outcome) int64 {
+	return countWhere(o.ByOutcome, func(f models.Filter) bool { return f.Outcome == outcome })
+}
+
+func countWhere(tallies []models.Tally, matches func(models.Filter) bool) int64 {
+	for _, tally := range tallies {
+		if matches(tally.Filter) {
+			return tally.Count
+		}
+	}
+	return 0
 }
 
 // Report is all that is known of one outage.
 type Report struct {
 	Summary
-	// Unknown is the part of All, open or excluded, that may or may not have been paid.
-	Unknown            models.UnknownMoney
-	ByState, ByOutcome []models.Tally
+	// Done is the part of All that is resolved, and Unknown the part, open or excluded, that may or may not have been paid.
+	Done, Unknown models.UnknownMoney
 	// AtDestination is all of the destination's open work, in this outage or not.
 	AtDestination models.Tally
 	// Others are the destination's other outages that are open.
@@ -42,7 +61,7 @@ func List(db *gorm.DB, skip, size int) (outages []Summary, more bool, err error)
 			outages = outages[:size]
 		}
 		for i := range outages {
-			if err := outages[i].readMoney(tx); err != nil {
+			if err := outages[i].readOperations(tx); err != nil {
 				return err
 			}
 		}
@@ -58,10 +77,10 @@ func Read(db *gorm.DB, id int64) (Report, error) {
 		if r.Summary, err = models.One[Summary](outageSummaries(tx).Where("id = ?", id)); err != nil {
 			return err
 		}
-		if err := r.readMoney(tx); err != nil {
+		if err := r.readOperations(tx); err != nil {
 			return err
 		}
-		if err := r.readBreakdown(tx); err != nil {
+		if err := r.Done.Read(tx, models.Filter{Tab: models.TabAll, Outage: id, State: rules.Resolved}); err != nil {
 			return err
 		}
 		if err := r.Unknown.Read(tx, models.Filter{Tab: models.TabAll, Outage: id, Outcome: rules.Unknown}); err != nil {
@@ -84,32 +103,35 @@ func outageSummaries(tx *gorm.DB) *gorm.DB {
 	return tx.Table("outages").Select("outages.*, (SELECT name FROM users WHERE users.id = owner_id) AS owner_name")
 }
 
-func (o *Summary) readMoney(tx *gorm.DB) error {
+func (o *Summary) readOperations(tx *gorm.DB) error {
 	if err := o.Open.Read(tx, models.Filter{Outage: o.ID}); err != nil {
 		return err
 	}
-	return o.All.Read(tx, models.Filter{Tab: models.TabAll, Outage: o.ID})
+	if err := o.All.Read(tx, models.Filter{Tab: models.TabAll, Outage: o.ID}); err != nil {
+		return err
+	}
+	return o.readBreakdown(tx)
 }
 
-func (r *Report) readBreakdown(tx *gorm.DB) error {
+func (o *Summary) readBreakdown(tx *gorm.DB) error {
 	var groups []struct {
 		State   rules.State
 		Outcome rules.Outcome
 		Count   int64
 	}
-	err := r.All.Filter.Apply(tx).Select("state, outcome, count(*)").Group("state, outcome").Scan(&groups).Error
+	err := o.All.Filter.Apply(tx).Select("state, outcome, count(*)").Group("state, outcome").Scan(&groups).Error
 	states, outcomes := map[rules.State]int64{}, map[rules.Outcome]int64{}
 	for _, group := range groups {
 		states[group.State] += group.Count
 		outcomes[group.Outcome] += group.Count
 	}
 	for _, state := range rules.States() {
-		r.ByState = append(r.ByState, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: r.ID, State: state}, Count: states[state]})
+		o.ByState = append(o.ByState, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: o.ID, State: state}, Count: states[state]})
 	}
 	for _, outcome := range rules.Outcomes() {
-		r.ByOutcome = append(r.ByOutcome, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: r.ID, Outcome: outcome}, Count: outcomes[outcome]})
+		o.ByOutcome = append(o.ByOutcome, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: o.ID, Outcome: outcome}, Count: outcomes[outcome]})
 	}
 	empty := func(tally models.Tally) bool { return tally.Count == 0 }
-	r.ByState, r.ByOutcome = slices.DeleteFunc(r.ByState, empty), slices.DeleteFunc(r.ByOutcome, empty)
+	o.ByState, o.ByOutcome = slices.DeleteFunc(o.ByState, empty), slices.DeleteFunc(o.ByOutcome, empty)
 	return err
 }

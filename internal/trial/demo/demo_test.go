@@ -93,8 +93,8 @@ func TestTheDemo(t *testing.T) {
 		visitor := visit(t, demo)
 		visitor.signIn(support)
 		page := visitor.page(http.MethodGet, "/outages", nil)
-		require.Equal(t, "Stripe: no answer", page.Find("#open-outages h3").Text())
-		require.Equal(t, "Couriers: no answer", page.Find("#past-outages h3").Text())
+		require.Equal(t, "Stripe: no answer", page.Find("#open-outages [data-row]").Text())
+		require.Equal(t, "Couriers: no answer", page.Find("#past-outages [data-row]").Text())
 	})
 
 	t.Run("signs every role in", func(t *testing.T) {

@@ -37,18 +37,18 @@ func (d *Demo) ledger(ctx context.Context) ([]reportview.LedgerEntry, error) {
 		models.Operation
 		EffectID string
 	}
-	err = db.Raw(`SELECT id, key, effects.provider_id AS effect_id FROM effects JOIN operations ON id = operation_id
+	err = db.Raw(`SELECT operations.*, effects.provider_id AS effect_id FROM effects JOIN operations ON id = operation_id
 		WHERE effects.provider_id IN ?`, ids).Scan(&claimed).Error
 	for i := range entries {
 		entry := &entries[i]
 		for _, operation := range named {
 			if operation.Key == entry.OperationKey {
-				entry.OperationPath = operation.Path()
+				entry.Operation = &operation
 			}
 		}
 		for _, owner := range claimed {
 			if owner.EffectID == entry.ID {
-				entry.OperationPath, entry.OperationKey, entry.Confirmed = owner.Path(), owner.Key, true
+				entry.Operation, entry.OperationKey, entry.Confirmed = &owner.Operation, owner.Key, true
 			}
 		}
 	}
