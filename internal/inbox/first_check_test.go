@@ -82,7 +82,7 @@ func TestWhileTheCheckFailsAFirstSendIsQueuedAndAClaimRefused(t *testing.T) {
 
 	refund.Is(rules.Queued, rules.NotSent)
 	require.Contains(t, s.As(s.Support).Open(refund).Text("#verdict"), "The check that comes before a send failed")
-	require.Contains(t, s.As(s.Support).Get("/?tab=all").Text("main"), "server error")
+	require.Contains(t, s.As(s.Support).Get("/?tab=all").Text("main"), "The provider had an error")
 	s.byHand("bert", 3000)
 	s.Provider.EndOutage()
 	s.Advance(time.Hour)
