@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"recovery-inbox/models"
-	"recovery-inbox/views/operation"
+	opviews "recovery-inbox/views/operation"
 	"recovery-inbox/views/ui"
 )
 
@@ -38,7 +38,7 @@ func rowsAgreeWithPages(t *testing.T, demo *Demo) {
 			}
 			var step string
 			require.NoError(t, ui.Layout(viewer, templ.ComponentFunc(func(ctx context.Context, _ io.Writer) error {
-				step = operation.NextStep(ctx, row)
+				step = opviews.NextStep(ctx, row)
 				return nil
 			})).Render(t.Context(), io.Discard))
 
