@@ -70,6 +70,10 @@ func (s *server) queueRoutes(e *echo.Echo) {
 	e.POST("/operations/:id/erase", operations.Erase, admins)
 	e.GET("/requests", operations.RequestPage, anyUser)
 
+	refunds, askers := &queue.Refunds{Site: s.site, Inbox: s.Inbox}, web.RequireRole(rules.ActionRetry.Roles()...)
+	e.GET("/refunds/new", refunds.Page, askers)
+	e.POST("/refunds/new", refunds.Ask, askers)
+
 	proposals := &queue.Proposals{Site: s.site, Inbox: s.Inbox}
 	e.GET("/approvals", proposals.List, anyUser)
 	e.GET("/proposals/:id", web.Blank(proposals.Page), anyUser)

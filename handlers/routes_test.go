@@ -30,6 +30,7 @@ var whoMay = []struct {
 	{`GET /operations/:id/customer$`, everyRole},
 	{`GET /requests$|GET .*/record(\.md|\.json)?$`, everyRole},
 	{`POST /outages/:id/|POST .*/record$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},
+	{`. /refunds/new$`, workers},
 	{`GET /quarantine`, everyRole},
 	{`GET /(mentions|operations/:id/attachments/:attachment)$`, everyRole},
 	{`GET /colleagues$`, []rules.Role{rules.Support, rules.Approver, rules.Manager}},

@@ -21,7 +21,7 @@ BEGIN
     INSERT INTO ungrouped_failures
     SELECT id, destination, failure, NEW.at
     FROM operations, failure_cause(NEW.fact, attempt_count > 0) AS failure
-    WHERE id = NEW.operation_id AND failure IS NOT NULL AND NOT (NEW.state_before = '' AND origin = 'import');
+    WHERE id = NEW.operation_id AND failure IS NOT NULL AND NOT (NEW.state_before = '' AND origin IN ('import', 'logged'));
     RETURN NULL;
 END
 $$;

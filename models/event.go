@@ -88,7 +88,7 @@ func (e Event) Because(reason rules.Reason) Event {
 	return e
 }
 
-// Fact is what an event tells the rules. One of its pointers is set.
+// Fact is what an event tells the rules. Of the pointers before Reading, one is set.
 type Fact struct {
 	Reply *rules.Reply `json:"reply,omitempty"`
 	// Attempt is the attempt that the reply answers, and Headers those worth keeping from it.
@@ -100,6 +100,8 @@ type Fact struct {
 	Sighting *rules.Sighting `json:"sighting,omitempty"`
 	Decision *rules.Decision `json:"decision,omitempty"`
 	Payment  *PaymentFact    `json:"payment,omitempty"`
+	// Reading goes with a check, and is for pages alone.
+	Reading *Reading `json:"reading,omitempty"`
 	// ProviderEvent is the provider's id of the event that brought the sighting, if one did.
 	ProviderEvent string `json:"provider_event,omitempty"`
 	// Prevented is for the reports. It marks a check that stopped a send by finding its effect, and the answer "the same" to a hold.
@@ -113,6 +115,44 @@ type PaymentFact struct {
 	Currency string             `json:"currency"`
 	URL      string             `json:"url,omitempty"`
 	Mode     rules.ProviderMode `json:"mode,omitempty"`
+}
+
+// Reading is what a check showed of the whole payment. It holds nothing that a person wrote or that names one,
+// so it is not encrypted and outlasts an erasure, as an operation's own amount does.
+type Reading struct {
+	Named string `json:"named"`
+	// Funds is nil if only the refunds were read.
+	Funds   *Funds         `json:"funds,omitempty"`
+	Refunds []ListedRefund `json:"refunds,omitempty"`
+	// Partial is set if the payment may have further refunds.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Funds is a destination.Funds as it is saved.
+type Funds struct {
+	Paid     int64 `json:"paid"`
+	Left     int64 `json:"left"`
+	Disputed bool  `json:"disputed,omitempty"`
+}
+
+// ListedRefund is one of a reading's.
+type ListedRefund struct {
+	// Name is that of its rules.Effect.
+	Name      string             `json:"name"`
+	Status    rules.EffectStatus `json:"status"`
+	Cancelled bool               `json:"cancelled,omitempty"`
+	// Minor is zero if its amount could not be read.
+	Minor int64     `json:"minor,omitempty"`
+	At    time.Time `json:"at,omitzero"`
+	// Of is the operation that it was known to belong to, or whose reference it carried.
+	Of uuid.UUID `json:"of,omitzero"`
+}
+
+// Listed keeps of an effect what a reading may.
+func Listed(effect rules.Effect, of uuid.UUID) ListedRefund {
+	return ListedRefund{
+		Name: effect.Name(), Status: effect.Status, Cancelled: effect.Cancelled(), Minor: valueOf(effect.Amount).Minor, At: effect.CreatedAt, Of: of,
+	}
 }
 
 // EventsBefore returns the newest of an operation's events that come before seq, newest first.

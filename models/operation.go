@@ -24,10 +24,18 @@ const (
 	OriginCompensation Origin = "compensation"
 	// OriginSDK is an app that calls the inbox as it would its provider. Its work is rules.History.Attended.
 	OriginSDK Origin = "sdk"
+	// OriginNewRefund is a refund that a person asked for on a page, and OriginLogged one that they say was tried elsewhere.
+	OriginNewRefund Origin = "new_refund"
+	OriginLogged    Origin = "logged"
 )
 
 // AsksForCall reports whether the caller has made no call, and asks the inbox to.
-func (o Origin) AsksForCall() bool { return o == OriginSend || o == OriginSDK }
+func (o Origin) AsksForCall() bool { return o == OriginSend || o == OriginSDK || o == OriginNewRefund }
+
+// ByPerson reports whether a person brings such work in, so that no workflow chose its key or its amount.
+func (o Origin) ByPerson() bool {
+	return o == OriginImport || o == OriginNewRefund || o == OriginLogged
+}
 
 // Operation is one intended business action.
 type Operation struct {

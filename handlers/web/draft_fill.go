@@ -18,8 +18,8 @@ import (
 const typedMark = "data-draft"
 
 var (
-	// seenFields say how things stood when a form was loaded. A draft never brings them back: the page shows how they stand now.
-	seenFields = []string{"version", "seen"}
+	// seenFields belong to one loading of a form, and say how things stood then. A draft never brings them back: the page shows how they stand now.
+	seenFields = []string{"version", "seen", "loading"}
 	// contextFields are neither typed nor part of what a form is about.
 	contextFields = append([]string{stampField, placeField}, seenFields...)
 )

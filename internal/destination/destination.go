@@ -40,7 +40,7 @@ type Destination interface {
 
 // Configured is a Destination that the configuration names, as opposed to one that carries out
 // a compensation. It is all that a kind must be: PaymentReader, PaymentLinker, PayloadWriter,
-// EventReader and EffectLister are for those that can do more.
+// Refunder, EventReader and EffectLister are for those that can do more.
 type Configured interface {
 	Destination
 	Terms() Terms
@@ -67,16 +67,6 @@ type PaymentLinker interface {
 type PayloadWriter interface {
 	// WritePayload returns a *input.FieldError for something that is no payment's id, or if it needs the currency and has none.
 	WritePayload(payment string, amount rules.Amount) ([]byte, error)
-}
-
-// Payment is the provider's word on a payment.
-type Payment struct {
-	// IDs holds every id that the payment goes by, such as its charge and its payment intent.
-	IDs      []string
-	Currency string
-	// URL is its page in the provider's dashboard, and Mode its mode, where only the payment itself says.
-	URL  string
-	Mode rules.ProviderMode
 }
 
 // Amounts knows how many decimals a provider gives each currency.
@@ -139,7 +129,7 @@ type Listing struct {
 	Others []Marked
 	// Failed holds the effects on the payment that are neither live nor its own.
 	Failed []rules.Effect
-	// Payment is what the listed effects say of their payment. It is nil when there were none.
+	// Payment is as it was read on the way, or else what the listed effects say of it. It may be nil.
 	Payment *Payment
 	// Raw is the provider's answer, page after page, within MaxReply and with secrets blanked.
 	Raw []byte

@@ -11,6 +11,7 @@ import (
 	"recovery-inbox/internal/destination"
 	"recovery-inbox/internal/flow"
 	"recovery-inbox/internal/inbox/decide"
+	"recovery-inbox/internal/platform/jobs"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
 )
@@ -24,12 +25,20 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 	if permission := seen.Verdict.Actions[rules.ActionCheck]; !permission.Possible() {
 		return nil, &RefusedError{Case: seen, Permission: permission}
 	}
-	return i.check(ctx, seen, person(command.Actor))
+	// A batch would double its reads for pages that nobody has open.
+	if jobs.Running(ctx).Lane != "" {
+		return i.check(ctx, seen, person(command.Actor))
+	}
+	return i.checkBy(ctx, seen, person(command.Actor), i.readWithFunds)
 }
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
+	return i.checkBy(ctx, seen, by, i.readProvider)
+}
+
+func (i *Inbox) checkBy(ctx context.Context, seen *Case, by agent, read func(context.Context, *Case) *decide.Lookup) (*Case, error) {
 	return i.Visiting(ctx, seen, by, func(ctx context.Context) (*Case, error) {
-		found := i.readProvider(ctx, seen)
+		found := read(ctx, seen)
 		// No call rests on this check, so the others can wait unless a person does.
 		if err := i.checkOthers(ctx, seen, found, !by.IsPerson()); err != nil {
 			return nil, err
@@ -61,7 +70,11 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 			found.Listing, listErr = seen.Target.Lookup(ctx, request, seen.EffectIDs())
 		}
 	}
-	read := func(ctx context.Context) { found.Payment, paymentErr = readPayment(ctx, seen) }
+	read := func(ctx context.Context) {
+		if found.Read, paymentErr = askForPayment(ctx, seen); paymentErr == nil {
+			found.Payment = paymentFact(seen, found.Read)
+		}
+	}
 	v := flow.VisitOf(ctx)
 	switch {
 	case !seen.LacksPayment():
@@ -76,6 +89,9 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	if payment := found.Listing.Payment; payment != nil && found.Payment == nil && len(seen.Payment().IDs) == 0 {
 		found.Payment, paymentErr = paymentFact(seen, *payment), nil
 	}
+	if payment := found.Listing.Payment; payment != nil && payment.Funds != nil {
+		found.Read = *payment
+	}
 	if listErr != nil {
 		found.Listing.Abridge()
 	}
@@ -83,6 +99,16 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 		check := &found.Check
 		check.Failure = seen.QuoteFailure(err)
 		check.Cause, check.UnknownPayment, check.NothingToSeek = v.Trouble, errors.Is(err, destination.ErrUnknownPayment), errors.Is(err, destination.ErrNothingToSeek)
+	}
+	return found
+}
+
+// readWithFunds also reads what was paid, where the check did not need that. No rule
+// rests on it, so a failure leaves the check as it is, and pages give the older figure with its time.
+func (i *Inbox) readWithFunds(ctx context.Context, seen *Case) *decide.Lookup {
+	found := i.readProvider(ctx, seen)
+	if !found.Failed() && found.Read.Funds == nil {
+		found.Read, _ = askForPayment(ctx, seen)
 	}
 	return found
 }
@@ -141,17 +167,26 @@ func (i *Inbox) checkBeforeLink(ctx context.Context, command Command, name strin
 
 // readPayment asks the provider for a payment's currency and other ids. It returns nil where that is no payment's reader.
 func readPayment(ctx context.Context, seen *Case) (fact *models.PaymentFact, err error) {
+	payment, err := askForPayment(ctx, seen)
+	if err == nil && len(payment.IDs) > 0 {
+		fact = paymentFact(seen, payment)
+	}
+	return fact, err
+}
+
+// askForPayment returns the zero payment unless it has read one.
+func askForPayment(ctx context.Context, seen *Case) (destination.Payment, error) {
 	reader, ok := seen.Target.(destination.PaymentReader)
 	if !ok {
-		return fact, nil
+		return destination.Payment{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, seen.Contract.Timeout)
 	defer cancel()
 	payment, err := reader.ReadPayment(ctx, seen.Request())
 	if err != nil {
-		return nil, err
+		return destination.Payment{}, err
 	}
-	return paymentFact(seen, payment), nil
+	return payment, nil
 }
 
 // checkBeforeUndo reads the effect again, so that nothing is taken back which has failed unseen.

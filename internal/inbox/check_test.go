@@ -44,7 +44,8 @@ func TestACheckReadsTheSecondPage(t *testing.T) {
 	refund.Is(rules.Resolved, rules.Applied)
 	require.Equal(t, d.Provider.Refunds()[0].ID, refund.Row().ProviderID)
 	lookups := d.Provider.Lookups()
-	require.Contains(t, lookups[len(lookups)-1].RawQuery, "starting_after")
+	require.Contains(t, lookups[len(lookups)-2].RawQuery, "starting_after")
+	require.True(t, lookups[len(lookups)-1].ReadsPayment())
 	require.Len(t, d.Provider.Writes(), 1)
 }
 

@@ -35,7 +35,9 @@ type Dossier struct {
 	Parent *models.Operation
 	// PaymentID is the payment as it is shown, and PaymentURL its page at the provider, if it has one.
 	PaymentID, PaymentURL string
-	// NoSecondPerson is set when a person brought it in, and no approver but the viewer could agree to send it.
+	// Statement is nil unless it is on a payment.
+	Statement *Statement
+	// NoSecondPerson is set when a person brought it in, and no approver but whoever asks for the send could agree to it.
 	NoSecondPerson bool
 }
 
@@ -65,14 +67,22 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 		if dossier.Follows != nil {
 			dossier.Parent = &dossier.Follows.Original.Operation
 		}
-		if verdict := dossier.Verdict; dossier.NeedsSecondPerson() && !verdict.State.Closed() && verdict.State != rules.AwaitingApproval {
-			users, err := models.Users(tx)
-			if err != nil {
+		if dossier.NeedsSecondPerson() && !dossier.Verdict.State.Closed() {
+			asker := actor.ID
+			for _, proposal := range dossier.Proposals {
+				if proposal.Status == models.ProposalPending && proposal.AuthorID != nil {
+					asker = *proposal.AuthorID
+				}
+			}
+			if dossier.NoSecondPerson, err = noApproverBut(tx, asker); err != nil {
 				return err
 			}
-			dossier.NoSecondPerson = !slices.ContainsFunc(users, func(user models.User) bool {
-				return user.ID != actor.ID && !user.Disabled() && user.Actor().HasAny(rules.Approver)
-			})
+		}
+		if dossier.Revision().Payment != "" && dossier.Compensator == "" {
+			dossier.Statement = savedStatement(dossier.Case)
+			if err := dossier.Statement.nameAskers(tx); err != nil {
+				return err
+			}
 		}
 		return dossier.fillContents(tx, l)
 	})
@@ -94,6 +104,13 @@ func (i *Inbox) dossier(ctx context.Context, id uuid.UUID, actor rules.Actor, be
 		dossier.PaymentURL = linker.PaymentURL(dossier.Account, dossier.PaymentID)
 	}
 	return dossier, nil
+}
+
+func noApproverBut(db *gorm.DB, asker rules.UserID) (bool, error) {
+	users, err := models.Users(db)
+	return !slices.ContainsFunc(users, func(user models.User) bool {
+		return user.ID != asker && !user.Disabled() && user.Actor().HasAny(rules.Approver)
+	}), err
 }
 
 func (d *Dossier) fillContents(tx *gorm.DB, l loader) error {

@@ -88,7 +88,7 @@ func TestOrdinaryRefundsAreNotHeld(t *testing.T) {
 
 	first, second := s.sends("", "equal:1"), s.sends("", "equal:2")
 	for _, twin := range []apptest.Operation{first, second} {
-		require.Contains(t, s.As(s.Support).Open(twin).Text("#payment"), "The same amount")
+		require.Contains(t, s.As(s.Support).Open(twin).Text("#payment"), "Same amount as this one")
 	}
 	require.Zero(t, s.countIn(rules.InReview))
 }

@@ -38,7 +38,7 @@ func TestEveryPageOfALookupCountsAgainstTheRate(t *testing.T) {
 	before := len(d.Provider.Lookups())
 
 	require.Equal(t, rules.Applied, d.check(refund).Outcome)
-	require.Len(t, d.Provider.Lookups(), before+3)
+	require.Len(t, d.Provider.Lookups(), before+3+1, "three pages, and what was paid")
 	require.Equal(t, 1, busiestSecond(d.Provider.Requests()))
 }
 

@@ -50,7 +50,7 @@ var groundWords = map[rules.Ground]string{
 
 var originWords = map[models.Origin]string{
 	models.OriginImport: "An import", models.OriginCompensation: "A compensation", models.OriginErrorTrigger: "A failed n8n run",
-	models.OriginSDK: "An app",
+	models.OriginSDK: "An app", models.OriginNewRefund: "A person, with New refund", models.OriginLogged: "A person, who had tried it outside the inbox",
 }
 
 func operationEntry(ctx context.Context, operation models.Operation) paymentEntry {

@@ -145,6 +145,14 @@ func (r refunds) PaymentURL(_, payment string) string {
 	return "https://ca-" + string(cmp.Or(r.Contract().Mode, rules.LiveMode)) + ".adyen.com/ca/ca/accounts/showTx.shtml?pspReference=" + url.QueryEscape(payment)
 }
 
+func (refunds) Recognise(pasted destination.Pasted) (destination.Named, bool) {
+	var linked string
+	if pasted.IsAt("adyen.com") {
+		linked = pasted.Query.Get("pspReference")
+	}
+	return pasted.Plain(linked, map[string]rules.ProviderMode{"ca-test.adyen.com": rules.TestMode, "ca-live.adyen.com": rules.LiveMode}[pasted.Host])
+}
+
 // TestConnection lists the merchant's payment methods, which tries the key and the merchant account and changes nothing.
 func (r refunds) TestConnection(ctx context.Context) destination.Connection {
 	merchant, _ := json.Marshal(map[string]string{merchantField: r.merchant})

@@ -48,6 +48,52 @@ func aPaymentIsReadWithoutAWrite(t *testing.T, tr Trial) {
 	assert.Empty(t, tr.Provider.Writes())
 }
 
+func aPaymentShowsWhatWasCapturedAndWhatIsLeft(t *testing.T, tr Trial) {
+	read := func(charge sandbox.Charge) destination.Funds {
+		payment, err := ability[destination.PaymentReader](tr).ReadPayment(t.Context(), destination.Request{Payload: ability[destination.Refunder](tr).Naming(charge.ID)})
+		require.NoError(t, err)
+		require.NotNil(t, payment.Funds)
+		return *payment.Funds
+	}
+	charge := tr.Provider.AddCharge(sandbox.Charge{Amount: 8000, Uncaptured: 2000})
+	assert.Equal(t, destination.Funds{Paid: 8000, Left: 8000}, read(charge))
+
+	_, err := tr.Provider.RefundByHand(charge.ID, 8000)
+	require.NoError(t, err)
+	assert.Equal(t, destination.Funds{Paid: 8000}, read(charge))
+
+	disputed := read(tr.Provider.AddCharge(sandbox.Charge{Amount: 700, Currency: "JPY", Disputed: true}))
+	assert.EqualValues(t, 700, disputed.Paid)
+	assert.Equal(t, !tr.kind.HidesDisputes, disputed.Disputed)
+}
+
+func aPastedPaymentCanBeRefunded(t *testing.T, tr Trial) {
+	refunder, request := ability[destination.Refunder](tr), tr.request("op")
+	texts := []string{" " + tr.Charge.ID + "\n"}
+	if linker, links := tr.Configured.(destination.PaymentLinker); links {
+		texts = append(texts, "<"+linker.PaymentURL("", tr.Charge.ID)+">")
+	}
+	for _, text := range texts {
+		named, recognised := refunder.Recognise(destination.ReadPasted(text))
+		assert.True(t, recognised, text)
+		assert.Equal(t, tr.Charge.ID, named.Payment)
+	}
+	for _, text := range []string{"", "re_1", "two words", "../refunds", "https://elsewhere.example/payments/" + tr.Charge.ID} {
+		_, recognised := refunder.Recognise(destination.ReadPasted(text))
+		assert.False(t, recognised, text)
+	}
+	request.Payload = refunder.Naming(tr.Charge.ID)
+	tr.Try(request)
+	require.Empty(t, tr.Provider.Writes(), "a payload that only names the payment could be taken for a full refund")
+
+	var err error
+	request.Payload, err = refunder.WriteRefund(t.Context(), tr.Charge.ID, rules.Amount{Minor: 45, Currency: "EUR"})
+
+	require.NoError(t, err)
+	require.NotNil(t, tr.Try(request).Effect)
+	assert.EqualValues(t, 45, tr.Provider.RefundsOf(tr.Charge.ID)[0].Amount)
+}
+
 func hourAround(moment time.Time) destination.EffectQuery {
 	return destination.EffectQuery{From: moment.Add(-time.Hour), To: moment.Add(time.Hour)}
 }

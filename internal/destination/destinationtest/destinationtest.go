@@ -29,6 +29,8 @@ type Kind struct {
 	ReadsAs map[string]string
 	// IgnoresParameters is set where a key's first answer may be replayed for another payload.
 	IgnoresParameters bool
+	// HidesDisputes is set where a payment does not say that it is disputed.
+	HidesDisputes bool
 	// UsesTokens is set where calls need an OAuth token.
 	UsesTokens bool
 	// Crowd is how many effects on one payment fill more than a page, or else the most that one takes. The default is 105.
@@ -99,6 +101,8 @@ func Run(t *testing.T, kind Kind) {
 		{"cancel", cancels, cancelRemovesTheEffectEvenWhenItsReplyIsLost},
 		{"a written payload", is[destination.PayloadWriter](opened), aWrittenPayloadAsksForThatPaymentAndAmount},
 		{"a payment", is[destination.PaymentReader](opened), aPaymentIsReadWithoutAWrite},
+		{"a payment's money", is[destination.PaymentReader](opened), aPaymentShowsWhatWasCapturedAndWhatIsLeft},
+		{"a pasted payment", refunds, aPastedPaymentCanBeRefunded},
 		{"a period", lists, aPeriodListsItsEffectsWithTheirKeys},
 		{"a long period", lists, aPeriodIsListedToItsLastPage},
 		{"a recent period", lists, aListThatLagsIsNeverTakenForWhole},

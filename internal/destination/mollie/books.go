@@ -1,6 +1,7 @@
 package mollie
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -53,7 +54,36 @@ func (r *refunds) Payment(ctx context.Context, id string, evidence *destination.
 	if page, ok := destination.WebAddress(object.Get("_links.dashboard.href").Str); ok && page.Scheme == "https" && strings.HasSuffix(page.Host, ".mollie.com") {
 		payment.URL = page.String()
 	}
+	payment.Funds, payment.Payer = r.fundsOf(object), destination.Payer{
+		ID: object.Get("customerId").Str, Email: object.Get("billingAddress.email").Str,
+		Name: cmp.Or(object.Get("details.consumerName").Str, object.Get("details.cardHolder").Str),
+	}
 	return payment, err
+}
+
+// fundsOf does not go by amountRemaining alone, which for some methods is more than was paid.
+func (r *refunds) fundsOf(payment gjson.Result) *destination.Funds {
+	sum := func(name string) int64 { return r.Sum(payment.Get(name+".value"), payment.Get(name+".currency")) }
+	paid, chargedBack := sum("amountCaptured"), sum("amountChargedBack")
+	switch payment.Get("status").Str {
+	case "":
+		return nil
+	case "paid":
+		paid = cmp.Or(paid, sum("amount"))
+	}
+	funds := destination.Funds{Paid: paid, Left: paid - sum("amountRefunded") - chargedBack, Disputed: chargedBack > 0}
+	if payment.Get("amountRemaining").IsObject() {
+		funds.Left = min(funds.Left, sum("amountRemaining"))
+	}
+	return &funds
+}
+
+func (*refunds) Recognise(pasted destination.Pasted) (destination.Named, bool) {
+	id := pasted.ID
+	if pasted.IsAt("mollie.com") {
+		id = pasted.After("payments")
+	}
+	return destination.Named{Payment: id, Certain: true}, shape.PaymentID.MatchString(id)
 }
 
 // page takes only the cursor from the link to the next, so that no reply chooses where the key is sent.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -45,7 +46,24 @@ func (r *refunds) capture(ctx context.Context, id string, evidence *destination.
 	if err == nil && (capture.Get("id").Str != id || payment.Currency == "") {
 		err = destination.ErrNotPayment
 	}
+	payment.Funds = r.fundsOf(capture)
 	return capture, payment, err
+}
+
+// fundsOf knows that a capture has no sum of its refunds, and that one which is contested goes back to PENDING.
+func (r *refunds) fundsOf(capture gjson.Result) *destination.Funds {
+	amount, reason := r.Sum(capture.Get("amount.value"), capture.Get("amount.currency_code")), capture.Get("status_details.reason").Str
+	disputed := reason == "CHARGEBACK" || reason == "BUYER_COMPLAINT"
+	switch status := capture.Get("status").Str; {
+	case amount == 0:
+	case status == "REFUNDED":
+		return &destination.Funds{Paid: amount, Disputed: disputed}
+	case status == "COMPLETED", status == "PARTIALLY_REFUNDED", disputed:
+		return &destination.Funds{Paid: amount, Left: amount, Disputed: disputed}
+	case status == "PENDING", status == "DECLINED", status == "FAILED":
+		return &destination.Funds{}
+	}
+	return nil
 }
 
 func (r *refunds) Payment(ctx context.Context, id string, evidence *destination.Listing) (destination.Payment, error) {
@@ -58,7 +76,7 @@ func (r *refunds) RefundsOn(ctx context.Context, id string, evidence *destinatio
 	if err != nil {
 		return refund.Statement{}, err
 	}
-	statement, err := r.orderOf(ctx, capture, evidence)
+	statement, err := r.orderOf(ctx, capture, &payment.Payer, evidence)
 	statement.Payment = &payment
 	status := capture.Get("status").Str
 	if err == nil && (status == "PARTIALLY_REFUNDED" || status == "REFUNDED") && !slices.ContainsFunc(statement.Refunds, refund.Found.Live) {
@@ -69,8 +87,8 @@ func (r *refunds) RefundsOn(ctx context.Context, id string, evidence *destinatio
 	return statement, err
 }
 
-// orderOf reads a capture's refunds from its order, which it may not have, and which PayPal keeps for no stated time.
-func (r *refunds) orderOf(ctx context.Context, capture gjson.Result, evidence *destination.Listing) (statement refund.Statement, err error) {
+// orderOf reads a capture's refunds and payer from its order, which it may not have, and which PayPal keeps for no stated time.
+func (r *refunds) orderOf(ctx context.Context, capture gjson.Result, payer *destination.Payer, evidence *destination.Listing) (statement refund.Statement, err error) {
 	captureID, orderID := capture.Get("id").Str, refund.ID(capture.Get("supplementary_data.related_ids.order_id"))
 	if orderID == "" {
 		return refund.Statement{Doubt: withoutOrder}, nil
@@ -85,6 +103,10 @@ func (r *refunds) orderOf(ctx context.Context, capture gjson.Result, evidence *d
 		return statement, err
 	case order.Get("id").Str != orderID || !order.Get("purchase_units").IsArray():
 		return statement, destination.ErrNotList
+	}
+	*payer = destination.Payer{
+		ID: order.Get("payer.payer_id").Str, Email: order.Get("payer.email_address").Str,
+		Name: strings.TrimSpace(order.Get("payer.name.given_name").Str + " " + order.Get("payer.name.surname").Str),
 	}
 	for _, unit := range order.Get("purchase_units").Array() {
 		captures := unit.Get("payments.captures.#.id").Array()

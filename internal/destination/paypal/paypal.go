@@ -2,6 +2,7 @@
 package paypal
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -104,6 +105,17 @@ func (r *refunds) PaymentURL(_, payment string) string {
 		return "https://www.sandbox.paypal.com/activity/payment/" + url.PathEscape(payment)
 	}
 	return "https://www.paypal.com/activity/payment/" + url.PathEscape(payment)
+}
+
+func (*refunds) Recognise(pasted destination.Pasted) (destination.Named, bool) {
+	var linked string
+	if pasted.IsAt("paypal.com") {
+		linked = cmp.Or(pasted.After("payment"), pasted.After("details"), pasted.Query.Get("id"))
+	}
+	if pasted.IsAt("sandbox.paypal.com") {
+		return pasted.Plain(linked, rules.TestMode)
+	}
+	return pasted.Plain(linked, rules.LiveMode)
 }
 
 // TestConnection reads a capture that cannot exist, and then the reports, which need a permission of their own.

@@ -56,6 +56,14 @@ func (s Spelling) format(minor int64, decimals int) string {
 	return strconv.Quote(money.Decimal(minor, decimals))
 }
 
+// Sum is Money for a total in the payment's currency, which is zero if it is missing.
+func (p *Provider) Sum(value, currency gjson.Result) int64 {
+	if amount := p.Money(value, currency); amount != nil {
+		return amount.Minor
+	}
+	return 0
+}
+
 // Money reads an amount in what the provider says. It is nil unless both parts are readable.
 func (p *Provider) Money(value, currency gjson.Result) *rules.Amount {
 	code, decimals := destination.Currency(currency), 0

@@ -3,6 +3,7 @@ package refund
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"strings"
@@ -204,6 +205,16 @@ func (p *Provider) Write(payment string, amount rules.Amount) ([]byte, error) {
 	holder, value, _ := strings.Cut(shape.Amount, ".")
 	return fmt.Appendf(nil, `{%q:%q,%q:{%q:%q,%q:%s}}`, shape.Payment, payment, holder,
 		strings.TrimPrefix(shape.Currency, holder+"."), currency, value, shape.Spelling.format(amount.Minor, p.Amounts().Decimals(currency))), nil
+}
+
+// Naming implements Refunder.
+func (p *Provider) Naming(payment string) []byte {
+	return fmt.Appendf(nil, `{%q:%q}`, p.Shape.Payment, payment)
+}
+
+// WriteRefund implements Refunder for a provider that needs no more than Write does.
+func (p *Provider) WriteRefund(_ context.Context, payment string, amount rules.Amount) ([]byte, error) {
+	return p.Write(payment, amount)
 }
 
 // Layout implements Configured.

@@ -66,7 +66,7 @@ func TestARefundMadeByHandStopsAnEqualOne(t *testing.T) {
 		s.Advance(time.Hour)
 
 		refund.Is(rules.InReview, rules.NotSent)
-		promisesCheck := strings.Contains(s.As(s.Approver).Open(refund).Text("main"), "is checked once more first")
+		promisesCheck := strings.Contains(s.As(s.Approver).Get(refund.Path()+"/link").Text("main"), "is checked once more first")
 		assert.Equal(t, s.provider.API() != sandbox.Adyen, promisesCheck)
 		s.As(s.Support).Do(refund, rules.ActionRetry, nil)
 		assert.Empty(t, s.provider.Writes())

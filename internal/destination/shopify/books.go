@@ -20,9 +20,11 @@ import (
 
 const (
 	mostTransactions = 10
+	moneyFields      = `presentmentMoney { amount currencyCode }`
 	refundFields     = `id note createdAt order { id } transactions(first: 10) { ` +
-		`nodes { kind status errorCode amountSet { presentmentMoney { amount currencyCode } } } pageInfo { hasNextPage } }`
-	orderFields = `id test presentmentCurrencyCode`
+		`nodes { kind status errorCode amountSet { ` + moneyFields + ` } } pageInfo { hasNextPage } }`
+	// The customer is left out, since an app needs Shopify's leave to read that.
+	orderFields = `id test presentmentCurrencyCode disputes { status } totalReceivedSet { ` + moneyFields + ` } totalRefundedSet { ` + moneyFields + ` }`
 	// Given a number, refunds leaves out the rest without a word.
 	readOrder   = `query($id: ID!) { order(id: $id) { ` + orderFields + ` refunds { ` + refundFields + ` } } }`
 	readPayment = `query($id: ID!) { order(id: $id) { ` + orderFields + ` } }`
@@ -118,6 +120,11 @@ func (r *refunds) readOrder(ctx context.Context, text, id string, evidence *dest
 		IDs: []string{id}, Currency: destination.Currency(order.Get("presentmentCurrencyCode")),
 		Mode: map[gjson.Type]rules.ProviderMode{gjson.True: rules.TestMode, gjson.False: rules.LiveMode}[order.Get("test").Type],
 	}
+	if received := order.Get("totalReceivedSet"); received.IsObject() {
+		payment.Funds = &destination.Funds{
+			Paid: r.sumOf(received), Left: r.sumOf(received) - r.sumOf(order.Get("totalRefundedSet")), Disputed: order.Get(`disputes.#(status!="WON")`).Exists(),
+		}
+	}
 	switch {
 	case err != nil:
 	case order.Type == gjson.Null:
@@ -126,6 +133,10 @@ func (r *refunds) readOrder(ctx context.Context, text, id string, evidence *dest
 		err = destination.ErrNotPayment
 	}
 	return order, payment, err
+}
+
+func (r *refunds) sumOf(set gjson.Result) int64 {
+	return r.Sum(set.Get("presentmentMoney.amount"), set.Get("presentmentMoney.currencyCode"))
 }
 
 func (r *refunds) Payment(ctx context.Context, id string, evidence *destination.Listing) (destination.Payment, error) {

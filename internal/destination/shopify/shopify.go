@@ -30,6 +30,8 @@ var shape = refund.Shape{
 
 type refunds struct {
 	refund.Reader
+	// shop is its name at Shopify, if the host says.
+	host, shop string
 	// ordersPage is where the shop's admin shows its orders.
 	ordersPage string
 	// clientSecret signs the events that the app subscribed to.
@@ -43,9 +45,9 @@ func New(source destination.Source) destination.Configured {
 	if strings.Contains(address, "/admin") {
 		settings.Get("url").Fail("must be the shop's address alone, such as %s", sampleAddress)
 	}
-	r.ordersPage = address + "/admin/orders/"
+	r.host, r.ordersPage = host, address+"/admin/orders/"
 	if shop, hosted := strings.CutSuffix(host, ".myshopify.com"); hosted {
-		r.ordersPage = "https://admin.shopify.com/store/" + url.PathEscape(shop) + "/orders/"
+		r.shop, r.ordersPage = shop, "https://admin.shopify.com/store/"+url.PathEscape(shop)+"/orders/"
 	}
 	api := refund.API{Address: address}
 	if fixed := settings.Get("api_key"); fixed.IsSet() {

@@ -32,7 +32,20 @@ func (r *refunds) payment(ctx context.Context, id string, evidence *destination.
 	if err == nil && (object.Get("id").Str != id || payment.Currency == "") {
 		err = destination.ErrNotPayment
 	}
+	payment.Funds, payment.Payer = r.fundsOf(object), destination.Payer{ID: object.Get("customer_id").Str, Email: object.Get("buyer_email_address").Str}
 	return object, payment, err
+}
+
+// fundsOf counts the tip, which can be refunded too. A payment at Square does not show its disputes.
+func (r *refunds) fundsOf(payment gjson.Result) *destination.Funds {
+	sum := func(name string) int64 { return r.Sum(payment.Get(name+".amount"), payment.Get(name+".currency")) }
+	switch status, total := payment.Get("status").Str, sum("total_money"); {
+	case status == "" || total == 0:
+		return nil
+	case status == "COMPLETED":
+		return &destination.Funds{Paid: total, Left: total - sum("refunded_money")}
+	}
+	return &destination.Funds{}
 }
 
 func (r *refunds) Payment(ctx context.Context, id string, evidence *destination.Listing) (destination.Payment, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 var documented = destinationtest.Kind{
-	API: sandbox.Square, AnswersPending: true, Crowd: 20,
+	API: sandbox.Square, HidesDisputes: true, AnswersPending: true, Crowd: 20,
 	Decimals: map[string]int{"EUR": 2, "JPY": 0},
 	BrokenPages: []string{
 		`{"payment":{}}`, `{"refund":{}}`, `{"errors":[{"category":"API_ERROR","code":"INTERNAL_SERVER_ERROR"}]}`,

@@ -111,6 +111,16 @@ func (r *refunds) PaymentURL(_, payment string) string {
 	return "https://squareup.com/dashboard/sales/transactions/" + url.PathEscape(payment)
 }
 
+func (*refunds) Recognise(pasted destination.Pasted) (destination.Named, bool) {
+	switch {
+	case pasted.IsAt("squareupsandbox.com"):
+		return pasted.Plain(pasted.After("transactions"), rules.TestMode)
+	case pasted.IsAt("squareup.com"):
+		return pasted.Plain(pasted.After("transactions"), rules.LiveMode)
+	}
+	return pasted.Plain("", "")
+}
+
 // TestConnection lists one refund, which takes the same permission as every other read.
 func (r *refunds) TestConnection(ctx context.Context) destination.Connection {
 	return r.Probe(ctx, "A request to list one refund", destination.Call{URL: "/v2/refunds?limit=1"}, func(exchange destination.Exchange) bool {

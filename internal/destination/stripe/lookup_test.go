@@ -63,7 +63,7 @@ func TestAPaymentReadsTheSameByEitherID(t *testing.T) {
 	for _, payload := range []string{partial, `{"payment_intent":"pi_1"}`} {
 		payment, err := reader.ReadPayment(t.Context(), toSend("op", payload))
 		require.NoError(t, err)
-		assert.Equal(t, destination.Payment{IDs: []string{"ch_1", "pi_1"}, Currency: "EUR"}, payment)
+		assert.Equal(t, destination.Payment{IDs: []string{"ch_1", "pi_1"}, Currency: "EUR", Funds: &destination.Funds{Paid: 10000, Left: 10000}}, payment)
 	}
 	_, err := reader.ReadPayment(t.Context(), toSend("op", `{"charge":"ch_unknown"}`))
 	require.Error(t, err)

@@ -55,9 +55,8 @@ func (r refunds) Send(ctx context.Context, request destination.Request) destinat
 }
 
 func (refunds) WritePayload(payment string, amount rules.Amount) ([]byte, error) {
-	prefix, _, _ := strings.Cut(payment, "_")
-	field := map[string]string{"ch": "charge", "py": "charge", "pi": "payment_intent"}[prefix]
-	if field == "" || !destination.PathID.MatchString(payment) {
+	field := fieldFor(payment)
+	if field == "" {
 		return nil, &input.FieldError{Field: "payment", Problem: "must be a Stripe id that starts with ch_, py_ or pi_"}
 	}
 	return fmt.Appendf(nil, `{%q:%q,"amount":%d}`, field, payment, amount.Minor), nil

@@ -49,6 +49,7 @@ type refunds struct {
 var (
 	_ destination.PaymentReader = refunds{}
 	_ destination.PayloadWriter = refunds{}
+	_ destination.Refunder      = refunds{}
 	_ destination.EventReader   = refunds{}
 	_ destination.EffectLister  = refunds{}
 )

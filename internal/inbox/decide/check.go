@@ -43,7 +43,7 @@ func (c *Change) RecordLookup() {
 		event.Sentence.Quote = c.Quote(found.Listing.Doubt, c.Request().Payload)
 	}
 	event.ContentID = c.AddContent(found.Listing.Raw)
-	c.record(event.Showing(models.Fact{Check: &check, Prevented: c.stopsSend(check)}))
+	c.record(event.Showing(models.Fact{Check: &check, Prevented: c.stopsSend(check), Reading: c.ReadingOf(found, mostSavedRefunds)}))
 	// In this transaction, so that no job runs before a new operation has arrived.
 	left := map[string][]uuid.UUID{}
 	for _, other := range found.Left {
@@ -68,6 +68,43 @@ func (c *Change) RecordLookup() {
 func (c *Change) stopsSend(check rules.Check) bool {
 	return (c.news.MayCall || c.by.Retries) && slices.ContainsFunc(check.Effects, rules.Effect.Live) &&
 		!slices.ContainsFunc(c.Verdict.Effects, rules.KnownEffect.Live)
+}
+
+// mostSavedRefunds bounds a saved reading, since each check of each operation on the payment has one.
+const mostSavedRefunds = 50
+
+// ReadingOf is what a lookup shows of the payment, with at most so many of its newest refunds. It is nil if it shows nothing.
+func (c *Case) ReadingOf(found *Lookup, most int) *models.Reading {
+	if _, reads := c.Target.(destination.PaymentReader); !reads {
+		return nil
+	}
+	listing, owners := found.Listing, c.owners()
+	reading := &models.Reading{Named: c.Revision().Payment, Funds: (*models.Funds)(found.Read.Funds), Partial: !listing.ListedPayment}
+	for _, effect := range listing.Own {
+		if !slices.Contains(effect.Differs, "payment") {
+			reading.Refunds = append(reading.Refunds, models.Listed(effect, owners[effect.ID]))
+		}
+	}
+	for _, effect := range slices.Concat(listing.Unmarked, listing.Failed) {
+		reading.Refunds = append(reading.Refunds, models.Listed(effect, owners[effect.ID]))
+	}
+	for _, marked := range listing.Others {
+		owner, owned := owners[marked.Effect.ID]
+		for i := 0; i < len(c.Relatives) && !owned; i++ {
+			if other := &c.Relatives[i]; other.Outcome == rules.Unknown && destination.NamesKey(marked.Key, other.Key) {
+				owner, owned = other.ID, true
+			}
+		}
+		reading.Refunds = append(reading.Refunds, models.Listed(marked.Effect, owner))
+	}
+	if reading.Partial && reading.Funds == nil && len(reading.Refunds) == 0 {
+		return nil
+	}
+	if len(reading.Refunds) > most {
+		slices.SortStableFunc(reading.Refunds, func(a, b models.ListedRefund) int { return b.At.Compare(a.At) })
+		reading.Refunds, reading.Partial = slices.Clone(reading.Refunds[:most]), true
+	}
+	return reading
 }
 
 func (c *Case) NotePayment(payment models.PaymentFact, now time.Time) {
@@ -97,6 +134,8 @@ type Lookup struct {
 	Check   rules.Check
 	Listing destination.Listing
 	Payment *models.PaymentFact
+	// Read is all that the provider said of the payment itself, if anything.
+	Read destination.Payment
 	// Digest is of the payload that it was made for.
 	Digest string
 	// Left holds the other operations that it shows news of, and that have yet to be checked.

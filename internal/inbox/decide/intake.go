@@ -77,7 +77,7 @@ func (k *Catalog) Draft(arrived *Arrival) (*Case, error) {
 	// Work that is handed over to be sent is asked for now, unless it says otherwise. A report can come long after its request.
 	timed := arrived.timeGiven && origin != models.OriginErrorTrigger || origin.AsksForCall()
 	plausible := !arrived.Request.ReceivedAt.After(now.Add(clockSkew))
-	secondHand := origin == models.OriginImport || origin == models.OriginErrorTrigger
+	secondHand := origin == models.OriginImport || origin == models.OriginErrorTrigger || origin == models.OriginLogged
 	draft := k.Open(&models.Record{Operation: models.Operation{
 		ID: k.newID(), Key: arrived.Key, Destination: arrived.Destination, Account: arrived.Account,
 		Origin: origin, TokenID: models.Nullable(arrived.token.ID), Title: arrived.Title,
@@ -86,7 +86,7 @@ func (k *Catalog) Draft(arrived *Arrival) (*Case, error) {
 		Workflow: arrived.Workflow.Name, WorkflowVersion: arrived.Workflow.Version, Step: arrived.Workflow.Step,
 		ExecutionID: arrived.Workflow.ExecutionID, ExecutionURL: arrived.Workflow.URL, AfterKeys: arrived.After,
 		Separate: arrived.Separate, AlreadyMade: arrived.AlreadyMade,
-		ByPerson: arrived.ByPerson || origin == models.OriginImport, KeyImprovised: arrived.ByAgent || arrived.KeyInvented || secondHand,
+		ByPerson: arrived.ByPerson || origin.ByPerson(), KeyImprovised: arrived.ByAgent || arrived.KeyInvented || secondHand || origin.ByPerson(),
 		ReceivedKnown: timed && plausible, ReceivedGiven: arrived.timeGiven && plausible,
 		ReceivedAt: received, CreatedAt: now, DueAt: received.Add(k.Workflow(arrived.Workflow.Name).ResolveWithin),
 		Progress: models.Progress{PersonOnly: arrived.token.ReportOnly || secondHand},

@@ -58,9 +58,10 @@ func (c *Change) about(proposal *models.Proposal, code rules.Code) models.Event 
 }
 
 // AmountGoesToApprovers reports whether the inbox itself asks for the amount's approval, once nothing else is in the way.
+// It never asks for a person: its proposal has no author, so they could approve their own refund.
 func (c *Case) AmountGoesToApprovers() bool {
 	asked := slices.ContainsFunc(c.Proposals, func(p *models.Proposal) bool { return !p.Ask.Question })
-	return c.Origin.AsksForCall() && len(c.Attempts) == 0 && !asked && !c.PersonOnly && c.Verdict.Waivers.Amount != ""
+	return c.Origin.AsksForCall() && !c.Origin.ByPerson() && len(c.Attempts) == 0 && !asked && !c.PersonOnly && c.Verdict.Waivers.Amount != ""
 }
 
 // askAboutAmount sends a first send above the limit straight to the approvers: its owner would have nothing to add.

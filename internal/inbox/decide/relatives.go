@@ -58,6 +58,13 @@ func (c *Case) forRules(relatives []models.Relative) (converted []rules.Relative
 	return converted
 }
 
+// OtherRefunds lists the relatives that take money from the payment, or were meant to.
+func (c *Case) OtherRefunds() []models.Relative {
+	return slices.DeleteFunc(slices.Clone(c.Relatives), func(r models.Relative) bool {
+		return r.Compensator != "" || c.catalog.opposes(r.Destination, c.Destination)
+	})
+}
+
 // leavesTo reports whether a listed effect is another operation's business. One that is not on the payment,
 // such as a report without a payload, is no twin, so its effect there must hold as a lookalike.
 func (c *Case) leavesTo(owner uuid.UUID, effect rules.Effect) bool {

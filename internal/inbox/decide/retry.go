@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/models"
@@ -47,6 +48,29 @@ func (c *Change) Retry(form RetryForm) error {
 		c.record(c.released())
 	}
 	return nil
+}
+
+// AskForRefund follows the admission of a person's new refund, which is then theirs. It asks an approver, or else tries the send.
+// One that is held waits for its answer, since asking for a refund is not calling it separate.
+func (c *Change) AskForRefund(reason string) error {
+	c.Assign(c.by.Actor)
+	if c.reconsider(); len(c.Verdict.Holds) == 0 && c.Verdict.Send.Obstacle == rules.AboveLimit {
+		return c.propose(c.withSend(rules.Ask{Kind: rules.ActionRetry}), reason, nil)
+	}
+	if err := c.Note(reason); err != nil {
+		return err
+	}
+	return c.TryAttempt(rules.JustChecked)
+}
+
+// LogRefund is AskForRefund for one that was tried elsewhere, under no key and no reference that the inbox knows.
+func (c *Change) LogRefund(reason string, triedAt time.Time) error {
+	c.Assign(c.by.Actor)
+	attempt, reply := c.attemptTemplate(rules.ByCaller), rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer}
+	attempt.StartedAt = c.notLaterThanNow(triedAt)
+	c.record(c.event("attempt:elsewhere").Showing(models.Fact{Reply: &reply, Attempt: c.Seq + 1}))
+	c.AddAttempt(attempt)
+	return c.Note(reason)
 }
 
 // SendAfterCheck is every send but a new operation's. Seen is the operation as it was before the check, if it needed one.

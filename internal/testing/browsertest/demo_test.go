@@ -55,6 +55,7 @@ func TestInABrowser(t *testing.T) {
 		{"by keyboard, a repair is made in fields and approved", repairingInFields},
 		{"by keyboard, an approver closes a month", closingAMonth},
 		{"by keyboard, a manager reads the reports", readingTheReports},
+		{"by keyboard, support refunds a payment", askingForARefund},
 		{"support checks a selection as a batch", checkingASelection},
 		{"support starts, takes and ends an outage", goingThroughAnOutage},
 	} {

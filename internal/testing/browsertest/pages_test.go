@@ -62,6 +62,7 @@ func (a auditor) queuePages() {
 	a.formError("operation-record", labelled("Add to the record"))
 	a.page("request-ended", "/requests?id=request-6002")
 	a.after("compensation", labelled("Delete the contact"))
+	a.newRefundPages()
 	a.page("away", "/away")
 	a.page("outages", "/outages")
 	a.after("outage", "[data-row]")

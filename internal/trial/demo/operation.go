@@ -100,6 +100,7 @@ func (o *operation) arrive() {
 	if o.Decision.Facts == nil {
 		o.Decision.Facts = fmt.Appendf(nil, `{"charged_at": %q}`, o.charge.Created.UTC().Format(time.RFC3339))
 	}
+	o.charge.PayerName, o.charge.PayerEmail = o.Customer.Name, o.Customer.Email
 	o.stage.Provider.AddCharge(o.charge)
 	o.stage.asked = append(o.stage.asked, o.requestRow())
 }

@@ -19,7 +19,7 @@ const (
 
 // stories say what happened to some operations, and how long ago.
 var stories = []func(*stage){
-	history, lostCalls, otherProviders, holds, providerAnswers, approvals, fieldService, closedWork,
+	history, lostCalls, otherProviders, holds, paymentToRefund, providerAnswers, approvals, fieldService, closedWork,
 	couriersRecoveredByThemselves, refundsLeftByAnOutage, refundFailedDaysLater, workflowPaused,
 	policies, leadIntakes, repairs, toldByTheErrorTrigger, unreadableReport, deadlines, neverReachedTheInbox,
 }

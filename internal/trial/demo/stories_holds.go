@@ -1,6 +1,18 @@
 package demo
 
-import "time"
+import (
+	"time"
+
+	"recovery-inbox/internal/trial/sandbox"
+)
+
+// paymentToRefund has no operation, so that a visitor can make one with New refund.
+func paymentToRefund(s *stage) {
+	s.ago(3*day, func() {
+		payer := company("Bicycles BV")
+		s.Provider.AddCharge(sandbox.Charge{ID: "ch_sample2000", Amount: 80000, PayerName: payer.Name, PayerEmail: payer.Email})
+	})
+}
 
 // holds were never sent, because something else on the payment may be the same refund.
 func holds(s *stage) {

@@ -19,8 +19,12 @@ type Charge struct {
 	// Account is the connected account that holds the charge, empty for the platform's own.
 	Account string
 	// Amount is the total in minor units, which caps the live refunds.
-	Amount   int64
-	Currency string
+	Amount int64
+	// Uncaptured was authorised beyond that, and never taken.
+	Uncaptured int64
+	Currency   string
+	// PayerName and PayerEmail are shown as far as the provider shows them.
+	PayerName, PayerEmail string
 	// Disputed charges refuse refunds.
 	Disputed bool
 	// Live is set for an order at Shopify that is no test.

@@ -15,6 +15,7 @@ type chargeJSON struct {
 	Amount         int64  `json:"amount"`
 	AmountCaptured int64  `json:"amount_captured"`
 	AmountRefunded int64  `json:"amount_refunded"`
+	BillingDetails object `json:"billing_details"`
 	Captured       bool   `json:"captured"`
 	Created        int64  `json:"created"`
 	Currency       string `json:"currency"`
@@ -42,8 +43,9 @@ type paymentIntentJSON struct {
 func (c *chargeEntry) wire() chargeJSON {
 	return chargeJSON{
 		ID: c.ID, Object: "charge", PaymentIntent: c.PaymentIntent, Created: c.Created.Unix(),
-		Amount: c.Amount, AmountCaptured: c.Amount, AmountRefunded: c.refunded, Currency: c.Currency,
-		Status: "succeeded", Captured: true, Paid: true, Disputed: c.Disputed, Refunded: c.refunded >= c.Amount,
+		Amount: c.Amount + c.Uncaptured, AmountCaptured: c.Amount, AmountRefunded: c.refunded, Currency: c.Currency,
+		BillingDetails: object{"name": nullable(c.PayerName), "email": nullable(c.PayerEmail)},
+		Status:         "succeeded", Captured: true, Paid: true, Disputed: c.Disputed, Refunded: c.refunded >= c.Amount,
 	}
 }
 
@@ -67,7 +69,7 @@ func (p *Provider) getPaymentIntent(c call) reply {
 	}
 	return jsonReply(http.StatusOK, paymentIntentJSON{
 		ID: charge.PaymentIntent, Object: "payment_intent", LatestCharge: latest, Created: charge.Created.Unix(),
-		Amount: charge.Amount, AmountReceived: charge.Amount, Currency: charge.Currency, Status: "succeeded",
+		Amount: charge.Amount + charge.Uncaptured, AmountReceived: charge.Amount, Currency: charge.Currency, Status: "succeeded",
 	})
 }
 

@@ -189,12 +189,20 @@ func (d mollieDialect) refund(r *refundEntry) object {
 }
 
 func (d mollieDialect) payment(charge *chargeEntry) object {
-	return object{
+	payment := object{
 		"resource": "payment", "id": charge.ID, "mode": "test", "status": "paid", "createdAt": timestamp(charge.Created),
-		"amount": d.money(charge.Amount, charge.Currency), "amountRefunded": d.money(charge.refunded, charge.Currency),
+		"amount": d.money(charge.Amount+charge.Uncaptured, charge.Currency), "amountRefunded": d.money(charge.refunded, charge.Currency),
 		"amountRemaining": d.money(max(charge.left(), 0), charge.Currency),
 		"_links":          object{"dashboard": object{"href": "https://my.mollie.com/dashboard/org_sandbox/payments/" + charge.ID, "type": "text/html"}},
+		"details":         object{"cardHolder": nullable(charge.PayerName)},
 	}
+	if charge.Uncaptured > 0 {
+		payment["amountCaptured"] = d.money(charge.Amount, charge.Currency)
+	}
+	if charge.Disputed {
+		payment["amountChargedBack"], payment["amountRemaining"] = d.money(charge.left(), charge.Currency), d.money(0, charge.Currency)
+	}
+	return payment
 }
 
 // events are a subscription's signed one and, once the refund has ended at the bank, the payment's classic webhook.

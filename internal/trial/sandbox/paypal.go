@@ -220,12 +220,16 @@ func (d paypalDialect) capture(charge *chargeEntry) object {
 	} else if charge.refunded > 0 {
 		status = "PARTIALLY_REFUNDED"
 	}
-	return object{
+	capture := object{
 		"id": charge.ID, "status": status, "amount": d.money(charge.Amount, charge.Currency), "final_capture": true,
 		"supplementary_data": object{"related_ids": object{"order_id": charge.PaymentIntent}},
 		"create_time":        timestamp(charge.Created), "update_time": timestamp(charge.updated),
 		"links": d.links("/v2/payments/captures/"+charge.ID, "/v2/checkout/orders/"+charge.PaymentIntent),
 	}
+	if charge.Disputed {
+		capture["status"], capture["status_details"] = "PENDING", object{"reason": "CHARGEBACK"}
+	}
+	return capture
 }
 
 // order has no list of refunds until there is one.
@@ -236,8 +240,10 @@ func (d paypalDialect) order(p *Provider, charge *chargeEntry) object {
 	if refunds := p.caughtUp(charge.refunds); len(refunds) > 0 {
 		payments["refunds"] = each(refunds, d.refund)
 	}
+	given, surname, _ := strings.Cut(charge.PayerName, " ")
 	return object{
 		"id": charge.PaymentIntent, "intent": "CAPTURE", "status": "COMPLETED", "create_time": timestamp(charge.Created),
-		"purchase_units": []object{{"reference_id": "default", "amount": d.money(charge.Amount, charge.Currency), "payments": payments}},
+		"payer":          object{"email_address": charge.PayerEmail, "name": object{"given_name": given, "surname": surname}.withoutBlanks()}.withoutBlanks(),
+		"purchase_units": []object{{"reference_id": "default", "amount": d.money(charge.Amount+charge.Uncaptured, charge.Currency), "payments": payments}},
 	}
 }

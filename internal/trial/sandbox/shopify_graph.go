@@ -86,11 +86,16 @@ func truncated(items func() []object) resolver {
 }
 
 func (g shopifyGraph) order(charge *chargeEntry) object {
+	disputes := []object{}
+	if charge.Disputed {
+		disputes = append(disputes, object{"__typename": "OrderDisputeSummary", "initiatedAs": "CHARGEBACK", "status": "NEEDS_RESPONSE"})
+	}
 	return object{
 		"__typename": "Order", "id": charge.ID, "legacyResourceId": path.Base(charge.ID), "name": "#1001", "test": !charge.Live,
 		"createdAt": timestamp(charge.Created), "updatedAt": timestamp(charge.updated),
 		"currencyCode": charge.currencyCode(), "presentmentCurrencyCode": charge.currencyCode(),
-		"totalPriceSet": g.money(charge.Amount, charge.Currency), "totalRefundedSet": g.money(charge.refunded, charge.Currency),
+		"totalPriceSet": g.money(charge.Amount+charge.Uncaptured, charge.Currency), "totalReceivedSet": g.money(charge.Amount, charge.Currency),
+		"totalRefundedSet": g.money(charge.refunded, charge.Currency), "disputes": disputes,
 		"refunds": truncated(func() []object { return each(g.caughtUp(charge.refunds), g.refund) }),
 		"transactions": truncated(func() []object {
 			return append([]object{g.sale(charge)}, each(g.caughtUp(charge.refunds), g.refundTransaction)...)

@@ -192,6 +192,9 @@ func (d squareDialect) payment(p *Provider, charge *chargeEntry) object {
 		"id": charge.ID, "status": "COMPLETED", "amount_money": total, "total_money": total, "source_type": "CARD",
 		"order_id": charge.PaymentIntent, "location_id": squareLocation, "created_at": timestamp(charge.Created), "updated_at": timestamp(charge.updated),
 	}
+	if payment["approved_money"] = d.money(charge.Amount+charge.Uncaptured, charge.Currency); charge.PayerEmail != "" {
+		payment["buyer_email_address"] = charge.PayerEmail
+	}
 	if refunds := p.caughtUp(charge.refunds); len(refunds) > 0 {
 		payment["refunded_money"] = d.money(charge.refunded, charge.Currency)
 		payment["refund_ids"] = each(refunds, func(r *refundEntry) string { return r.ID })
