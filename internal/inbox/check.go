@@ -146,6 +146,7 @@ func (i *Inbox) checkBeforeLink(ctx context.Context, command Command, name strin
 		return err
 	}
 	_, version, _ := strings.Cut(command.Seen, "-")
+	version, _, _ = strings.Cut(version, "-")
 	if actions := seen.Verdict.Actions; version != seen.Verdict.Version || !actions[rules.ActionLink].Possible() || !actions[rules.ActionCheck].Possible() {
 		return nil
 	}
