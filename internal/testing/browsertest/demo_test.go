@@ -44,6 +44,8 @@ func TestInABrowser(t *testing.T) {
 		{"every page is accessible and fits a phone", everyPageIsAccessible},
 		{"an operation's first screen answers", firstScreenAnswers},
 		{"by keyboard, staff take work and compare refunds", takingAndComparing},
+		{"a first load is light", aFirstLoadIsLight},
+		{"the side bar fits the role and a phone", theSideBarFitsTheRoleAndAPhone},
 		{"the queue has shortcuts", queueHasShortcuts},
 		{"the queue keeps its filter", queueKeepsItsFilter},
 		{"the queue keeps up without moving", queueKeepsUp},

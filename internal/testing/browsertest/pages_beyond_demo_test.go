@@ -25,7 +25,7 @@ func (a auditor) pagesOfANewInbox(app *apptest.App) {
 	a.Follow(labelled("Save roles"))
 
 	a.page("empty-queue", "/")
-	a.Click(".menu summary")
+	a.Click(".user-menu summary")
 	a.audit("user-menu")
 	a.page("empty-approvals", "/approvals")
 	a.page("empty-outages", "/outages")
@@ -44,7 +44,7 @@ func (a auditor) pagesOfHolds(app *apptest.App) {
 	}
 	first, duplicate := send("first"), send("duplicate")
 	a.Open(duplicate.Path())
-	a.after("held-same", labelled("The same refund"))
+	a.after("held-same", labelled("Compare refunds"))
 	a.after("duplicate", "#confirm")
 	a.page("beside-its-duplicate", first.Path())
 

@@ -18,6 +18,10 @@ var labelled = browsertest.Labelled
 // slips are the configuration's word for a provider, and a date that runs into its time without a comma.
 var slips = regexp.MustCompile(`.{0,30}(\b[Dd]estinations?\b|\b\d\d? [A-Z][a-z]{2}( \d{4})?( at)? \d\d:\d\d).{0,30}`)
 
+// jargon is the engine's words, for each of which staff have their own.
+var jargon = regexp.MustCompile(`(?i).{0,40}\b(lookalike|twin|effect|finding|applied|mismatch|idempotency|revision|lookup|claim|fresh key|` +
+	`protection end|minor unit|in review|in flight|awaiting repair|ready to retry)(s|es|ed)?\b.{0,40}`)
+
 // checkWords reads the pages that were kept, without what they quote as code.
 func (a auditor) checkWords() {
 	for name, html := range a.pages {
@@ -28,6 +32,8 @@ func (a auditor) checkWords() {
 		}
 		page.Find("pre, code, textarea").Remove()
 		assert.Empty(a.t, slips.FindAllString(page.Text(), -1), name)
+		page.Find("#technical, .raw, .audit-detail").Remove()
+		assert.Empty(a.t, jargon.FindAllString(page.Text(), -1), name)
 	}
 }
 
