@@ -46,7 +46,8 @@ func TestARefusedRetryStaysUnknownAndItsChainIsOneOperation(t *testing.T) {
 	app := apptest.New(t)
 	operation := answered(app, requireStatus(t, http.StatusCreated, app.Token.Post(n8n, failure(host, "72", "71", "Create job", refused))))
 	operation.Is(rules.InReview, rules.Unknown)
-	require.Equal(t, "site_id is required", operation.Row().Trouble)
+	require.Equal(t, "trouble:unseen", operation.Row().Trouble, "the refusal says nothing of the call before it")
+	require.Contains(t, app.As(app.Support).Get(operation.Path()).Text("#history"), "site_id is required")
 
 	requireStatus(t, http.StatusOK, app.Token.Post(n8n, failure(host, "73", "72", "Create job", timedOut)))
 	requireStatus(t, http.StatusOK, app.Token.Post(n8n, failure(host, "71", "", "Create job", timedOut)))

@@ -441,7 +441,7 @@ func User(user models.User, ways ui.SignInWays, naming []string, form ui.Form) t
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Checkboxes(form, ui.Field{Name: "roles", Label: "Roles", Hint: "A change takes effect at once."}, ui.RoleChoices()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Checkboxes(form, ui.Field{Name: "roles", Label: "Roles", Hint: "A change counts at once."}, ui.RoleChoices()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

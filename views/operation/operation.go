@@ -125,7 +125,11 @@ var sourceWords = map[rules.Source]string{
 }
 
 func effectText(subject *inbox.Case, effect rules.Effect) string {
-	return ui.Joined(subject.FormatAmount(effect.Amount), ui.SentenceCase(cmp.Or(effect.ProviderStatus, string(effect.Status))))
+	status := string(effect.Status)
+	if effect.Status == rules.EffectApplied {
+		status = "done"
+	}
+	return ui.Joined(subject.FormatAmount(effect.Amount), ui.SentenceCase(cmp.Or(effect.ProviderStatus, status)))
 }
 
 func effectCaveat(effect rules.KnownEffect) string {

@@ -23,7 +23,7 @@ var auditScript string
 
 // notPages are the routes whose answer is a file, data or a redirect.
 var notPages = regexp.MustCompile(
-	`^/(api|v[12]|static|healthz|metrics|mcp)|\.(csv|md|json)$|^/operations/:id/(take|note|check|reveal|stop-waiting|contents/:content)$`)
+	`^/(api|v[12]|static|healthz|metrics|mcp|colleagues)|\.(csv|md|json)$|^/operations/:id/(take|note|check|reveal|stop-waiting|contents/.*|attachments/.*)$`)
 
 // auditor walks through the site, and keeps each page for axe-core.
 type auditor struct {

@@ -22,7 +22,7 @@ func (v visit) signInByKeyboard(role, path string, scripts bool) {
 func (v visit) findByKeyboard(customer, title string) {
 	v.t.Helper()
 	v.TabTo("Search")
-	v.Press(customer)
+	v.Press(customer + " " + title)
 	v.Enter()
 	v.Activate(v.Text(rowTitled(title)))
 }

@@ -85,7 +85,7 @@ func TestAnApproverClosesAMonthFromAMessyList(t *testing.T) {
 	browser.Follow("[data-name='t-43'] a")
 	browser.Follow(labelled("Check"))
 	browser.Open(app.Operation("t-43").Path() + "/retry")
-	browser.Follow("main form button")
+	browser.Follow("#confirm")
 	become(app.Approver2, app.Operation("t-43").Proposal().Path())
 	browser.Follow(labelled("Approve"))
 

@@ -24,6 +24,9 @@ func openAll(t testing.TB, db *gorm.DB) (all []sealedValue) {
 		"quarantined_reports": {"id", "raw"}, "reconciliation_rows": {"reconciliation_id || '/' || line", "draft"},
 		"attachments": {"id", "name"}, "attachment_parts": {"attachment_id || '/' || start", "bytes"},
 	} {
+		if !db.Migrator().HasTable(table) {
+			continue // The last release's schema has no attachments.
+		}
 		var rows []sealedValue
 		query := db.Table(table).Select("id::text, (" + source.place + ")::text AS place, " + source.column + " AS bytes")
 		require.NoError(t, query.Where(source.column+" IS NOT NULL").Order("id").Scan(&rows).Error)
