@@ -121,8 +121,9 @@ func TestAPaymentIsFoundAsPeopleCopyIt(t *testing.T) {
 	paypal, adyen, shopify := c.connect(sandbox.PayPal, ""), c.connect(sandbox.Adyen, ""), c.connect(sandbox.Shopify, "")
 	capture := paypal.AddCharge(sandbox.Charge{}).ID
 	shopify.AddCharge(sandbox.Charge{ID: "gid://shopify/Order/77"})
+	padded := " ch_1\u200b\n"
 	for pasted, provider := range map[string]string{
-		" ch_1\u200b\n": "stripe", "pi_1.": "stripe", "dashboard.stripe.com/test/payments/pi_1?tab=events#top": "stripe",
+		padded: "stripe", "pi_1.": "stripe", "dashboard.stripe.com/test/payments/pi_1?tab=events#top": "stripe",
 		"https://dashboard.stripe.com/acct_own/payments/ch_1/":                           "stripe",
 		"https://www.sandbox.paypal.com/unifiedtransactions/details/payment/" + capture:  "paypal",
 		"https://ca-test.adyen.com/ca/ca/accounts/showTx.shtml?txType=P&pspReference=A1": "adyen",

@@ -12,10 +12,12 @@ import (
 // The controls by which a repair's form keeps its state, since the server keeps none.
 const (
 	// DraftField holds the payload that the labelled fields show, and DraftCurrencyField the currency beside it.
-	DraftField, DraftCurrencyField = "draft", "draft_currency"
+	DraftField         = "draft"
+	DraftCurrencyField = "draft_currency"
 	// EditAsField is posted by the buttons that only lay the form out anew: AsFields or AsJSON.
-	EditAsField      = "edit_as"
-	AsFields, AsJSON = "fields", "json"
+	EditAsField = "edit_as"
+	AsFields    = "fields"
+	AsJSON      = "json"
 )
 
 // Candidate is the destination that a description is for, once that is chosen or there is no choice.

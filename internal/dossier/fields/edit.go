@@ -20,7 +20,9 @@ const (
 	// Currency is the one beside the payload.
 	Currency = "currency"
 	// NewName is the dotted path of a field to add.
-	NewName, NewValue, NewKind = "new_name", "new_value", "new_kind"
+	NewName  = "new_name"
+	NewValue = "new_value"
+	NewKind  = "new_kind"
 )
 
 // edit is a form with what was posted in it.

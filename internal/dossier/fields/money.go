@@ -94,7 +94,7 @@ func (s Schema) writeMoney(in Input, typed, currency string) (string, error) {
 		return in.value.Raw, nil
 	case currency == "":
 		return "", errors.New("needs a currency: give its three-letter code, such as EUR")
-	case relabels && !(touched && hasSign):
+	case relabels && (!touched || !hasSign):
 		return "", fmt.Errorf("is not converted when the currency changes. Type it anew with its currency, such as %s", s.sample(currency))
 	}
 	decimals := s.amounts.Decimals(currency)

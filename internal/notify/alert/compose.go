@@ -159,11 +159,12 @@ func (d *draft) tellOfOperations(notices []models.Notice) error {
 		return nil
 	}
 	d.Subject, d.URL = d.Subject+": "+operations(d.Count), d.service.link("/?tab="+models.TabOpen.Name())
-	if toDecide {
+	switch {
+	case toDecide:
 		d.URL = d.service.link("/approvals")
-	} else if d.Kind == models.NoticeMentioned {
+	case d.Kind == models.NoticeMentioned:
 		d.URL = d.service.link("/mentions")
-	} else if d.Kind == models.NoticeOwed {
+	case d.Kind == models.NoticeOwed:
 		d.URL = d.service.link("/?tab=" + string(models.TabOwed))
 	}
 	return nil

@@ -59,7 +59,7 @@ func (b *bench) measurePages(ctx context.Context, inbox *inbox) error {
 	}
 	b.comparePages(small, large, riverUI, count)
 	size, err := inbox.firstLoad(ctx)
-	b.results.atMost("First page load, compressed", kilobytes(float64(size)/1000), "the limit", kilobytes(50), 1)
+	b.results.atMost("First page load, compressed", kilobytes(float64(size)/1000), "the limit", kilobytes(30), 1)
 	return errors.Join(err, b.provider.confirm(seen, 0, traffic{}))
 }
 
