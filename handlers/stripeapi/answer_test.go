@@ -177,6 +177,13 @@ func TestARefusalSaysNothingOfAnEarlierCallThatWasLost(t *testing.T) {
 	t.Parallel()
 	app := apptest.New(t)
 	app.Provider.LagLookups(time.Minute)
+	// The charge lags too, or its sum would stop the second call.
+	app.Provider.ChooseFaults(func(request sandbox.Request) sandbox.Fault {
+		if request.ReadsPayment() {
+			return sandbox.RawReply(http.StatusOK, `{"id": "ch_1", "currency": "eur", "amount": 10000, "amount_captured": 10000, "amount_refunded": 0}`)
+		}
+		return sandbox.Fault{}
+	})
 	app.Provider.FailNext(sandbox.DropReply(), sandbox.Invalid("Charge ch_1 has already been refunded."))
 
 	for range 2 {

@@ -29,16 +29,16 @@ func (i *Inbox) Check(ctx context.Context, command Command) (*Case, error) {
 	if jobs.Running(ctx).Lane != "" {
 		return i.check(ctx, seen, person(command.Actor))
 	}
-	return i.checkBy(ctx, seen, person(command.Actor), i.readWithFunds)
+	return i.checkBy(ctx, seen, person(command.Actor), fundsWanted)
 }
 
 func (i *Inbox) check(ctx context.Context, seen *Case, by agent) (*Case, error) {
-	return i.checkBy(ctx, seen, by, i.readProvider)
+	return i.checkBy(ctx, seen, by, fundsSpared)
 }
 
-func (i *Inbox) checkBy(ctx context.Context, seen *Case, by agent, read func(context.Context, *Case) *decide.Lookup) (*Case, error) {
+func (i *Inbox) checkBy(ctx context.Context, seen *Case, by agent, need fundsNeed) (*Case, error) {
 	return i.Visiting(ctx, seen, by, func(ctx context.Context) (*Case, error) {
-		found := read(ctx, seen)
+		found := i.readProvider(ctx, seen, need)
 		// No call rests on this check, so the others can wait unless a person does.
 		if err := i.checkOthers(ctx, seen, found, !by.IsPerson()); err != nil {
 			return nil, err
@@ -48,13 +48,28 @@ func (i *Inbox) checkBy(ctx context.Context, seen *Case, by agent, read func(con
 }
 
 // lookUp reads the provider, and first brings up to date the other operations that the answer shows news of.
-func (i *Inbox) lookUp(ctx context.Context, seen *Case) (*decide.Lookup, error) {
-	found := i.readProvider(ctx, seen)
+func (i *Inbox) lookUp(ctx context.Context, seen *Case, need fundsNeed) (*decide.Lookup, error) {
+	found := i.readProvider(ctx, seen, need)
 	return found, i.checkOthers(ctx, seen, found, false)
 }
 
+// fundsNeed says whether a check reads the payment itself, where its list and the want of a currency have not brought it.
+type fundsNeed int
+
+const (
+	fundsSpared fundsNeed = iota
+	// fundsWanted is for a page, so a failure leaves the check as it is, and the page gives the older figure with its time.
+	fundsWanted
+	// fundsNeeded is for a send, since a dispute shows nowhere else. A failure fails the check.
+	fundsNeeded
+)
+
 // readProvider never fails: a provider that cannot be read is evidence too.
-func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
+func (i *Inbox) readProvider(ctx context.Context, seen *Case, need fundsNeed) *decide.Lookup {
+	if seen.HasUnlistedMoney() {
+		// The list alone would pass for proof.
+		need = fundsNeeded
+	}
 	request := seen.Request()
 	request.Attempted = len(seen.Attempts) > 0
 	found := &decide.Lookup{Digest: seen.Revision().Digest, Check: rules.Check{
@@ -71,7 +86,7 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 		}
 	}
 	read := func(ctx context.Context) {
-		if found.Read, paymentErr = askForPayment(ctx, seen); paymentErr == nil {
+		if found.Read, paymentErr = askForPayment(ctx, seen); paymentErr == nil && seen.LacksPayment() {
 			found.Payment = paymentFact(seen, found.Read)
 		}
 	}
@@ -91,6 +106,18 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 	}
 	if payment := found.Listing.Payment; payment != nil && payment.Funds != nil {
 		found.Read = *payment
+	} else if listErr == nil && paymentErr == nil && seen.ReadsPayment() {
+		if need != fundsSpared && len(found.Read.IDs) == 0 {
+			if read(ctx); need == fundsWanted {
+				paymentErr = nil
+			}
+		}
+		if found.Unlisted() > 0 {
+			// A refund may have been made between the two reads. A list that is read last has all that the sum had.
+			if read(ctx); paymentErr == nil {
+				list(ctx)
+			}
+		}
 	}
 	if listErr != nil {
 		found.Listing.Abridge()
@@ -99,16 +126,6 @@ func (i *Inbox) readProvider(ctx context.Context, seen *Case) *decide.Lookup {
 		check := &found.Check
 		check.Failure = seen.QuoteFailure(err)
 		check.Cause, check.UnknownPayment, check.NothingToSeek = v.Trouble, errors.Is(err, destination.ErrUnknownPayment), errors.Is(err, destination.ErrNothingToSeek)
-	}
-	return found
-}
-
-// readWithFunds also reads what was paid, where the check did not need that. No rule
-// rests on it, so a failure leaves the check as it is, and pages give the older figure with its time.
-func (i *Inbox) readWithFunds(ctx context.Context, seen *Case) *decide.Lookup {
-	found := i.readProvider(ctx, seen)
-	if !found.Failed() && found.Read.Funds == nil {
-		found.Read, _ = askForPayment(ctx, seen)
 	}
 	return found
 }
@@ -206,7 +223,7 @@ func (i *Inbox) checkBeforeUndo(ctx context.Context, follows *decide.Follows, ac
 // checkAlone is the inbox's check that goes on to no other operation.
 func (i *Inbox) checkAlone(ctx context.Context, seen *Case) (*Case, error) {
 	return i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
-		return i.recordLookup(ctx, seen, agent{}, i.readProvider(ctx, seen))
+		return i.recordLookup(ctx, seen, agent{}, i.readProvider(ctx, seen, fundsSpared))
 	})
 }
 

@@ -33,7 +33,7 @@ func (i *Inbox) Claim(ctx context.Context, token models.Token, submission Submis
 	seen, err := i.afterFirstLook(ctx, arrived, func(ctx context.Context, arrived *arrival) (*Case, error) { return caseOf(i.admit(ctx, arrived)) })
 	if err == nil && made.news.Lookup == nil && made.CheckMayLift() {
 		_, err = i.Visiting(ctx, seen, arrived.By, func(ctx context.Context) (*Case, error) {
-			found, err := i.lookUp(ctx, seen)
+			found, err := i.lookUp(ctx, seen, fundsNeeded)
 			if err == nil {
 				made, err = i.change(ctx, seen.ID, arrived.By, decide.News{Lookup: found, MayCall: true}, func(c *change) error { return c.ClaimAfterCheck(checked, seen) })
 			}

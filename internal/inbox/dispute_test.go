@@ -13,6 +13,7 @@ func TestARefundOfADisputedPaymentIsNeitherRepairedNorSentAgain(t *testing.T) {
 	d := open(t, automatic)
 	d.Provider.AddCharge(sandbox.Charge{ID: "ch_disputed", Disputed: true})
 	refund := d.Send(refundOf("k", "ch_disputed"))
+	d.must(d.retry(refund))
 	d.Advance(week)
 
 	refund.Is(rules.InReview, rules.NotApplied)

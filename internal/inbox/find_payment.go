@@ -163,7 +163,7 @@ func (i *Inbox) readForPerson(ctx context.Context, draft *Case, look *decide.Loo
 	// A slip in a paste must not suspend the workflows' sends.
 	flow.VisitOf(ctx).SpareNewWork()
 	if draft.Contract.Lookup.Available {
-		if look = i.readProvider(ctx, draft); look.Failed() || look.Read.Funds != nil {
+		if look = i.readProvider(ctx, draft, fundsSpared); look.Failed() || look.Read.Funds != nil {
 			return look
 		}
 	}

@@ -27,7 +27,9 @@ func TestARefundThatStripeNoLongerHasReopensItsOperation(t *testing.T) {
 	checkMeets(emptyList, sandbox.RawReply(404, "<html>Not found</html>"))
 	refund.Is(rules.Resolved, rules.Applied)
 
-	page := checkMeets(emptyList, sandbox.RawReply(404, `{"error": {"type": "invalid_request_error", "code": "resource_missing"}}`))
+	// The charge still counts the money, so the check reads twice.
+	missing := sandbox.RawReply(404, `{"error": {"type": "invalid_request_error", "code": "resource_missing"}}`)
+	page := checkMeets(emptyList, missing, emptyList, missing)
 	require.Contains(t, page.Headline(), "Stripe no longer has the refund")
 	require.Contains(t, support.Get(refund.Path()+"/record").Text("main"), "is gone, by a check")
 	s.Advance(time.Hour)

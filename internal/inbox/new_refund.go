@@ -234,7 +234,7 @@ func (i *Inbox) logAndCheck(ctx context.Context, arrived *arrival) (*Case, error
 		return caseOf(made, err)
 	}
 	// Without room for it, a person or the schedule makes it later.
-	if checked, err := i.checkBy(ctx, made.Case, arrived.By, i.readWithFunds); !isRefused(err) {
+	if checked, err := i.checkBy(ctx, made.Case, arrived.By, fundsWanted); !isRefused(err) {
 		return checked, err
 	}
 	return made.Case, nil
@@ -248,7 +248,7 @@ func (i *Inbox) checkAndAsk(ctx context.Context, arrived *arrival) (*Case, error
 	}
 	return i.Visiting(ctx, draft, arrived.By, func(ctx context.Context) (*Case, error) {
 		if arrived.firstLook = i.getToken(ctx, draft); arrived.firstLook == nil && draft.Contract.Lookup.Available {
-			arrived.firstLook = i.readWithFunds(ctx, draft)
+			arrived.firstLook = i.readProvider(ctx, draft, fundsNeeded)
 			if err := i.checkOthers(ctx, draft, arrived.firstLook, false); err != nil {
 				return nil, err
 			}

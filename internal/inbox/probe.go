@@ -42,7 +42,7 @@ func (i *Inbox) tryGate(ctx context.Context, name, account string) error {
 		case read:
 			_, err = i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
 				flow.VisitOf(ctx).ReadIsProbe = true
-				i.readProvider(ctx, seen)
+				i.readProvider(ctx, seen, fundsSpared)
 				return seen, nil
 			})
 			return err

@@ -43,7 +43,7 @@ func (i *Inbox) checkAndSend(ctx context.Context, seen *Case, by agent) (*Case, 
 	return i.Visiting(ctx, seen, by, func(ctx context.Context) (_ *Case, err error) {
 		news := decide.News{MayCall: true, Lookup: i.getToken(ctx, seen)}
 		if seen.Verdict.ChecksFirst && !news.Lookup.Failed() {
-			if news.Lookup, err = i.lookUp(ctx, seen); err != nil {
+			if news.Lookup, err = i.lookUp(ctx, seen, fundsNeeded); err != nil {
 				return nil, err
 			}
 		}

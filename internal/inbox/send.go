@@ -72,7 +72,7 @@ func (i *Inbox) afterFirstLook(ctx context.Context, arrived *arrival, admit func
 			}
 		}
 		if draft.Verdict.ChecksFirst {
-			if arrived.firstLook, err = i.lookUp(ctx, draft); err != nil {
+			if arrived.firstLook, err = i.lookUp(ctx, draft, fundsSpared); err != nil {
 				return nil, err
 			}
 			arrived.payment = arrived.firstLook.Payment

@@ -60,7 +60,7 @@ func (i *Inbox) LookAgain(ctx context.Context, id uuid.UUID) (Look, error) {
 	var look Look
 	_, err = i.Visiting(ctx, seen, agent{}, func(ctx context.Context) (*Case, error) {
 		flow.VisitOf(ctx).SpareNewWork()
-		found, err := i.lookUp(ctx, seen)
+		found, err := i.lookUp(ctx, seen, fundsSpared)
 		if err != nil {
 			return nil, err
 		}

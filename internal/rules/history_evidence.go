@@ -146,6 +146,16 @@ type Check struct {
 	FailedLookalikes []string `json:"failed_lookalikes,omitempty"`
 	// Gone holds the known ids of which a direct read said that there is no such effect.
 	Gone []string `json:"gone,omitempty"`
+	// Sums is nil unless it read the payment itself.
+	Sums *Sums `json:"sums,omitempty"`
+}
+
+// Sums is what a payment shows beyond its list of effects.
+type Sums struct {
+	Payment string `json:"payment"`
+	// Unlisted is the money, in minor units, that the provider counts as gone and that no known effect accounts for.
+	Unlisted int64 `json:"unlisted,omitempty"`
+	Disputed bool  `json:"disputed,omitempty"`
 }
 
 // Ended is what a check keeps of somebody else's failed effect.

@@ -76,6 +76,8 @@ const (
 	EventUncompared  Code = "event_uncompared"
 	EqualCancelled   Code = "equal_cancelled"
 	OtherInDispute   Code = "other_in_dispute"
+	DisputeShown     Code = "dispute_shown"
+	MoneyUnlisted    Code = "money_unlisted"
 )
 
 // Why the inbox does not send by itself, or not yet.

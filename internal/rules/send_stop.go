@@ -49,6 +49,13 @@ func (a *assessment) findDoubts() (doubts []doubt) {
 	if slices.ContainsFunc(a.RelativesInDispute(), unweighed) && a.notInDispute().Obstacle == "" {
 		raise(0, OtherInDispute)
 	}
+	disputed, unlisted := a.newsInSums()
+	if disputed > release.Seq && a.notInDispute().Obstacle == "" {
+		raise(disputed, DisputeShown)
+	}
+	if unlisted > release.Seq {
+		raise(unlisted, MoneyUnlisted)
+	}
 	if hint, _ := last(a.Sightings, func(s Sighting) bool { return s.Source == FromHint }); hint.Seq > release.Seq && !a.contract.Lookup.Available {
 		raise(hint.Seq, EventUncompared)
 	}
@@ -59,6 +66,31 @@ func (a *assessment) findDoubts() (doubts []doubt) {
 		raise(cancelled, EqualCancelled)
 	}
 	return doubts
+}
+
+// newsInSums returns where the payment last came to show a dispute, and where its unlisted money last grew.
+// That money is no doubt once it is listed. A dispute stays one, since a payment may stop showing one that was lost.
+func (a *assessment) newsInSums() (disputed, unlisted Seq) {
+	var known Sums
+	for _, check := range a.Checks {
+		sums := check.Sums
+		if sums == nil {
+			continue
+		}
+		if sums.Payment != known.Payment {
+			known, disputed = Sums{}, 0
+		}
+		if sums.Disputed && !known.Disputed {
+			disputed = check.Seq
+		}
+		if sums.Unlisted > known.Unlisted {
+			unlisted = check.Seq
+		} else if sums.Unlisted == 0 {
+			unlisted = 0
+		}
+		known = *sums
+	}
+	return disputed, unlisted
 }
 
 // RelativesInDispute counts closed ones too, since the inbox never learns how a dispute ends. A release names those that it covers.

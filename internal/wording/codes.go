@@ -75,6 +75,8 @@ var codes = map[rules.Code]sentences{
 	rules.WasPaidOtherwise: {because: "It was recorded as settled another way before it reopened."},
 	rules.EventUncompared:  {because: "{Provider} has told of another {noun} on this payment, and the inbox cannot look there to compare the two."},
 	rules.OtherInDispute:   {because: "{Provider} has refused another {noun} because this payment is disputed. The customer's bank may return the money, so this one could pay twice."},
+	rules.DisputeShown:     {because: "{Provider} has shown a dispute or a chargeback on this payment. The customer's bank may return the money, so this {noun} could pay twice."},
+	rules.MoneyUnlisted:    {because: "{Provider} counts more money as gone from this payment than it lists. That may be this very {noun}, so sending it could pay twice."},
 	rules.EqualCancelled:   {because: "An equal {noun} on this payment was cancelled, perhaps so that none would be made."},
 
 	// Why the inbox does not send by itself, or not yet.

@@ -14,10 +14,23 @@ import (
 	"recovery-inbox/models"
 )
 
-// LacksPayment reports whether a check must read the payment too.
-func (c *Case) LacksPayment() bool {
+// ReadsPayment reports whether it names a payment that its provider can show.
+func (c *Case) ReadsPayment() bool {
 	_, reads := c.Target.(destination.PaymentReader)
-	return reads && c.Revision().Payment != "" && len(c.Payment().IDs) == 0
+	return reads && c.Revision().Payment != ""
+}
+
+// LacksPayment reports whether a check must read the payment too.
+func (c *Case) LacksPayment() bool { return c.ReadsPayment() && len(c.Payment().IDs) == 0 }
+
+// HasUnlistedMoney reports whether the last check to read the payment's sums found more gone than was accounted for.
+func (c *Case) HasUnlistedMoney() bool {
+	for _, event := range slices.Backward(c.Facts) {
+		if check := event.Fact.Check; check != nil && check.Sums != nil {
+			return check.Sums.Unlisted > 0 && !c.Erased()
+		}
+	}
+	return false
 }
 
 // outdatesCheckOf reports whether a check of the operation as it was seen cannot stand for a send or a claim:
@@ -153,6 +166,25 @@ func (l *Lookup) effects() []rules.Effect {
 		listed = append(listed, marked.Effect)
 	}
 	return listed
+}
+
+// Unlisted is how much more the payment's sums count as gone than its live refunds come to. It is zero where the two cannot be compared.
+func (l *Lookup) Unlisted() int64 {
+	funds := l.Read.Funds
+	if funds == nil || !l.Listing.ListedPayment {
+		return 0
+	}
+	gone := funds.Paid - max(funds.Left, 0)
+	for _, effect := range l.effects() {
+		switch {
+		case !effect.Live() || slices.Contains(effect.Differs, "payment"):
+		case effect.Amount == nil:
+			return 0
+		default:
+			gone -= effect.Amount.Minor
+		}
+	}
+	return max(gone, 0)
 }
 
 // EffectIDs names all that it lists.

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -14,7 +15,8 @@ import (
 func (c *Change) sortEffects(found *Lookup) rules.Check {
 	check, listing := found.Check, found.Listing
 	check.Reference, check.ListedPayment, check.Gone = c.savedReference(listing.Reference, c.Request().Payload), listing.ListedPayment, listing.Gone
-	check.Reliable = check.Reliable && !listing.Inconclusive
+	check.Sums = c.sumsOf(found)
+	check.Reliable = check.Reliable && !listing.Inconclusive && (check.Sums == nil || check.Sums.Unlisted == 0)
 	met := idsOf(c.lookalikesMet())
 	for _, failed := range listing.Failed {
 		if failed.ID != "" && slices.Contains(met, failed.ID) {
@@ -65,6 +67,25 @@ func (c *Change) sortEffects(found *Lookup) rules.Check {
 		}
 	}
 	return check
+}
+
+// sumsOf lets another operation's refund account for its money while the list lags, since the rules for relatives cover that.
+func (c *Change) sumsOf(found *Lookup) *rules.Sums {
+	if found.Read.Funds == nil || found.Failed() {
+		return nil
+	}
+	unlisted := found.Unlisted()
+	if unlisted > 0 {
+		listed := slices.Concat(found.EffectIDs(), idsOf(found.Listing.Failed))
+		for _, other := range c.OtherRefunds() {
+			live := other.State != rules.Compensated && (other.Outcome == rules.Applied || other.Outcome == rules.Pending)
+			earlier := other.PaidAt != nil && !other.PaidAt.After(found.Check.StartedAt)
+			if paid := cmp.Or(other.Paid, other.Amount); live && earlier && paid != nil && other.ProviderID != "" && !slices.Contains(listed, other.ProviderID) {
+				unlisted -= *paid
+			}
+		}
+	}
+	return &rules.Sums{Payment: c.Revision().Payment, Unlisted: max(unlisted, 0), Disputed: found.Read.Funds.Disputed}
 }
 
 // sharing lists the other operations of the destination that carry the reference. Compensations that a part of it carries out do not count.

@@ -73,6 +73,11 @@ func (p *Provider) AddCharge(charge Charge) Charge {
 	return charge
 }
 
+// Dispute has the customer's bank contest a charge that the provider holds.
+func (p *Provider) Dispute(charge Charge) {
+	p.change(func() { p.ledger.charges[charge.ID].Disputed = true })
+}
+
 // payment finds a charge of the account by its own id, its payment intent's, or both.
 func (l *refundLedger) payment(account, chargeID, intentID string) (*chargeEntry, *apiError) {
 	charge, kind, id := l.charges[chargeID], "charge", chargeID

@@ -195,8 +195,10 @@ func (d squareDialect) payment(p *Provider, charge *chargeEntry) object {
 	if payment["approved_money"] = d.money(charge.Amount+charge.Uncaptured, charge.Currency); charge.PayerEmail != "" {
 		payment["buyer_email_address"] = charge.PayerEmail
 	}
-	if refunds := p.caughtUp(charge.refunds); len(refunds) > 0 {
+	if len(charge.refunds) > 0 {
 		payment["refunded_money"] = d.money(charge.refunded, charge.Currency)
+	}
+	if refunds := p.caughtUp(charge.refunds); len(refunds) > 0 {
 		payment["refund_ids"] = each(refunds, func(r *refundEntry) string { return r.ID })
 	}
 	return payment
