@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"net/url"
 	"testing"
 	"time"
 
@@ -216,4 +217,32 @@ func TestNothingIsSentWhileThePaymentCannotBeReadAgain(t *testing.T) {
 
 		assert.Empty(t, s.provider.Writes())
 	})
+}
+
+func TestAnApproverIsToldThatARepairAsksForMoreThanIsLeft(t *testing.T) {
+	t.Parallel()
+	for amount, want := range map[string]string{"10000": "", "20000": "This asks for €200.00, but no more than €100.00 is left on the payment."} {
+		c := openCounter(t)
+		c.Provider.FailNext(sandbox.Invalid("Not like this."))
+		refund := c.SendRefund("refund", 3000)
+
+		c.support.Do(refund, rules.ActionRevise, url.Values{"payload": {`{"charge": "ch_1", "amount": ` + amount + `}`}, "reason": {"More is owed."}})
+
+		assert.Equal(t, want, c.As(c.Approver).Get(refund.Proposal().Path()).Text("#beyond-left"))
+	}
+}
+
+func TestADuplicateOfAnotherAmountSaysSo(t *testing.T) {
+	t.Parallel()
+	for amount, want := range map[int64]string{1000: "", 4500: "The amounts differ: this asked for €45.00, and that one is for €10.00. If more is owed, it needs a new request."} {
+		c := openCounter(t, withinLimit)
+		c.ask(apptest.Charge, "10")
+		original := c.only()
+		held := c.SendRefund("workflow", amount)
+
+		page := c.support.Do(held, rules.ActionLink, url.Values{"provider_id": {original.ID.String()}})
+
+		held.Is(rules.Excluded, rules.NotSent)
+		assert.Equal(t, want, page.Text("#other-amount"))
+	}
 }

@@ -230,6 +230,18 @@ func rerunsExclusion(reruns []models.Operation, original string) string {
 	return "/batches/new?" + query.Encode()
 }
 
+// otherAmount is empty unless a duplicate asked for another amount than its original has paid, or is to pay.
+func otherAmount(subject *inbox.Case) string {
+	theirs := cmp.Or(subject.Original.Paid, subject.Original.Amount)
+	if subject.Amount == nil || theirs == nil || *subject.Amount == *theirs {
+		return ""
+	}
+	worded := func(minor int64) string {
+		return subject.FormatAmount(&rules.Amount{Minor: minor, Currency: subject.Currency})
+	}
+	return "The amounts differ: this asked for " + worded(*subject.Amount) + ", and that one is for " + worded(*theirs) + ". If more is owed, it needs a new request."
+}
+
 // doubtText leaves out word of another refund where the hold shows that very refund.
 func doubtText(subject *inbox.Case) string {
 	doubts, _ := subject.Verdict.Doubt.(rules.Reasons)

@@ -16,6 +16,18 @@ type changedField struct {
 	Masked, Total bool
 }
 
+// beyondWhatIsLeft is empty unless the proposal leads to a refund of more than its payment had left when it was last read.
+func beyondWhatIsLeft(page *inbox.ProposalDossier) string {
+	ask, statement, minor := page.Proposal.Ask, page.Statement, page.Stake.Minor
+	if !ask.Send && !ask.Repairs() || statement == nil || statement.Funds == nil || minor == nil || !page.Verdict.Outcome.WithoutEffect() || namesAnotherPayment(page) {
+		return ""
+	}
+	if left, _ := statement.Left(); *minor > left {
+		return "This asks for " + statement.Format(*minor) + ", but no more than " + statement.Format(left) + " is left on the payment."
+	}
+	return ""
+}
+
 // changedFields starts with the money, whether or not that changes.
 func changedFields(page *inbox.ProposalDossier) (rows []changedField) {
 	difference := page.Difference
