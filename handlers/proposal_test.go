@@ -105,8 +105,8 @@ func TestOneApprovalCoversAFindingAFreshKeyAndTheSendAfterAStoredError(t *testin
 	refund := unanswered(app, sandbox.StoredError())
 	app.Advance(5 * time.Minute)
 	support, approver := app.As(app.Support), app.As(app.Approver)
-	finding := url.Values{"present": {"no"}, "send": {"yes"}, "reason": {"Asked Stripe"}}
-	require.Contains(t, support.Do(refund, rules.ActionFinding, finding).Text(".error-summary"), "The provider's word")
+	finding := url.Values{"present": {"no"}, "send": {"yes"}, "reason": {"Asked Stripe"}, "provider_word": {""}}
+	require.Contains(t, support.Do(refund, rules.ActionFinding, finding).Text(".error-summary"), "Ask the provider's support")
 	finding.Set("provider_word", "The request ended without a refund.")
 	support.Do(refund, rules.ActionFinding, finding)
 

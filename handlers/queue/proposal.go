@@ -91,7 +91,7 @@ func whatWasDecided(proposal *models.Proposal, result *inbox.Case) string {
 	case proposal.Followup != nil && proposal.Followup.State == rules.Resolved:
 		return "Approved, and done. " + result.Explanation().Headline
 	case proposal.Followup != nil:
-		return "Approved, but not known to be done yet. The result below says how it stands."
+		return "Approved. Follow the link under Result to see what is still to happen."
 	}
 	return "Approved. " + cmp.Or(proposal.Result, result.Explanation().Headline)
 }

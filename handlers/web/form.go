@@ -60,8 +60,11 @@ var choicePrompts = map[string]string{
 	"compensation": "Choose what should be done.", "category": "Choose why it is set aside.",
 }
 
-// selectPrompts are the errors of lists that were left on their empty first entry.
-var selectPrompts = map[string]string{"owner": "Choose a person.", "provider": "Choose a provider."}
+// emptyPrompts are the errors of fields that were left empty, and of lists left on their empty first entry.
+var emptyPrompts = map[string]string{
+	"owner": "Choose a person.", "provider": "Choose a provider.",
+	"provider_word": "Ask the provider's support whether the request is over, and quote their answer.",
+}
 
 // RefusedForm returns the posted form with its errors, if err is about bad input.
 func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
@@ -73,7 +76,7 @@ func RefusedForm(c echo.Context, err error) (ui.Form, bool) {
 		if prompt, isChoice := choicePrompts[problem.Field]; isChoice && !c.Request().PostForm.Has(problem.Field) {
 			message = prompt
 		}
-		if prompt, isSelect := selectPrompts[problem.Field]; isSelect && slices.Contains(c.Request().PostForm[problem.Field], "") {
+		if prompt, has := emptyPrompts[problem.Field]; has && slices.Contains(c.Request().PostForm[problem.Field], "") {
 			message = prompt
 		}
 		return PostedForm(c, input.FieldError{Field: problem.Field, Problem: message}), true

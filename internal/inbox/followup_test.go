@@ -179,7 +179,7 @@ func TestTheOriginalSaysWhatBecameOfItsCompensation(t *testing.T) {
 			page := d.As(d.Support).Open(job)
 			require.Contains(t, page.Headline(), says)
 			require.NotContains(t, page.Text("#plan"), "Nothing more is needed")
-			require.NotContains(t, page.Text("#for-customer"), "carried out")
+			require.NotContains(t, page.Text("#for-customer"), "went through")
 			require.Equal(t, d.followup(job).Path(), page.Find(".followup a").AttrOr("href", ""))
 			require.Contains(t, d.As(d.Support).Get("/?q=job").Text("#operation-"+job.ID.String()), says)
 			message := d.Token.Get("/api/v1/operations/" + job.ID.String()).Field("message")

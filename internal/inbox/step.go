@@ -63,7 +63,7 @@ func (i *Inbox) steps(tx *gorm.DB, operations []models.Operation, actor rules.Ac
 		verdict := subject.Judge(actor, now).Verdict
 		steps[index] = &Step{
 			Record: record, Key: record.Key, Contract: subject.Contract,
-			Effects: verdict.Effects, Explanation: wording.Explain(verdict), offers: verdict.Offers,
+			Effects: verdict.Effects, Explanation: subject.Explanation(), offers: verdict.Offers,
 		}
 	}
 	return steps, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -73,7 +74,7 @@ var longHistories = map[string]func(n int) *story{
 	},
 }
 
-func (s *story) shown() wording.Explanation { return wording.Explain(s.as(support)) }
+func (s *story) shown() wording.Explanation { return wording.Explain(s.as(support), money.ISODecimals) }
 
 // It is not parallel, since it counts all that the process allocates.
 func TestTheRulesAllocateInProportionToTheHistory(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -252,4 +253,6 @@ func (s *story) send(actor rules.Actor) rules.Permission {
 // said is a reason as a page would word it for a refund.
 func said(reason rules.Reason) string { return wording.For(refund().contract).Because(reason) }
 
-func (s *story) explanation() wording.Explanation { return wording.Explain(s.verdict()) }
+func (s *story) explanation() wording.Explanation {
+	return wording.Explain(s.verdict(), money.ISODecimals)
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -90,7 +91,7 @@ func TestUndoingADuplicateDoesNotHideTheFailureOfTheOneThatWasKept(t *testing.T)
 	verdict := refundedTwice().compensated(chargeAgain, "re_2").checked(failed("re_1"), applied("re_2")).verdict()
 
 	assert.Equal(t, rules.InReview, verdict.State)
-	assert.Contains(t, wording.Explain(verdict).Detail, "re_1 is failed")
+	assert.Contains(t, wording.Explain(verdict, money.ISODecimals).Detail, "re_1 is failed")
 }
 
 func TestAnUndoDoesNotCloseOverAnotherCallThatMayHavePaid(t *testing.T) {

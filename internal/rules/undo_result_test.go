@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -34,7 +35,7 @@ func TestAnUndoClosesOnlyWhenNoCallCanHaveMadeASecondEffect(t *testing.T) {
 		verdict := s.verdict()
 		assert.False(t, verdict.State.Closed())
 		assert.Equal(t, rules.Unknown, verdict.Outcome)
-		assert.Contains(t, wording.Explain(verdict).Headline, "may have made a second")
+		assert.Contains(t, wording.Explain(verdict, money.ISODecimals).Headline, "may have made a second")
 		assert.False(t, s.as(support).Actions[rules.ActionRetry].Possible())
 
 		assert.Equal(t, rules.Compensated, s.settled().foundAbsent().verdict().State)

@@ -37,6 +37,7 @@ func TestAnExplanationClaimsNoMoreThanItsEvidence(t *testing.T) {
 		"a failed refund":      {refund().sent(success(failed("re_1"))), "failed at Stripe", "issued"},
 		"a mismatch":           {refundedTwice(), "has 2", "issued"},
 		"a lookalike":          {refund().metLookalike(applied("re_9")), "We can see a refund", "has not been issued"},
+		"a lookalike, proof":   {refund().sent(noAnswer).settled().metLookalike(applied("re_9")), "Our own attempt did not go through", "found no"},
 		"a lookalike, closed":  {refund().metLookalike(applied("re_9")).excluded(), "We can see a refund", "are confirming"},
 		"excluded unknown":     {refund().sent(noAnswer).excluded(), "could not confirm", "did not issue"},
 		"an excluded task":     {refund(manualTask).excluded(), "set aside", "must carry out"},
@@ -81,4 +82,20 @@ func TestACallerIsToldWhenOnlyAPersonCanAct(t *testing.T) {
 	}.each(t, func(t *testing.T, s *story) {
 		assert.Contains(t, s.explanation().ForCaller, "waits in the inbox for a person")
 	})
+}
+
+func TestTheCustomerOfAWrongResultIsToldWhatWasPaidAndWhatWasDue(t *testing.T) {
+	t.Parallel()
+	told := func(s *story) wording.ForCustomer { return wording.Tell(s.verdict(), money.ISODecimals) }
+	euros := func(s *story) { s.Revisions[0].Amount = &rules.Amount{Minor: 4900, Currency: "EUR"} }
+	doubled := applied("re_1")
+	doubled.Amount, doubled.Differs = &rules.Amount{Minor: 9800, Currency: "EUR"}, []string{"amount"}
+	undo := rules.Compensation{Name: "recharge", Undoes: true, Manual: true}
+
+	undoing := refund(euros).sent(success(doubled)).followedUp(undo, "re_1", rules.InReview, rules.NotSent)
+	assert.Contains(t, told(undoing).String(), "undo the refund of €98.00, which should have been €49.00")
+
+	flagged := refund(euros).sent(success(applied("re_1"))).decided(rules.DecidedFlag)
+	assert.Equal(t, wording.Problem, told(flagged).News)
+	assert.Regexp(t, "€49.00 was issued.*sorry", told(flagged.excluded()).String())
 }

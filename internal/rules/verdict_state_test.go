@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -18,7 +19,7 @@ func (all stories) haveState(t *testing.T, want rules.State) {
 		verdict := s.verdict()
 		assert.Equal(t, want, verdict.State)
 		if want == rules.InReview {
-			assert.NotEmpty(t, wording.Explain(verdict).Question)
+			assert.NotEmpty(t, wording.Explain(verdict, money.ISODecimals).Question)
 		}
 	})
 }

@@ -110,7 +110,7 @@ var codes = map[rules.Code]sentences{
 	rules.ReopensOnly:          {because: "Reopening sends nothing."},
 	rules.ReinstatingIsSigned:  {because: "It was declined as not eligible, so reopening it needs an approver."},
 	rules.FlagReopens:          {because: "It opens again as a wrong result, to be corrected, apologised for or accepted. Nothing is sent."},
-	rules.CorrectOrApologise:   {because: "Correct the result if an undo is set up, or apologise for it. Either needs an approver."},
+	rules.CorrectOrApologise:   {because: "However you compensate, an approver must agree first."},
 	rules.ExclusionAccepts:     {because: "This accepts the wrong result as it is."},
 	rules.CompensationIsSigned: {because: "Every compensation needs an approver."},
 	rules.OtherApprover:        {because: "You are an approver, and not its author."},
@@ -165,7 +165,7 @@ var codes = map[rules.Code]sentences{
 	// The questions that an open operation asks.
 	rules.AskApproval:       {because: "Does an approver agree to what was proposed?"},
 	rules.AskWhatIsOwed:     {because: "What does {provider} show, and is anything still owed?"},
-	rules.AskStrategy:       {because: "Should it be corrected, apologised for, or accepted as it is?"},
+	rules.AskStrategy:       {because: "What should be done? Compensate takes it back, where that can be done, or apologises for it. Exclude accepts it as it is."},
 	rules.AskIfRight:        {because: "It was reopened. Is this result right after all, or does it need correcting?"},
 	rules.AskSameOrSeparate: {because: "Is this the same {noun} as one that is already on the payment, or a separate one?"},
 	rules.AskFinished:       {because: "Has {provider} finished this {noun}?"},

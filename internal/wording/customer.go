@@ -17,8 +17,8 @@ type ForCustomer struct {
 	// MadeAt is when the provider made it. Failing that, KnownAt is a time by which it had.
 	MadeAt, KnownAt time.Time
 	// Deadline is when the provider stops waiting for the customer.
-	Deadline                      time.Time
-	BankReference, Provider, Noun string
+	Deadline                time.Time
+	BankReference, Provider string
 }
 
 // Money is an amount with the decimals that its provider counts in.
@@ -37,12 +37,12 @@ func Tell(verdict rules.Verdict, decimals func(currency string) int) ForCustomer
 		return ForCustomer{}
 	}
 	t := &teller{Facts: facts, decimals: decimals}
-	t.told.Provider, t.told.Noun = cmp.Or(facts.Contract.Brand, facts.Contract.Provider), For(facts.Contract).noun
+	t.told.Provider = cmp.Or(facts.Contract.Brand, facts.Contract.Provider)
 	if !facts.OtherCurrency {
 		t.told.Amount = t.money(facts.History.Revision().Amount)
 	}
 	t.told.News = t.news()
-	if t.told.Noun != refundNoun {
+	if !t.isRefund() {
 		t.told.News = cmp.Or(forOtherCalls[t.told.News], t.told.News)
 	}
 	return t.told
@@ -58,10 +58,7 @@ type teller struct {
 func (t *teller) news() News {
 	switch {
 	case t.Undoing && len(t.Standing) <= 1:
-		if len(t.Standing) == 1 {
-			t.about(t.Standing[0])
-		}
-		return BeingUndone
+		return t.beingUndone()
 	case !t.State.Closed() && (t.FailedAfterAll || t.CameAfterUndo || t.StillThere):
 		return Problem
 	case t.Compensated:
@@ -80,9 +77,32 @@ func (t *teller) news() News {
 	return t.notMade()
 }
 
+func (t *teller) isRefund() bool { return For(t.Contract).noun == refundNoun }
+
+// vouched reports whether more than a caller's word shows the effect.
+func (t *teller) vouched(effect rules.KnownEffect) bool {
+	return effect.Source != rules.FromReport && !t.Missed
+}
+
+// beingUndone also names what was due, where the refund was for another amount.
+func (t *teller) beingUndone() News {
+	if len(t.Standing) == 0 {
+		return BeingUndone
+	}
+	effect, due := t.Standing[0], t.told.Amount
+	t.about(effect)
+	if made := t.told.Amount; t.isRefund() && onlyMoneyDiffers(effect.Effect) && knownToDiffer(made, due) {
+		t.told.Amount, t.told.Wrong = due, made
+		return WrongBeingUndone
+	}
+	return BeingUndone
+}
+
+func knownToDiffer(a, b Money) bool { return a != Money{} && b != Money{} && a != b }
+
 func (t *teller) standing(effect rules.KnownEffect) News {
 	t.about(effect)
-	vouched := effect.Source != rules.FromReport && !t.Missed
+	vouched := t.vouched(effect)
 	if effect.Status == rules.EffectApplied {
 		t.told.KnownAt, t.told.BankReference = effect.SeenAt, effect.BankReference
 		return either(vouched, Issued, IssuedOnRecord)
@@ -102,20 +122,24 @@ func (t *teller) standing(effect rules.KnownEffect) News {
 
 // wrong names what was really paid, unless more than the money differs: it may then have gone to somebody else.
 func (t *teller) wrong() News {
+	if t.State.Closed() && t.Outcome == rules.Applied && len(t.Standing) == 1 && t.vouched(t.Standing[0]) {
+		t.about(t.Standing[0])
+		return IssuedWithApology
+	}
 	vague := either(t.State.Closed(), NotCorrected, Problem)
 	elsewhere := slices.ContainsFunc(t.Standing, func(e rules.KnownEffect) bool { return len(e.Differs) > 0 && !onlyMoneyDiffers(e.Effect) })
-	if t.Outcome != rules.Mismatch || t.told.Noun != refundNoun || elsewhere {
+	if t.Outcome != rules.Mismatch || !t.isRefund() || elsewhere {
 		return vague
 	}
 	if t.told.Wrong = t.total(t.Standing); len(t.Standing) > 1 {
 		return SeveralRefunds
 	}
-	if t.told.Wrong == (Money{}) || t.told.Amount == (Money{}) || t.told.Wrong == t.told.Amount {
+	if !knownToDiffer(t.told.Wrong, t.told.Amount) {
 		return vague
 	}
 	effect := t.Standing[0]
 	t.told.MadeAt, t.told.KnownAt, t.told.BankReference = effect.CreatedAt, effect.SeenAt, effect.BankReference
-	return either(effect.Status == rules.EffectApplied && effect.Source != rules.FromReport && !t.Missed, WrongAmount, WrongAmountOnRecord)
+	return either(effect.Status == rules.EffectApplied && t.vouched(effect), WrongAmount, WrongAmountOnRecord)
 }
 
 func (t *teller) undone() News {
@@ -159,7 +183,7 @@ func (t *teller) duplicate(original rules.Relative) News {
 		return ProcessingOnRecord
 	case original.Outcome == rules.Mismatch:
 		t.told.Wrong = t.money(original.Paid)
-		named := t.told.Noun == refundNoun && t.told.Wrong != Money{} && t.told.Amount != Money{}
+		named := t.isRefund() && t.told.Wrong != Money{} && t.told.Amount != Money{}
 		return either(named, WrongAmountOnRecord, either(original.State.Closed(), NotCorrected, Problem))
 	case original.PaidOtherwise:
 		return Settled
@@ -225,18 +249,21 @@ func (t *teller) total(effects []rules.KnownEffect) (sum Money) {
 	return sum
 }
 
-func (t *teller) money(amount *rules.Amount) Money {
+func (t *teller) money(amount *rules.Amount) Money { return moneyOf(amount, t.History, t.decimals) }
+
+// moneyOf takes a missing currency from the payment, or else from the request.
+func moneyOf(amount *rules.Amount, history *rules.History, decimals func(currency string) int) Money {
 	if amount == nil {
 		return Money{}
 	}
-	currency := cmp.Or(amount.Currency, t.History.Currency)
-	if asked := t.History.Revision().Amount; asked != nil {
+	currency := cmp.Or(amount.Currency, history.Currency)
+	if asked := history.Revision().Amount; asked != nil {
 		currency = cmp.Or(currency, asked.Currency)
 	}
 	if currency == "" {
 		return Money{}
 	}
-	return Money{rules.Amount{Minor: amount.Minor, Currency: currency}, t.decimals(currency)}
+	return Money{rules.Amount{Minor: amount.Minor, Currency: currency}, decimals(currency)}
 }
 
 func either(condition bool, yes, no News) News {

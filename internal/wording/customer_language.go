@@ -34,7 +34,7 @@ func LanguageOf(tag string) *Language {
 func (c ForCustomer) In(language *Language, zone *time.Location) string {
 	blanks := map[string]string{
 		"amount": language.money(c.Amount), "wrong": language.money(c.Wrong),
-		"reference": c.BankReference, "provider": c.Provider, "noun": c.Noun,
+		"reference": c.BankReference, "provider": c.Provider,
 	}
 	if !c.MadeAt.IsZero() {
 		blanks["when"] = fmt.Sprintf(language.on, language.day(c.MadeAt.In(zone)))

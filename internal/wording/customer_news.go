@@ -26,7 +26,9 @@ const (
 	SeveralRefunds         News = "several_refunds"
 	Problem                News = "problem"
 	NotCorrected           News = "not_corrected"
+	IssuedWithApology      News = "issued_with_apology"
 	BeingUndone            News = "being_undone"
+	WrongBeingUndone       News = "wrong_being_undone"
 	Cancelled              News = "cancelled"
 	TakenBack              News = "taken_back"
 	UndoneAndSettled       News = "undone_and_settled"
@@ -45,7 +47,8 @@ const (
 	NotEligible   News = "not_eligible"
 )
 
-// Of a call that is no refund. Its noun is English, so the other languages speak of a request.
+// Of a call that is no refund. Each speaks of a request, since the noun is staff's word: "your email" would be the customer's own.
+// That a call went through does not show that what it ordered has been carried out.
 const (
 	RequestDone          News = "request_done"
 	RequestDoneOnRecord  News = "request_done_on_record"
@@ -81,6 +84,8 @@ var forOtherCalls = map[News]News{
 	SettledUnconfirmed:     Settled,
 	Problem:                RequestProblem,
 	NotCorrected:           RequestNotCorrected,
+	IssuedWithApology:      RequestNotCorrected,
+	WrongBeingUndone:       RequestBeingUndone,
 	BeingUndone:            RequestBeingUndone,
 	Cancelled:              RequestCancelled,
 	TakenBack:              RequestCancelled,

@@ -18,12 +18,10 @@ var lateOnTheThirtieth = time.Date(2026, time.December, 30, 23, 30, 0, 0, time.U
 
 func euros(cents int64) Money { return Money{rules.Amount{Minor: cents, Currency: "EUR"}, 2} }
 
-// blanksOf leaves out the noun, which only English has, and marks those that must be filled.
+// blanksOf marks those that must be filled.
 func blanksOf(text string) (names []string) {
 	for _, parts := range blank.FindAllStringSubmatch(text, -1) {
-		if parts[4] != "noun" {
-			names = append(names, "["+parts[2]+"]"+parts[4])
-		}
+		names = append(names, "["+parts[2]+"]"+parts[4])
 	}
 	return names
 }
@@ -41,9 +39,9 @@ func TestEveryLanguageHasEverySentence(t *testing.T) {
 		assert.NotContains(t, language.months, "", language.Name)
 		for news, text := range language.sentences {
 			assert.ElementsMatch(t, blanksOf(english.sentences[news]), blanksOf(text), "%s in %s", news, language.Name)
-			assert.False(t, language != &english && strings.Contains(text, "{noun}"), "%s in %s has an English noun", news, language.Name)
-			least := ForCustomer{News: news, Provider: "Stripe", Noun: "job"}
-			if news == WrongAmount || news == WrongAmountOnRecord {
+			assert.NotContains(t, text, "{noun}", "the noun is staff's word")
+			least := ForCustomer{News: news, Provider: "Stripe"}
+			if news == WrongAmount || news == WrongAmountOnRecord || news == WrongBeingUndone {
 				least.Amount, least.Wrong = euros(1), euros(2)
 			}
 			most := least
@@ -60,8 +58,9 @@ func TestEveryLanguageHasEverySentence(t *testing.T) {
 func TestASentenceSaysNoMoreThanItsCode(t *testing.T) {
 	t.Parallel()
 	for news, text := range english.sentences {
-		paid := slices.Contains([]News{Issued, IssuedOnRecord, WrongAmount, WrongUndoneReplaced}, news)
+		paid := slices.Contains([]News{Issued, IssuedOnRecord, IssuedWithApology, WrongAmount, WrongUndoneReplaced}, news)
 		assert.Equal(t, paid, strings.Contains(text, "was issued") || strings.Contains(text, "refunded"), news)
+		assert.NotContains(t, text, "carried out", "a job that went through may only be booked")
 		assert.NotRegexp(t, `\b(will|soon|shortly)\b`, text, "nobody has decided that")
 		if onlyOfRefunds := news == WrongAmount || news == WrongAmountOnRecord || news == SeveralRefunds; strings.Contains(text, "refund") && !onlyOfRefunds {
 			require.Contains(t, forOtherCalls, news)

@@ -37,10 +37,11 @@ func (e *Explanation) say(label, format string, args ...any) {
 type explainer struct {
 	Words
 	rules.Facts
+	decimals func(currency string) int
 }
 
 // Explain says what is known of an operation.
-func Explain(verdict rules.Verdict) Explanation {
+func Explain(verdict rules.Verdict, decimals func(currency string) int) Explanation {
 	if verdict.Evidence.Withheld != nil {
 		return explainWithheld(verdict.Evidence.Withheld)
 	}
@@ -48,7 +49,7 @@ func Explain(verdict rules.Verdict) Explanation {
 	if !ok {
 		return Explanation{}
 	}
-	x := &explainer{For(facts.Contract), facts}
+	x := &explainer{For(facts.Contract), facts, decimals}
 	if x.History.Apology {
 		x.noun = "task"
 	}

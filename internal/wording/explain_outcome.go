@@ -116,7 +116,21 @@ func (x *explainer) explainMismatch(e *Explanation, standing []rules.KnownEffect
 	default:
 		e.say("Mismatch", "the %s at %s is not what was asked for", x.noun, x.provider)
 	}
-	e.Detail = x.describe(standing[0]) + " It differs in: " + strings.Join(standing[0].Differs, ", ") + "."
+	e.Detail = join(x.describe(standing[0]), x.difference(standing[0].Effect))
+}
+
+// difference names both amounts where they are known, and the fields where that does not say it all.
+func (x *explainer) difference(effect rules.Effect) string {
+	fields := "It differs in: " + strings.Join(effect.Differs, ", ") + "."
+	made, asked := moneyOf(effect.Amount, x.History, x.decimals), moneyOf(x.History.Revision().Amount, x.History, x.decimals)
+	if !knownToDiffer(made, asked) {
+		return fields
+	}
+	amounts := "It is for " + english.money(made) + ", but " + english.money(asked) + " was asked for."
+	if onlyMoneyDiffers(effect) {
+		return amounts
+	}
+	return join(amounts, fields)
 }
 
 func (x *explainer) explainUnknown(e *Explanation) {
@@ -196,6 +210,8 @@ func (x *explainer) explainUnapplied(e *Explanation) {
 		e.Detail = "Before anyone had said what was sent or where, a person found nothing, and an approver signed that."
 	case len(x.History.Attempts) > 0 && x.FoundAbsent:
 		e.Detail = "A person found nothing at " + x.provider + ", and an approver signed that."
+	case len(x.History.Attempts) > 0 && x.LookalikeHolds:
+		e.Detail = "Our own attempt did not go through, as a check at " + x.provider + " has shown. The " + x.noun + " on the payment is another, made outside this operation."
 	case len(x.History.Attempts) > 0:
 		e.Detail = "A check at " + x.provider + ", late enough to be sure, found no " + x.noun + " for this operation."
 	case x.State == rules.Declined:

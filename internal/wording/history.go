@@ -107,7 +107,7 @@ var history = map[rules.Code]string{
 	"proposal:amount":     "Held for an approver.",
 	"proposal:hold":       "Held. Something else on the payment may be this same {noun}.",
 	"proposal:answered":   "Answered the hold: it is a separate {noun}.",
-	"proposal:hold_ended": "The question about its hold has ended.",
+	"proposal:hold_ended": "Approvers are no longer asked whether it is the same or a separate one.",
 
 	"owner:took":          "Took it[ over from {1}].",
 	"owner:handed":        "Handed it[ from {2}] to {1}.",
@@ -157,7 +157,7 @@ var history = map[rules.Code]string{
 }
 
 // StatusChanged words the event of a change that nothing in the operation's own history brought about.
-const StatusChanged = "Its status changed with the settings, another operation or the passing of time."
+const StatusChanged = "The inbox updated its status by itself. That sent nothing."
 
 const (
 	mayBeOneCall  = "Both may stand for the same call, so look at that operation before sending this one."

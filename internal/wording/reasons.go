@@ -27,7 +27,7 @@ func (w Words) say(reason rules.Reason) sentences {
 	case rules.HeldBy:
 		return heldBy(r)
 	case rules.PolicyDoubt:
-		return sentences{policyDoubt(r), "An approver can let it go."}
+		return sentences{policyDoubt(r), "To send it all the same, ask an approver."}
 	case rules.PausedBy:
 		return sentences{because: r.Person + " paused the " + strings.Replace(r.Scope, "destination", "provider", 1) + " " + r.Name + ": “" + r.Words + "”."}
 	case rules.Malformed:

@@ -73,6 +73,10 @@ func fillIn(text string, valueOf func(name string) string) string {
 func (s Sentence) Text(e Evidence) string {
 	var said []string
 	for _, code := range s.Codes {
+		// That a first call repeats nothing goes without saying.
+		if code == rules.NothingReached {
+			continue
+		}
 		text, known := history[code]
 		if !known {
 			said = append(said, Words{s.Provider, s.Noun}.Because(code))

@@ -114,7 +114,8 @@ func TestAnEventIsWordedFromWhatItStored(t *testing.T) {
 	}{
 		{`"codes": ["owner:handed"], "args": ["{2} [Ada]", ""]`, Evidence{}, "Handed it to {2} [Ada]."},
 		{`"codes": ["owner:handed"], "args": ["Ada", "Bo"]`, Evidence{}, "Handed it from Bo to Ada."},
-		{`"codes": ["attempt:sent", "nothing_reached"]`, Evidence{}, "Sent to shop. No earlier attempt has reached shop."},
+		{`"codes": ["attempt:sent", "nothing_reached"]`, Evidence{}, "Sent to shop."},
+		{`"codes": ["attempt:sent", "no_earlier_effect"]`, Evidence{}, "Sent to shop. No earlier attempt went through."},
 		{`"codes": ["proposal:lapsed", "expired"], "ask": "ask:compensate", "args": ["Tag it"]`, Evidence{}, "A proposal lapsed: Tag it. Nobody decided it within 7 days."},
 		{`"codes": ["received:run_failed"], "args": ["7", "6", "Pay"], "quote": "No"`, Evidence{}, "n8n says that run 7, a retry of run 6, failed at “Pay”: No."},
 		{`"codes": ["reply:of_run"]`, Evidence{Reply: rules.Reply{Status: 500, Cause: rules.CauseServerError, Message: "Oops."}}, "Shop answered 500, server error: Oops."},

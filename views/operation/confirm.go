@@ -63,6 +63,8 @@ func (c *Confirmation) Preselect() {
 	case c.Form.Values != nil:
 	case c.Action == rules.ActionLink && len(verdict.Holds) == 1 && len(verdict.Lookalikes) <= 1:
 		c.Form.Values = url.Values{"provider_id": {verdict.Holds[0].Name()}}
+	case c.Action == rules.ActionRetry && len(verdict.Holds) > 0 && verdict.Separation.Send:
+		c.Form.Values = url.Values{"send": {"yes"}}
 	case c.Action == rules.ActionExclude && verdict.Wrong:
 		c.Form.Values = url.Values{"category": {string(rules.Accepted)}}
 	}

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -79,6 +80,25 @@ func heading(row models.Operation) (main, below string) {
 		return row.MoneyAtStake() + " to " + customer, row.Name()
 	}
 	return ui.Joined(row.Name(), row.Money()), customer
+}
+
+// soonDue is how near the end of a safe retry must be to stand out.
+const soonDue = 6 * time.Hour
+
+// SafeRetry says how long a retry stays safe, in a row and on the page alike. It is empty where the deadline matters more.
+func SafeRetry(ctx context.Context, row models.Operation) (string, ui.Tone) {
+	if until, now := row.ProtectedUntil, ui.Now(ctx); until != nil {
+		switch left := until.Sub(now); {
+		case left > 0 && (left <= models.PressingWithin || until.Before(row.DueAt)):
+			if left < soonDue {
+				return "Safe to retry for " + ui.DurationText(left), ui.ToneWarning
+			}
+			return "Safe to retry for " + ui.DurationText(left), ui.ToneNeutral
+		case left <= 0 && row.DueAt.After(now):
+			return "Safe retry has ended", ui.ToneWarning
+		}
+	}
+	return "", ui.ToneNeutral
 }
 
 // plainQuestions ask no more than the next step answers.

@@ -41,7 +41,7 @@ func ProposalAct(proposal models.Proposal, operation models.Operation, stake inb
 	case ask.Compensation.Undoes && isRefund && sum != "":
 		return "Take back " + sum + ui.OnlyIf(customer != "", " from "+customer)
 	case ask.Kind == rules.ActionCompensate:
-		return ui.JoinedBy(": ", wording.AskTitle(ask), sum)
+		return ui.JoinedBy(": ", wording.AskTitle(ask), ui.JoinedBy(" for ", sum, customer))
 	case ask.Kind == rules.ActionExclude && ask.Category == rules.Accepted:
 		return "Accept " + subject + " as it is" + nothing
 	case ask.Kind == rules.ActionExclude:

@@ -131,6 +131,7 @@ func TestAChangeOfCurrencyNeverRescalesOrRelabelsByItself(t *testing.T) {
 		{"stripe", "EUR", stripe, []string{"currency", "JPY"}, "not converted"},
 		{"stripe", "EUR", stripe, []string{"currency", "JPY", "Amount", "89 JPY"}, `"amount":89}`},
 		{"stripe", "EUR", stripe, []string{"currency", "JPY", "Amount", "€95"}, "must be in JPY"},
+		{"stripe", "EUR", stripe, []string{"Amount", "89 USD"}, "change the Currency field"},
 		{"stripe", "EUR", stripe, []string{"currency", "yen"}, "three-letter"},
 		{"stripe", "", stripe, []string{"Amount", "25"}, "needs a currency"},
 		{"stripe", "", stripe, []string{"currency", "EUR", "Amount", "2500"}, "not converted"},

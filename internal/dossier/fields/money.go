@@ -99,6 +99,9 @@ func (s Schema) writeMoney(in Input, typed, currency string) (string, error) {
 	}
 	decimals := s.amounts.Decimals(currency)
 	minor, err := money.ParseTyped(typed, currency, decimals)
+	if errors.Is(err, money.ErrOtherSign) {
+		return "", fmt.Errorf("%w. For another currency, change the Currency field too", err)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -75,7 +75,9 @@ func (c *Case) callersRequest(payload []byte) destination.Request {
 }
 
 // Explanation says what is known of the operation.
-func (c *Case) Explanation() wording.Explanation { return wording.Explain(c.Verdict) }
+func (c *Case) Explanation() wording.Explanation {
+	return wording.Explain(c.Verdict, c.Target.Amounts().Decimals)
+}
 
 // ForCustomer is what to tell the customer. A compensation has nothing to add to the operation that it follows.
 func (c *Case) ForCustomer() wording.ForCustomer {

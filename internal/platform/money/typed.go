@@ -22,6 +22,9 @@ var (
 	notDigits = regexp.MustCompile(`\D`)
 )
 
+// ErrOtherSign is the end of ParseTyped's error for an amount that may be meant in another currency.
+var ErrOtherSign = errors.New("have no other sign or word beside it")
+
 // readingsOf gives each plain decimal that the number could mean, that with a decimal point first.
 func readingsOf(number string) (readings []string) {
 	for _, notation := range notations {
@@ -42,7 +45,7 @@ func ParseTyped(text, code string, decimals int) (int64, error) {
 	}
 	digits := parts[2]
 	if !isSignOf(parts[1], code) || !isSignOf(parts[3], code) {
-		return 0, fmt.Errorf("must be in %s, and have no other sign or word beside it", code)
+		return 0, fmt.Errorf("must be in %s, and %w", code, ErrOtherSign)
 	}
 	readings := readingsOf(digits)
 	if len(readings) == 0 {

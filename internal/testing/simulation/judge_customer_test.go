@@ -34,7 +34,7 @@ func (w *world) judgeSentence(op *operation, before *page) {
 	switch told.News {
 	case "":
 		untrueIf(true, "there is always something to say")
-	case wording.Issued, wording.WrongAmount:
+	case wording.Issued, wording.IssuedWithApology, wording.WrongAmount:
 		untrueIf(len(standing) != 1 || standing[0].Source == rules.FromReport, "the provider has not shown one refund that stands")
 		untrueIf(!hasBeen(op, rules.EffectApplied), "the ledger never had a finished refund")
 	case wording.IssuedOnRecord:

@@ -85,6 +85,7 @@ func TestTheDemo(t *testing.T) {
 	t.Run("holds nothing by accident", func(t *testing.T) { holdsOnlyWhatItMeansTo(t, demo) })
 	t.Run("has work for each role", func(t *testing.T) { hasWorkForEachRole(t, demo) })
 	t.Run("says the same in each row as on its page", func(t *testing.T) { rowsAgreeWithPages(t, demo) })
+	t.Run("says on each first screen what to do next", func(t *testing.T) { firstScreensGuide(t, demo) })
 	t.Run("has a history", func(t *testing.T) { hasAHistory(t, demo) })
 	t.Run("has examples of deadlines", func(t *testing.T) { hasDeadlineExamples(t, demo) })
 	t.Run("applied nothing twice", func(t *testing.T) { appliedNothingTwice(t, demo) })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/wording"
 )
 
@@ -16,7 +17,7 @@ func lookupFindsEffects(s *scene) {
 	s.awaitEffects()
 	found := o.records()
 	if found.effects() == 0 {
-		why := cmp.Or(found.refusal, explain(o.verdict())+" "+wording.Explain(o.verdict()).Detail)
+		why := cmp.Or(found.refusal, explain(o.verdict())+" "+wording.Explain(o.verdict(), money.ISODecimals).Detail)
 		if calls := o.calls(); len(calls) > 0 && calls[0].answer.Status == 0 {
 			why = calls[0].answer.Failure
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/internal/rules"
 	"recovery-inbox/internal/wording"
 )
@@ -97,5 +98,5 @@ func (s *scene) judgeInbox(verdict rules.Verdict, found records) {
 }
 
 func explain(verdict rules.Verdict) string {
-	return strings.TrimSpace("It is " + string(verdict.State) + ". " + wording.Explain(verdict).Headline)
+	return strings.TrimSpace("It is " + string(verdict.State) + ". " + wording.Explain(verdict, money.ISODecimals).Headline)
 }
