@@ -127,7 +127,7 @@ func (s Sum) Money() string { return money.FormatSum(s.Minor, s.Currency, s.Deci
 
 // Stake is the operation's MoneyAtStake, to be added up.
 func (p Progress) Stake() Sum {
-	if p.Paid != nil {
+	if p.paidIsAtStake() {
 		return Sum{Currency: p.PaidCurrency, Decimals: p.PaidDecimals, Minor: strconv.FormatInt(*p.Paid, 10), Count: 1}
 	}
 	return Sum{Currency: p.Currency, Decimals: p.Decimals, Minor: strconv.FormatInt(valueOf(p.Amount), 10), Count: 1}
@@ -166,8 +166,9 @@ func (s Sum) in(decimals int) *big.Int {
 
 // TotalOf reads every operation that the filter selects.
 func TotalOf(db *gorm.DB, filter Filter) (total Total, err error) {
-	parts, err := All[Sum](filter.Apply(db).Group("1, 2").Select(`CASE WHEN paid IS NULL THEN currency ELSE paid_currency END AS currency,
-		CASE WHEN paid IS NULL THEN decimals ELSE paid_decimals END AS decimals, coalesce(sum(coalesce(paid, amount)), 0)::text AS minor, count(*)`))
+	parts, err := All[Sum](filter.Apply(db).Group("1, 2").Select(`CASE WHEN ` + paidIsAtStakeSQL + ` THEN paid_currency ELSE currency END AS currency,
+		CASE WHEN ` + paidIsAtStakeSQL + ` THEN paid_decimals ELSE decimals END AS decimals,
+		coalesce(sum(CASE WHEN ` + paidIsAtStakeSQL + ` THEN paid ELSE amount END), 0)::text AS minor, count(*)`))
 	for _, part := range parts {
 		total.Add(part)
 	}

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -179,6 +180,11 @@ const (
 // Name is the title, or the key where there is none.
 func (o Operation) Name() string { return cmp.Or(o.Title, o.Key) }
 
+// IsReplacement reports whether it sends what another operation asked for, whose wrong result was undone.
+func (o Operation) IsReplacement() bool {
+	return o.ParentID != nil && strings.HasPrefix(o.Key, rules.CompensationPrefix+o.ParentID.String()+":"+rules.ReplacementName)
+}
+
 // Erased reports whether its saved data is gone.
 func (o Operation) Erased() bool { return o.ErasedAt != nil }
 
@@ -190,15 +196,21 @@ func (o Operation) Path() string { return "/operations/" + o.ID.String() }
 
 // Money is the amount as people read it, or nothing where there is none. Where another was paid, it gives both.
 func (p Progress) Money() string {
-	if p.Paid == nil || p.Amount == nil {
+	if !p.paidIsAtStake() || p.Amount == nil {
 		return p.MoneyAtStake()
 	}
 	return p.MoneyAtStake() + " (" + p.MoneyAsked() + " asked)"
 }
 
+// paidIsAtStake is false once a wrong amount has been taken back and the right one is owed.
+func (p Progress) paidIsAtStake() bool { return p.Paid != nil && p.Nuance != NuanceOwed }
+
+// paidIsAtStakeSQL is the same of a row.
+const paidIsAtStakeSQL = "paid IS NOT NULL AND nuance <> 'owed'"
+
 // MoneyAtStake is for where only one amount fits: what was paid, if that is not what was asked for.
 func (p Progress) MoneyAtStake() string {
-	if p.Paid == nil {
+	if !p.paidIsAtStake() {
 		return p.MoneyAsked()
 	}
 	return money.Format(*p.Paid, p.PaidCurrency, p.PaidDecimals)

@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -79,7 +80,47 @@ func TestAnOldReadingYieldsToWhatTheInboxHasLearnt(t *testing.T) {
 	require.NoError(t, err)
 	page := c.support.Open(refund)
 	assert.Equal(t, []string{"€100.00 paid", "€50.00 refunded", "€50.00 left"}, figures(page))
-	assert.Contains(t, page.Text("#payment-source"), "learnt since")
+	for _, page := range []apptest.Page{page, c.find(apptest.Charge)} {
+		assert.Equal(t, 1, strings.Count(page.Text(".payment-lines"), "€10.00"), "a failed refund is listed once")
+	}
+}
+
+func TestAnotherOperationsRefundCountsOnceItHasGoneThrough(t *testing.T) {
+	t.Parallel()
+	c := openCounter(t)
+	c.Provider.FailNext(sandbox.StayPending())
+	slow := c.SendRefund("slow", 1000)
+	refund := c.SendRefund("refund", 3000)
+	require.Equal(t, []string{"€100.00 paid", "€30.00 refunded", "€60.00 left"}, figures(c.support.Open(refund)))
+
+	require.NoError(t, c.Provider.SetRefundStatus(slow.Row().ProviderID, sandbox.RefundSucceeded))
+	c.support.Do(slow, rules.ActionCheck, nil)
+
+	assert.Equal(t, []string{"€100.00 paid", "€40.00 refunded", "€60.00 left"}, figures(c.support.Open(refund)))
+}
+
+func TestNewRefundNamesItsCurrencyAndTheIDThatItWants(t *testing.T) {
+	t.Parallel()
+	c := openCounter(t)
+	c.connect(sandbox.PayPal, "")
+	adyen := c.connect(sandbox.Adyen, "")
+	charge := adyen.AddCharge(sandbox.Charge{})
+	c.Send(inbox.Submission{Key: "adyen", Destination: "adyen", Payload: adyen.Payload(charge, 1000)})
+
+	assert.Contains(t, c.support.Get(newRefund+"?provider=adyen&payment="+charge.ID).Text(".payment-lines"), "€10.00")
+	assert.Contains(t, c.find(apptest.Charge).Text("#new-refund"), "Amount in EUR")
+	assert.Contains(t, c.find("1044").Text("#find-payment"), "not the id of a payment at Stripe.")
+}
+
+func TestALoggedRefundIsNotSaidToHaveBeenSent(t *testing.T) {
+	t.Parallel()
+	c := openCounter(t)
+
+	page := c.support.Open(c.log("30"))
+
+	assert.Contains(t, page.Text("#verdict"), "A person reported trying")
+	assert.Contains(t, page.Text("main"), "Tried outside the inbox")
+	assert.NotRegexp(t, `(?i)we (started to send|sent)|no answer`, page.Text("main"))
 }
 
 func TestWhatIsLeftIsNotGivenWhereRefundsMayBeMissing(t *testing.T) {

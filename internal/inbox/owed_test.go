@@ -40,6 +40,31 @@ func TestADebtStaysAboveTheQueueUntilItsReplacementIsApproved(t *testing.T) {
 	d.paid(500, wrongAmount, 3000)
 }
 
+func TestADebtIsWhatWasAskedForAndItsTaskLeadsToIt(t *testing.T) {
+	d := open(t)
+	submission := apptest.Refund("refund", 3000)
+	submission.Customer.Email = "ada@example.com"
+	d.Provider.FailNext(sandbox.WrongAmount(wrongAmount))
+	refund, support := d.Send(submission), d.As(d.Support)
+	task := d.chargedAgain(refund)
+	customer := func() string { return support.Get(refund.Path() + "/customer").Text("#customer-money") }
+
+	require.Equal(t, refund.Path(), support.Open(task).Find("#to-debt").AttrOr("href", ""))
+	require.NotContains(t, support.Open(task).Text("#plan"), "Nothing more")
+	require.Regexp(t, `Still owed\s*€30.00`, customer())
+	for _, text := range []string{support.Open(refund).Text("h1"), support.Get("/?tab=owed").Text("main"), support.Get("/?tab=closed").Text("#operation-" + refund.ID.String())} {
+		require.Contains(t, text, "€30.00")
+		require.NotContains(t, text, "€60.00")
+	}
+
+	d.must(d.compensate(refund, rules.ReplacementName))
+	d.must(d.approve(refund))
+	d.Work()
+
+	require.Regexp(t, `Refunded\s*€30.00.*Undone\s*€60.00`, customer())
+	require.Empty(t, support.Open(task).Text("#to-debt"))
+}
+
 func TestADebtIsNotErasedUntilItIsPaid(t *testing.T) {
 	d := open(t)
 	refund := d.owing()

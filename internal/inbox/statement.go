@@ -186,7 +186,8 @@ func (s *Statement) addListed(reading *models.Reading, others []models.Relative)
 func (s *Statement) addOther(other *models.Operation, justRead bool) {
 	line := Line{Operation: other, Minor: valueOr(cmp.Or(other.Paid, other.Amount)), At: *cmp.Or(other.PaidAt, &other.CreatedAt), Stage: StageUnknown}
 	if index := s.indexOf(other.ProviderID); index >= 0 {
-		switch listed := &s.Lines[index]; {
+		listed := &s.Lines[index]
+		switch listed.Operation = cmp.Or(listed.Operation, other); {
 		case other.EffectFailed && !justRead:
 			listed.Stage = max(listed.Stage, StageFailed)
 		case other.Outcome == rules.Pending:
@@ -195,6 +196,9 @@ func (s *Statement) addOther(other *models.Operation, justRead bool) {
 			}
 			return
 		case other.Outcome == rules.Applied:
+			if listed.Stage == StagePending && !justRead && other.ClosedAt != nil && !other.ClosedAt.Before(s.ReadAt) {
+				listed.Stage = StageRefunded
+			}
 			return
 		}
 	}
@@ -207,7 +211,7 @@ func (s *Statement) addOther(other *models.Operation, justRead bool) {
 		}
 	}
 	switch {
-	case other.Outcome.WithoutEffect() && listed > 0 && other.State.Closed(), taken > 0 && (taken >= line.Minor || other.Outcome.WithoutEffect()):
+	case other.Outcome.WithoutEffect() && listed > 0, taken > 0 && (taken >= line.Minor || other.Outcome.WithoutEffect()):
 		return
 	case other.Outcome.WithoutEffect():
 		line.Stage, taken = StageUnpaid, 0
@@ -237,10 +241,12 @@ func (s *Statement) addOwn(c *Case) {
 		line, index := lineOf(models.Listed(effect.Effect, c.ID)), s.indexOf(effect.Name())
 		line.Own, line.Operation, line.Listed = true, own.Operation, index >= 0
 		line.Minor, line.At = cmp.Or(line.Minor, own.Minor), cmp.Or(line.At, effect.SeenAt)
-		switch {
+		switch cancelledAt, cancelled := cancelOf(c, effect); {
 		case effect.Unconfirmed, line.Stage == StageRefunded && !line.Listed && s.shouldList(line.At):
 			line.Stage = StageUnknown
-		case effect.Undone && line.Stage == StagePending:
+		case cancelled && line.Listed && s.ReadAt.After(cancelledAt):
+			line.Stage = s.Lines[index].Stage
+		case cancelled:
 			line.Stage = StageCancelled
 		}
 		if shown, unconfirmed = true, unconfirmed || effect.Unconfirmed; index >= 0 {
@@ -255,6 +261,18 @@ func (s *Statement) addOwn(c *Case) {
 	if !shown {
 		s.Lines = append(s.Lines, own)
 	}
+}
+
+// cancelOf says when the provider confirmed the inbox's cancel of a refund. Any other undo leaves the refund on the payment.
+func cancelOf(c *Case, effect rules.KnownEffect) (time.Time, bool) {
+	if effect.Undone {
+		for _, undo := range c.Followups() {
+			if undo.Removes && undo.State == rules.Resolved && undo.EffectID == effect.ID {
+				return undo.ClosedAt, true
+			}
+		}
+	}
+	return time.Time{}, false
 }
 
 func valueOr(amount *int64) int64 { return *cmp.Or(amount, new(int64)) }

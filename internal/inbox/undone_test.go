@@ -76,6 +76,61 @@ func TestCompletingATaskLooksAtWhatItTookBack(t *testing.T) {
 	refund.Is(rules.InReview, rules.NotApplied)
 }
 
+func TestAPendingRefundCanBeCancelledButNotTakenBack(t *testing.T) {
+	d := open(t)
+	refund := d.refund(sandbox.RequireAction())
+
+	require.Contains(t, d.refusal(d.compensate(refund, "charge-again")).Because, "still pending")
+
+	d.must(d.compensate(refund, "cancel"))
+	d.must(d.approve(refund))
+	d.Work()
+	require.Contains(t, d.As(d.Support).Open(refund).Text(".payment-lines"), "Cancelled")
+}
+
+func TestNothingIsTakenBackOfARefundThatIsPendingAgain(t *testing.T) {
+	signedOnce := func(t *testing.T) (desk, apptest.Operation, func(sandbox.RefundStatus)) {
+		t.Helper()
+		d := open(t)
+		refund := d.refund(sandbox.WrongAmount(wrongAmount))
+		d.must(d.compensate(refund, "charge-again"))
+		d.must(d.approve(refund))
+		return d, refund, func(status sandbox.RefundStatus) {
+			d.Advance(time.Hour)
+			require.NoError(t, d.Provider.SetRefundStatus(refund.Row().ProviderID, status))
+		}
+	}
+	t.Run("approving", func(t *testing.T) {
+		d, refund, becomes := signedOnce(t)
+		becomes(sandbox.RefundRequiresAction)
+
+		d.refusal(d.Inbox.Approve(t.Context(), refund.Proposal().ID, d.Approver2.Actor()))
+
+		require.Nil(t, refund.Proposal().FollowupID)
+	})
+	t.Run("completing", func(t *testing.T) {
+		d, refund, becomes := signedOnce(t)
+		d.must(d.Inbox.Approve(t.Context(), refund.Proposal().ID, d.Approver2.Actor()))
+		task := d.followup(refund)
+		becomes(sandbox.RefundRequiresAction)
+		d.check(refund)
+
+		require.Contains(t, d.As(d.Support).Open(task).Headline(), "Do not do this task")
+		require.Contains(t, d.refusal(d.Inbox.Complete(t.Context(), task.By(d.Support), "Invoice 77")).Because, "still pending")
+
+		becomes(sandbox.RefundSucceeded)
+		d.check(refund)
+		d.must(d.Inbox.Complete(t.Context(), task.By(d.Support), "Invoice 77"))
+		require.Equal(t, "€60.00 refunded", d.As(d.Support).Open(refund).Text("#payment-refunded"))
+
+		becomes(sandbox.RefundRequiresAction)
+		d.check(refund)
+		page := d.As(d.Support).Open(refund)
+		require.Contains(t, page.Text(".payment-lines"), "Pending")
+		require.Equal(t, "€40.00 left", page.Text("#payment-left"))
+	})
+}
+
 func TestACancelThatCameTooLateIsExcludedAndNotSentAgain(t *testing.T) {
 	d := open(t)
 	refund := d.refund(sandbox.RequireAction())

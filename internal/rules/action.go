@@ -80,6 +80,9 @@ func (a *assessment) maySettle(action Action, state State) Permission {
 			allowed(LinkSendsNothing), NothingToLink)
 	case ActionComplete:
 		answer = onlyIf(a.contract.Manual && a.outcome != Applied, allowed(TaskIsOpen), NoOpenTask)
+		if answer.Possible() && a.undoIsEarly() {
+			answer = blocked(Premature, NotThroughYet)
+		}
 	case ActionResolve:
 		answer = onlyIf(a.finished(), allowed(ShownFinished), NotShownApplied)
 	default:

@@ -99,6 +99,8 @@ func (a *assessment) lapsed(p Proposal) Reason {
 		return ClosedSince
 	case p.Ask.Compensation.Name == ApologyName && !a.wrong():
 		return NoLongerWrong
+	case p.Ask.Compensation.isEarly(a.contract.Noun, a.effects):
+		return NotThroughYet
 	case a.overtaken(p.Ask.Compensation):
 		return RivalReopened
 	case a.undoRerouted(p.Ask.Compensation):

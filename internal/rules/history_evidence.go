@@ -40,6 +40,8 @@ type Reply struct {
 	Message string `json:"message,omitempty"`
 	// Effect is set exactly when the result is an effect.
 	Effect *Effect `json:"effect,omitempty"`
+	// Elsewhere is set when it stands for a person's word that they tried outside the inbox.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 	// Replayed is set when the provider says that this is a stored reply.
 	Replayed bool `json:"replayed,omitempty"`
 	// KeySpent is set when the provider keeps this error under the key, so that a resend only repeats it.

@@ -140,6 +140,7 @@ const (
 	NoCompensations   Code = "no_compensations"
 	NoEffectToUndo    Code = "no_effect_to_undo"
 	NotCancellable    Code = "not_cancellable"
+	NotThroughYet     Code = "not_through_yet"
 	ReferenceShared   Code = "reference_shared"
 	ReferenceUnproved Code = "reference_unproved"
 	BeyondReference   Code = "beyond_reference"

@@ -13,6 +13,7 @@ type Approval struct {
 	// Original has that operation's present Route and its Followups.
 	Original      History
 	OriginalState State
+	OriginalNoun  string
 	// Effects are the original's.
 	Effects []KnownEffect
 }

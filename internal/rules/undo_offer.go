@@ -120,6 +120,9 @@ func (a *assessment) mayUndo(compensation Compensation, effect KnownEffect) Perm
 	if compensation.OnlyCancellable && !effect.Cancellable {
 		return blocked(Premature, NotCancellable)
 	}
+	if compensation.comesBeforeMoney(a.contract.Noun, effect) {
+		return blocked(Premature, NotThroughYet)
+	}
 	if compensation.ByReference && len(a.standing) > 1 {
 		return blocked(Premature, ReferenceShared)
 	}

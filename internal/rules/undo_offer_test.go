@@ -36,7 +36,7 @@ func TestUndoingNeedsAConfirmedEffectAndOtherCompensationsDoNot(t *testing.T) {
 func TestTheProvidersCancelIsOfferedOnlyWhileItAllowsIt(t *testing.T) {
 	t.Parallel()
 	s := refunded()
-	s.contract.Compensations = []rules.Compensation{{Name: "cancel", Undoes: true, OnlyCancellable: true}}
+	s.contract.Compensations = []rules.Compensation{{Name: "cancel", Undoes: true, Removes: true, OnlyCancellable: true}}
 
 	assert.Empty(t, s.offered())
 	assert.NotEmpty(t, s.checked(rules.Effect{ID: "re_1", Status: rules.EffectPending, Cancellable: true}).offered())

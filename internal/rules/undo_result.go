@@ -26,6 +26,23 @@ func (e Effect) CancellingWord() string {
 // TakesBack reports whether it is an undo by other means than the effect's removal, which does harm if there is no effect.
 func (c Compensation) TakesBack() bool { return c.Undoes && !c.Removes }
 
+// comesBeforeMoney reports whether it would take back a refund that has not reached the customer.
+// Other pending work is spared, since a call or a task may be the only way to stop it.
+func (c Compensation) comesBeforeMoney(noun string, effect KnownEffect) bool {
+	return c.TakesBack() && noun == "refund" && effect.Status == EffectPending
+}
+
+// isEarly is comesBeforeMoney for the effect that it was asked for.
+func (asked AskedCompensation) isEarly(noun string, effects []KnownEffect) bool {
+	return slices.ContainsFunc(effects, func(e KnownEffect) bool { return e.knownAs(asked.EffectID) && asked.comesBeforeMoney(noun, e) })
+}
+
+// undoIsEarly is the same from the compensation's side: a refund can go back to pending after the approval.
+func (a *assessment) undoIsEarly() bool {
+	p := a.Approval
+	return p != nil && p.Asked.isEarly(p.OriginalNoun, p.Effects)
+}
+
 // stillNeeded keeps an undo from taking back what the customer never got, and spares people a cancel that has come too late.
 func (a *assessment) stillNeeded() Permission {
 	p := a.Approval
@@ -38,6 +55,9 @@ func (a *assessment) stillNeeded() Permission {
 	}
 	if !p.Asked.TakesBack() {
 		return Permission{}
+	}
+	if a.undoIsEarly() {
+		return blocked(NothingToUndo, NotThroughYet)
 	}
 	ended := len(effects) > 0 && !slices.ContainsFunc(effects, KnownEffect.Live)
 	// Its own unanswered call may be what cancelled it.

@@ -134,6 +134,7 @@ var codes = map[rules.Code]sentences{
 	rules.NoCompensations:   {because: "No compensation is set up for {provider}."},
 	rules.NoEffectToUndo:    {because: "There is no confirmed {noun} to undo."},
 	rules.NotCancellable:    {because: "{Provider} does not allow this {noun} to be cancelled as it stands now."},
+	rules.NotThroughYet:     {"The refund is still pending, so the customer has no money to give back.", "Wait until a check shows that it has gone through."},
 	rules.ReferenceShared:   {because: "It goes by the reference, so it cannot tell one {noun} from the other."},
 	rules.ReferenceUnproved: {because: "It goes by the reference, and nothing shows that this {noun} has that reference."},
 	rules.BeyondReference:   {"An earlier attempt may have made something that this reference does not reach.", "Look at {provider} yourself, and record what you saw."},

@@ -231,6 +231,9 @@ func (x *explainer) recount(reply *rules.Reply) string {
 	case rules.CauseUnreachable:
 		return x.provider + " could not be reached."
 	case rules.CauseNoAnswer:
+		if reply.Elsewhere {
+			return "A person reported trying the " + x.noun + " at " + x.provider + ", outside the inbox."
+		}
 		if reply.Message == "" {
 			// The sender may have died before anything left.
 			return "We started to send the " + x.noun + " to " + x.provider + ", and no answer came."

@@ -31,7 +31,7 @@ var history = map[rules.Code]string{
 	"attempt:other_failed":    "Another {noun} on this payment has failed. {1}",
 	"attempt:claimed":         "The workflow may call {provider} itself.",
 	"attempt:reported":        "The workflow called {provider} itself.",
-	"attempt:elsewhere":       "It was tried at {provider}, and nobody knows whether it went through.",
+	"attempt:elsewhere":       "A person reported trying it at {provider}, without knowing whether it went through.",
 	"attempt:incomplete":      "The report does not say that it lists every call, so one more counts as unanswered.",
 	"attempt:conflicting":     "The workflow did make that call, so it counts as one that may have gone through.",
 	"attempt:unreadable":      "A report with this key could not be read and is in the quarantine. It may tell of another call, so one counts as unanswered.",

@@ -23,6 +23,7 @@ var troubles = map[string]string{
 	"trouble:in_flight":   "Being sent now",
 	"trouble:unconfirmed": "A success is not confirmed yet",
 	"trouble:unseen":      "It may have been sent",
+	"trouble:elsewhere":   "Tried outside the inbox",
 	"trouble:absent":      "None found at the provider",
 	"trouble:failed":      "Failed at the provider",
 	"trouble:cancelled":   "Cancelled at the provider",

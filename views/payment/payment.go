@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"recovery-inbox/internal/inbox"
+	"recovery-inbox/internal/platform/money"
 	"recovery-inbox/views/ui"
 )
 
@@ -59,6 +59,8 @@ func amountOf(s *inbox.Statement, line inbox.Line) string {
 		return "Amount unknown"
 	case line.Stage == inbox.StageUnpaid && line.Operation.Currency != "":
 		return line.Operation.MoneyAsked()
+	case s.Currency == "" && line.Operation != nil:
+		return money.Format(line.Minor, line.Operation.Currency, line.Operation.Decimals)
 	}
 	return s.Format(line.Minor)
 }
@@ -85,18 +87,14 @@ func source(ctx context.Context, s *inbox.Statement) string {
 	switch {
 	case !s.ReadAt.IsZero():
 	case !s.Contract.ReadsPayments || !s.Contract.Lookup.Available:
-		return "The inbox cannot read payments at " + provider + ", so it does not know what was paid or what is left, and may not know of every " + s.Contract.Noun + "."
+		return "The inbox cannot read payments at " + provider + ", so it does not know what was paid or what is left. A " + s.Contract.Noun + " made outside the inbox may be missing here."
 	case s.FailedSince:
 		return provider + " could not be read, so what was paid and what is left are not known."
 	default:
 		return "Not read at " + provider + " yet. Check provider reads it."
 	}
-	learnt := slices.ContainsFunc(s.Lines, func(line inbox.Line) bool {
-		return !line.Listed && (line.Stage == inbox.StageRefunded || line.Stage == inbox.StagePending)
-	})
 	return ui.JoinedBy(" ",
 		"As "+provider+" showed it "+when(ctx, s.ReadAt)+ui.OnlyIf(s.SentSince, ", before this was sent")+".",
-		ui.OnlyIf(learnt, "What the inbox has learnt since is added."),
 		ui.OnlyIf(s.Funds == nil, "What was paid has not been read. Check provider reads it."),
 		ui.OnlyIf(s.Funds != nil && s.ReadAt.Sub(s.FundsAt) > sameReading, "What was paid was read "+when(ctx, s.FundsAt)+"."),
 		ui.OnlyIf(s.Partial, "There may be more refunds than these."),

@@ -84,6 +84,8 @@ func (c call) named(name string) string { return JoinedBy(" ", name, NonZero(c.n
 
 func (c call) begun(event models.Event) (string, Tone) {
 	switch {
+	case event.Fact != nil && event.Fact.Reply != nil && event.Fact.Reply.Elsewhere:
+		return "Tried outside the inbox", ToneUnknown
 	case event.Fact != nil:
 		// It stands for a call that nobody saw, and is its own lack of an answer.
 		return "A call may have been made", ToneUnknown

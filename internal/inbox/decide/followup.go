@@ -91,6 +91,7 @@ func (c *Case) takeInOriginal() {
 	}
 	original, proposal := c.Follows.Original, c.Follows.Proposal
 	approval := rules.Approval{Asked: proposal.Ask.Compensation, Seq: proposal.ApprovedSeq, Original: original.History(), OriginalState: original.Verdict.State}
+	approval.OriginalNoun = original.Contract.Noun
 	approval.Effects = original.Verdict.Effects
 	approval.Original.Route, approval.Original.Followups = original.surroundings.Route, original.Followups()
 	c.surroundings.Approval = &approval

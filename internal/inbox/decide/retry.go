@@ -66,7 +66,7 @@ func (c *Change) AskForRefund(reason string) error {
 // LogRefund is AskForRefund for one that was tried elsewhere, under no key and no reference that the inbox knows.
 func (c *Change) LogRefund(reason string, triedAt time.Time) error {
 	c.Assign(c.by.Actor)
-	attempt, reply := c.attemptTemplate(rules.ByCaller), rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer}
+	attempt, reply := c.attemptTemplate(rules.ByCaller), rules.Reply{Result: rules.ResultOpen, Cause: rules.CauseNoAnswer, Elsewhere: true}
 	attempt.StartedAt = c.notLaterThanNow(triedAt)
 	c.record(c.event("attempt:elsewhere").Showing(models.Fact{Reply: &reply, Attempt: c.Seq + 1}))
 	c.AddAttempt(attempt)

@@ -299,6 +299,9 @@ func (c *Case) failedReplies() (replies []*rules.Reply) {
 }
 
 func replyTrouble(reply *rules.Reply) string {
+	if reply.Elsewhere {
+		return "trouble:elsewhere"
+	}
 	if reply.Cause == rules.CauseInvalid && reply.Message != "" {
 		return reply.Message
 	}

@@ -24,8 +24,8 @@ func askingForARefund(v visit) {
 		v.TabTo("When did you try?")
 		require.Equal(v.t, "Log it", v.Text("#new-refund button"))
 		v.Click("[name=tried]")
-		require.Equal(v.t, "Refund", v.Text("#new-refund button"))
-		v.Activate("Refund")
+		require.Equal(v.t, "Send the refund", v.Text("#new-refund button"))
+		v.Activate("Send the refund")
 
 		require.Equal(v.t, "€70.10 left", v.Text("#payment-left"))
 		refunds := v.site.Provider.RefundsOf(charge.ID)
