@@ -31,16 +31,35 @@ func TestACustomerIsKnownByIDOrEmailAndNeverByName(t *testing.T) {
 		{"desk-1", person{"c1", "Cleo Park", "desk@example.com"}},
 		{"desk-2", person{"c2", "Dan Park", "desk@example.com"}},
 		{"desk-3", person{email: "desk@example.com"}},
+		{"tom", person{id: "guest", name: "Tom One"}},
+		{"tom-2", person{id: "guest", name: "One, T."}},
+		{"una", person{id: "guest", name: "Una Two"}},
+		{"vic", person{id: "guest", name: "Vic One"}},
+		{"kim", person{"K1", "Kim Park", "kim@example.com"}},
+		{"kim-married", person{"K1", "Kim Married", "new@example.com"}},
+		{"kim-id", person{id: "K1"}},
+		{"lea", person{"L1", "Lea Roth", "lea@example.com"}},
+		{"lea-married", person{"L1", "Lea Stein", "lea@example.com"}},
+		{"lea-id", person{id: "L1"}},
+		{"wes", person{name: "Wes Four", email: "shop@example.com"}},
+		{"xia", person{name: "Xia Five", email: "shop@example.com"}},
+		{"shop", person{email: "shop@example.com"}},
 	} {
 		app.Report(refundTo(app, each.who, each.key, 100))
 	}
 	support := app.As(app.Support)
 
 	for key, want := range map[string][2]string{
-		"both":     {"new-email email-as-id email id both", "other-42"},
-		"namesake": {"namesake", ""},
-		"desk-1":   {"desk-1", "desk-3 desk-2"},
-		"desk-3":   {"desk-3", "desk-2 desk-1"},
+		"both":        {"new-email email-as-id email both", "other-42 id"},
+		"tom":         {"tom-2 tom", "vic una"},
+		"kim":         {"kim", "kim-id kim-married"},
+		"kim-married": {"kim-married", "kim-id kim"},
+		"lea":         {"lea-id lea-married lea", ""},
+		"wes":         {"wes", "shop xia"},
+		"shop":        {"shop", "xia wes"},
+		"namesake":    {"namesake", ""},
+		"desk-1":      {"desk-1", "desk-3 desk-2"},
+		"desk-3":      {"desk-3", "desk-2 desk-1"},
 		// The id alone cannot say which of the two this is.
 		"id": {"id", "other-42 new-email email-as-id email both"},
 	} {

@@ -71,6 +71,25 @@ func TestAnOutagesFiguresLeadToExactlyTheirOperations(t *testing.T) {
 	}
 }
 
+func TestAnOutagesPartsAddUp(t *testing.T) {
+	t.Parallel()
+	app := appInAnOutage(t)
+	_, err := app.Inbox.Exclude(t.Context(), app.Operation("ch_outage1").By(app.Approver), rules.Withdrawn, "No longer wanted.")
+	require.NoError(t, err)
+	_, err = app.Inbox.Check(t.Context(), app.Operation("ch_outage2").By(app.Support))
+	require.NoError(t, err)
+	_, err = app.Inbox.Reopen(t.Context(), app.Operation("ch_outage2").By(app.Approver), "Was it the right card?")
+	require.NoError(t, err)
+	browser := app.As(app.Support)
+
+	page := browser.Get("/outages/1")
+	require.Equal(t, []string{"Unknown, still open 2", "Refunded or done, still open 1", "Refunded or done 1", "Excluded 1", "All 5"}, textsOf(page, "#by-outcome li"))
+	for _, part := range []string{"#still-open", "#done", "#excluded"} {
+		require.Contains(t, page.Text(part), "€15.00", part)
+	}
+	require.Regexp(t, `In all.*€45\.00.*done.*€15\.00.*open.*€15\.00.*Excluded.*€15\.00.*Unknown`, browser.Get("/outages/1/record").Text("#money"))
+}
+
 func TestAnOutageOffersEachRoleItsBatches(t *testing.T) {
 	t.Parallel()
 	app := appInAnOutage(t)

@@ -19,17 +19,44 @@ END
 $$;
 -- +goose StatementEnd
 
+-- name_key is the same for a name however it is divided, and whether ü was typed as u or as ue. It is in upper case,
+-- so that no search for a part of a word finds it: Dana is not in Dan Adams.
+-- +goose StatementBegin
+CREATE FUNCTION name_key(spelled text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    RETURN upper(regexp_replace(replace(spelled, ' ', ''), '([aou])e|(a)a', '\1\2', 'g') COLLATE "C");
+END
+$$;
+-- +goose StatementEnd
+
+-- search_words adds a key for each run of up to three words of the customer's name, which is the text's third line.
+-- +goose StatementBegin
+CREATE FUNCTION search_words(plain text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    words text := searchable(plain);
+    parts text[] := array_remove(regexp_split_to_array(searchable(split_part(plain, E'\n', 3)) COLLATE "C", '[^a-z]+'), '');
+BEGIN
+    FOR head IN 1..cardinality(parts) LOOP
+        FOR tail IN head..least(head + 2, cardinality(parts)) LOOP
+            words := words || name_key(array_to_string(parts[head:tail], '')) || ' ';
+        END LOOP;
+    END LOOP;
+    RETURN words;
+END
+$$;
+-- +goose StatementEnd
+
 -- The words follow the text, so masking and erasure reach them too. A generated column fills them here in one pass;
 -- a trigger then keeps them, since a statement would have to prepare that expression each time it ran.
 DROP INDEX search_texts_by_trigram;
-ALTER TABLE search_texts ADD words text NOT NULL GENERATED ALWAYS AS (searchable(text)) STORED;
+ALTER TABLE search_texts ADD words text NOT NULL GENERATED ALWAYS AS (search_words(text)) STORED;
 ALTER TABLE search_texts ALTER words DROP EXPRESSION;
 CREATE INDEX search_texts_by_words ON search_texts USING gin (words gin_trgm_ops);
 
 -- +goose StatementBegin
 CREATE FUNCTION spell_for_search() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    NEW.words := searchable(NEW.text);
+    NEW.words := search_words(NEW.text);
     RETURN NEW;
 END
 $$;
@@ -113,5 +140,5 @@ DROP STATISTICS operations_amounts;
 DROP INDEX operations_by_amount, operations_by_paid, operations_protected;
 DROP TRIGGER search_texts_spelled ON search_texts;
 ALTER TABLE search_texts DROP words;
-DROP FUNCTION tally_open, spell_for_search, searchable;
+DROP FUNCTION tally_open, spell_for_search, search_words, name_key, searchable;
 CREATE INDEX search_texts_by_trigram ON search_texts USING gin (text gin_trgm_ops);

@@ -51,6 +51,11 @@ LATERAL (SELECT CASE
 WHERE kind = 'closed' AND milestones.state = 'resolved' AND o.id = operation_id
     AND (mended.ending IN ('task', 'already_there') OR mended.ending = 'waited' AND milestones.ending = 'first_time');
 
+DELETE FROM milestones AS spared WHERE kind = 'spared' AND NOT EXISTS (
+    SELECT FROM milestones AS closing
+    WHERE closing.operation_id = spared.operation_id AND closing.kind = 'closed' AND closing.ending IN ('found', 'upheld') AND closing.strategy = ''
+        AND NOT EXISTS (SELECT FROM attempts WHERE operation_id = spared.operation_id AND recorded_at > spared.at));
+
 CREATE TRIGGER milestones_unchanged BEFORE UPDATE OR TRUNCATE ON milestones
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"recovery-inbox/internal/rules"
 )
@@ -99,7 +100,7 @@ func OutlookAt(db *gorm.DB, now time.Time) (outlook Outlook, err error) {
 type Cursor struct {
 	At time.Time
 	ID uuid.UUID
-	// Pressing is set among the rows that Filter.Now puts first.
+	// Pressing is set among the rows that come first: by Filter.Now or, in a search, because they need a person.
 	Pressing bool
 }
 
@@ -154,11 +155,10 @@ func (r Row) Cursor() Cursor { return Cursor{At: r.SortedAt, ID: r.ID, Pressing:
 func ListOperations(db *gorm.DB, columns string, filter Filter, after Cursor, size int) ([]Row, Cursor, error) {
 	query := filter.Apply(db).Session(&gorm.Session{})
 	var pressing []Row
-	if filter.IsByUrgency() && !filter.Now.IsZero() {
-		isPressing := gorm.Expr(isProtected+" AND protected_until > ? AND protected_until <= ?", filter.Now, filter.Now.Add(PressingWithin))
+	if isPressing, among := filter.pressing(); isPressing != nil {
 		if after.ID == uuid.Nil || after.Pressing {
 			var err error
-			if pressing, err = (order{column: "protected_until"}).rows(query.Where(isPressing), columns+", true AS pressing", after, size+1); err != nil {
+			if pressing, err = among.rows(query.Where(isPressing), columns+", true AS pressing", after, size+1); err != nil {
 				return nil, Cursor{}, err
 			}
 		}
@@ -175,6 +175,17 @@ func ListOperations(db *gorm.DB, columns string, filter Filter, after Cursor, si
 		return rows, Cursor{}, err
 	}
 	return rows[:size], rows[size-1].Cursor(), nil
+}
+
+// pressing is the condition on the rows that come before all others, if any do, and their order.
+func (f Filter) pressing() (clause.Expression, order) {
+	switch {
+	case f.Search != "" && f.Effective() == TabAll:
+		return gorm.Expr("closed_at IS NULL AND NOT (" + isWaiting + ")"), order{column: "urgent_at"}
+	case f.IsByUrgency() && !f.Now.IsZero():
+		return gorm.Expr(isProtected+" AND protected_until > ? AND protected_until <= ?", f.Now, f.Now.Add(PressingWithin)), order{column: "protected_until"}
+	}
+	return nil, order{}
 }
 
 // order is by a column of times, and then by id.

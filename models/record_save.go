@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm/clause"
 )
 
+// searchText has the customer's name on its third line, where the function search_words looks for it.
 func (r *Record) searchText() string {
 	var payment string
 	if Readable(r.Revision().Payment) {

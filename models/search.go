@@ -53,11 +53,16 @@ var (
 
 func isWritten(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number) }
 
+var labelledNumber = regexp.MustCompile(`(?i)(^|\s)(?:ticket|request|case):?\s+#?(\S*\d)`)
+
+// WithoutLabels turns "ticket 1042" into "#1042", since a workflow may call it something else.
+func WithoutLabels(search string) string { return labelledNumber.ReplaceAllString(search, "$1#$2") }
+
 func wordsOf(search string) (words []string) {
 	if _, isAmount := money.ReadWritten(search); isAmount {
 		return []string{search}
 	}
-	for word := range strings.FieldsSeq(search) {
+	for word := range strings.FieldsSeq(WithoutLabels(search)) {
 		if joinedNames.MatchString(word) {
 			words = append(words, partOfName.FindAllString(word, -1)...)
 		} else {
@@ -134,6 +139,9 @@ func havingWord(word string, whole bool) clause.Expression {
 	var likes []any
 	for _, spelling := range spellings {
 		likes = append(likes, wordsLike(before, spelling, after))
+	}
+	if length > shortestPart && joinedNames.MatchString(bare) {
+		likes = append(likes, gorm.Expr("words LIKE '% ' || name_key(searchable(?)) || ' %'", bare))
 	}
 	return gorm.Expr("(?"+strings.Repeat(" OR ?", len(likes)-1)+")", likes...)
 }

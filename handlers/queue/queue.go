@@ -53,13 +53,14 @@ func (h *List) Page(c echo.Context) error {
 	if queue.Queue, err = h.Read.Queue(ctx, page.Header, views.RowFields, filter, after); err != nil {
 		return err
 	}
-	if name := fullName.FindStringSubmatch(filter.Search); name != nil && queue.Total.Count == 0 && len(queue.Quarantined) == 0 {
-		filter.Search = name[1] + " " + name[2]
+	if name := withoutMiddleNames(filter.Search); name != filter.Search {
+		filter.Search = name
 		shorter, err := h.Read.Queue(ctx, page.Header, views.RowFields, filter, after)
 		if err != nil {
 			return err
 		}
-		if len(shorter.Rows) > 0 {
+		// It finds all that the whole name does, so a better match hides nothing.
+		if shorter.Capped || shorter.Total.Count > queue.Total.Count || len(shorter.Quarantined) > len(queue.Quarantined) {
 			queue.Queue = shorter
 			query.Set("q", filter.Search)
 		}
@@ -126,8 +127,13 @@ func placeOfQuery(query url.Values) ui.Place {
 	return ui.Place(kept.Encode())
 }
 
-// fullName gives the first and last of three or more names, since a workflow may not have been given the middle ones.
-var fullName = regexp.MustCompile(`^([\pL\pM'’-]+)(?:\s+[\pL\pM'’.-]+)+\s+([\pL\pM'’-]+)$`)
+const aName, middleNames = `([\pL\pM'’.-]+)`, `(?:\s+[\pL\pM'’.-]+)+`
+
+// fullName matches "Peter B. Parker" and "Parker, Peter B.".
+var fullName = regexp.MustCompile(`^(?:` + aName + middleNames + `\s+` + aName + `|` + aName + `,\s*` + aName + middleNames + `)$`)
+
+// withoutMiddleNames shortens three or more names to two, since a workflow may not have been given the others.
+func withoutMiddleNames(search string) string { return fullName.ReplaceAllString(search, "$1$3 $2$4") }
 
 // shownRows are those that a live page has on the screen.
 func shownRows(c echo.Context) (ids []uuid.UUID) {

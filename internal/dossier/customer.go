@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -53,20 +53,50 @@ func identityOf(operation models.Operation) identity {
 	return who
 }
 
-// isNamedApart reports whether both have names, and those share no word.
-func (a identity) isNamedApart(b identity) bool {
-	words := func(name string) []string {
-		return strings.FieldsFunc(string(mention.Fold(name)), func(r rune) bool { return unicode.IsSpace(r) || r == ',' })
+var nameSpelling = strings.NewReplacer(",", " ", ".", " ", "-", " ", "'", "", "ae", "a", "oe", "o", "ue", "u")
+
+// compareNames counts the words of the shorter name that the other has, whole or as an initial, and those that it lacks.
+func (a identity) compareNames(b identity) (shared, lacking int) {
+	words := func(name string) []string { return strings.Fields(nameSpelling.Replace(string(mention.Fold(name)))) }
+	shorter, longer := words(a.name), words(b.name)
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
 	}
-	ours, theirs := words(a.name), words(b.name)
-	return len(ours) > 0 && len(theirs) > 0 && !slices.ContainsFunc(ours, func(word string) bool { return slices.Contains(theirs, word) })
+	isInitial := func(letter, word string) bool {
+		return utf8.RuneCountInString(letter) == 1 && strings.HasPrefix(word, letter)
+	}
+	for _, word := range shorter {
+		if at := slices.IndexFunc(longer, func(other string) bool { return word == other || isInitial(word, other) || isInitial(other, word) }); at >= 0 {
+			shared, longer = shared+1, slices.Delete(longer, at, at+1)
+		}
+	}
+	return shared, len(shorter) - shared
 }
 
-// sharesID allows for a new address or a new name, but not for both: two workflows may each have a customer 42.
+// isNamedApart reports whether both have names, and neither is a short form of the other.
+func (a identity) isNamedApart(b identity) bool {
+	_, lacking := a.compareNames(b)
+	return lacking > 0
+}
+
+// sharesID allows for a new address, or for a partly new name at the same address, and no more:
+// two workflows may each have a customer 42, and one may call everybody "guest".
 func (a identity) sharesID(b identity) bool {
-	otherAddress := a.email != "" && b.email != "" && a.email != b.email
-	otherName := a.name != "" && b.name != "" && mention.Fold(a.name) != mention.Fold(b.name)
-	return a.id != "" && a.id == b.id && (!otherAddress || !otherName)
+	switch {
+	case a.id == "" || a.id != b.id:
+		return false
+	case a.email == "" || b.email == "":
+		return !a.isNamedApart(b)
+	case a.email != b.email:
+		return a.name == "" || b.name == "" || mention.Fold(a.name) == mention.Fold(b.name)
+	}
+	shared, lacking := a.compareNames(b)
+	return shared > 0 || lacking == 0
+}
+
+// mayBe reports whether an id or an address joins the two, and nothing parts them.
+func (a identity) mayBe(b identity) bool {
+	return a.sharesID(b) || (a.id == "" || b.id == "") && a.email != "" && a.email == b.email && !a.isNamedApart(b)
 }
 
 // Customer reads those columns, which must include the customer's.
@@ -158,10 +188,17 @@ func (c *circle) divide(who identity, own uuid.UUID) (sure, doubtful []models.Ro
 	for _, email := range c.emails {
 		proves[email] = who.id == "" || !slices.ContainsFunc(c.idsAt(email), func(id string) bool { return id != who.id })
 	}
-	// Someone who is known by an id alone could be either of two people who have it.
+	// Someone who is known by an id or an address alone could be either of two people who have it.
 	holders := slices.DeleteFunc(c.identities(), func(other identity) bool { return !who.sharesID(other) })
 	contested := slices.ContainsFunc(holders, func(a identity) bool {
 		return slices.ContainsFunc(holders, func(b identity) bool { return !a.sharesID(b) })
+	})
+	if named := c.at(who.email); who.id == "" && who.name == "" {
+		proves[who.email] = !slices.ContainsFunc(named, func(a identity) bool { return slices.ContainsFunc(named, a.isNamedApart) })
+	}
+	// What could as well be a stranger's is in nobody's sums.
+	strangers := slices.DeleteFunc(c.identities(), func(other identity) bool {
+		return who.sharesID(other) || (who.id == "" || other.id != who.id) && !who.isNamedApart(other)
 	})
 	slices.SortFunc(c.rows, func(a, b models.Row) int {
 		return cmp.Or(b.SortedAt.Compare(a.SortedAt), slices.Compare(b.ID[:], a.ID[:]))
@@ -169,6 +206,7 @@ func (c *circle) divide(who identity, own uuid.UUID) (sure, doubtful []models.Ro
 	for _, row := range slices.CompactFunc(c.rows, func(a, b models.Row) bool { return a.ID == b.ID }) {
 		other := identityOf(row.Operation)
 		isTheirs := who.sharesID(other) || other.id == "" && proves[other.email] && !who.isNamedApart(other)
+		isTheirs = isTheirs && (other == who || !slices.ContainsFunc(strangers, other.mayBe))
 		if row.ID == own || isTheirs && (!contested || who.email != "" && other.email == who.email) {
 			sure = append(sure, row)
 		} else {

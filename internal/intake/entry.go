@@ -43,7 +43,7 @@ func Entries(db *gorm.DB, reports []models.QuarantinedReport, search string) ([]
 	for index, report := range reports {
 		entries[index].QuarantinedReport, ids[index], places[report.ID] = report, report.ID, &entries[index]
 	}
-	sought := strings.Fields(spelledForSearch(search))
+	sought := strings.Fields(spelledForSearch(models.WithoutLabels(search)))
 	err := models.EachQuarantined(db.Where("id = ANY(?)", models.Array(ids)), func(report models.QuarantinedReport, raw []byte) {
 		message, entry := Message{report.Format, raw}, places[report.ID]
 		label := func(name string) string { return mask.Plain(strings.Clone(plainLabel.FindString(message.text(name)))) }

@@ -45,6 +45,8 @@ func Title(provider string, cause rules.Cause) string {
 	return provider + ": " + wording.Cause(cause)
 }
 
+var closedAs = map[rules.State]string{rules.Resolved: "Refunded or done", rules.Compensated: "Undone", rules.Excluded: "Excluded", rules.Declined: "Declined"}
+
 // standing calls an outage recovered only if every one of its operations was refunded or done.
 func standing(o outage.Summary) (ui.Tone, string) {
 	switch {

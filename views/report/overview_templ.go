@@ -360,7 +360,7 @@ func preventedFigure(scope Scope, report stats.Overview) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if money := moneyText(now); money != "" {
+			if money := figureText(report.Prevented); money != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<p class=\"muted small\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -27,7 +27,7 @@ var valueLabels = map[stats.Condition]string{
 	{Facet: stats.ByOwner, Value: "0"}:              "Unowned",
 	{Facet: stats.ByWorkflow}:                       "No workflow",
 	{Facet: stats.ByDestination}:                    "No provider",
-	{Facet: stats.ByCause}:                          "Waiting, no call failed",
+	{Facet: stats.ByCause}:                          "No error: waiting for a person, its turn or the provider",
 	{Facet: stats.ByCause, Value: "unchecked"}:      "Could not check before sending",
 	{Facet: stats.ByCurrency}:                       "No amount or currency",
 	{Facet: stats.ByMoney, Value: stats.Priced}:     "With an amount",
@@ -132,6 +132,14 @@ func spanOfTime(length time.Duration) string {
 func moneyText(tally stats.Tally) (text string) {
 	for _, stake := range tally.Stakes() {
 		text = ui.JoinedBy(" and ", text, stake.Sum.Money())
+	}
+	return text
+}
+
+// figureText is a figure's present sum in each currency, in the order of the other figures.
+func figureText(figure stats.Figure) (text string) {
+	for _, change := range figure.Changes() {
+		text = ui.JoinedBy(" and ", text, ui.OnlyIf(change.Now.N > 0, change.Now.Sum.Money()))
 	}
 	return text
 }

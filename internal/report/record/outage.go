@@ -22,7 +22,8 @@ type Outage struct {
 	Retries List[Retries] `json:"retries"`
 }
 
-// Money is the sums of one part of an outage's operations: "all", "done", "open" or "unknown". The last two can overlap.
+// Money is the sums of one part of an outage's operations. "done", "open", "compensated", "excluded" and "declined"
+// add up to "all", and "unknown" is among them.
 type Money struct {
 	Part       string `json:"part"`
 	Operations int64  `json:"operations"`
@@ -99,7 +100,11 @@ func readOutage(db *gorm.DB, report outage.Report, workflows []string) (*Outage,
 	for i := range batches {
 		batches[i].At = batches[i].At.UTC()
 	}
-	money := []Money{moneyOf("all", report.All), moneyOf("done", report.Done), moneyOf("open", report.Open), moneyOf("unknown", report.Unknown)}
+	money := []Money{moneyOf("all", report.All), moneyOf("done", report.Done), moneyOf("open", report.Open)}
+	for _, part := range report.Otherwise {
+		money = append(money, moneyOf(string(part.Filter.State), part))
+	}
+	money = append(money, moneyOf("unknown", report.Unknown))
 	return &Outage{money, listOf(pauses), listOf(batches), listOf(retries)}, err
 }
 
@@ -131,7 +136,10 @@ func (o *Outage) sections() []Section {
 	}
 }
 
-var partLabels = map[string]string{"all": "In all", "done": "Refunded or done", "open": "Still open", "unknown": "Unknown, open or excluded"}
+var partLabels = map[string]string{
+	"all": "In all", "done": "Refunded or done", "open": "Still open", "compensated": "Undone", "excluded": "Excluded", "declined": "Declined",
+	"unknown": "Unknown, among all these",
+}
 
 func (m Money) line() Line {
 	var parts []string

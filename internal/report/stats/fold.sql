@@ -40,6 +40,7 @@ WITH taken AS (
         WHEN answered IS NULL OR answered IS DISTINCT FROM took_effect THEN 'found'
         WHEN rewritten OR awaited_repair THEN 'repaired'
         WHEN calls > 1 THEN 'retried'
+        WHEN sent > reopened THEN 'waited'
         WHEN reopened IS NOT NULL OR failed THEN 'found'
         -- A moment in the queue is no wait, and a later step is meant to wait.
         WHEN hindered OR called_at > created_at + interval '5 minutes' AND NOT follows_step AND waited_in_queue(operation_id, first_call) THEN 'waited'
@@ -49,7 +50,11 @@ WITH taken AS (
             -- What stopped the send must be what paid, so nothing may have failed, doubled or been sent since.
             WHEN 'resolved' THEN prevented > greatest(unpaid, 0)
             -- A duplicate that may itself have paid has prevented nothing.
-            WHEN 'excluded' THEN prevented = excluded AND outcome IN ('not_sent', 'not_applied') END AS prevents
+            WHEN 'excluded' THEN prevented = excluded AND outcome IN ('not_sent', 'not_applied') END AS prevents,
+        -- The first news of the payment was a check's, while nobody knew, and nothing has failed, doubled or been sent since.
+        state = 'resolved' AND strategy IS NULL AND took_effect IS NULL AND unknown >= unpaid AND paid > unpaid AND 'check' = (
+            SELECT kind FROM events WHERE operation_id = changes.operation_id AND seq <= paid AND kind IN ('check', 'sighting', 'reply', 'attempt')
+            ORDER BY seq DESC LIMIT 1) AS spares
     FROM changes, LATERAL (
         SELECT max(seq) FILTER (WHERE reopens) AS reopened, max(at) FILTER (WHERE reopens) AS reopened_at,
             max(seq) FILTER (WHERE fact -> 'reply' IS NOT NULL) AS answered,
@@ -59,6 +64,9 @@ WITH taken AS (
             max(seq) FILTER (WHERE fact -> 'prevented' IS NOT NULL) AS prevented,
             max(seq) FILTER (WHERE fact #>> '{decision,kind}' = 'exclude') AS excluded,
             max(seq) FILTER (WHERE kind = 'attempt' OR moves_state AND outcome_after IN ('not_sent', 'not_applied', 'mismatch')) AS unpaid,
+            max(seq) FILTER (WHERE kind = 'attempt') AS sent,
+            max(seq) FILTER (WHERE outcome_after = 'unknown') AS unknown,
+            min(seq) FILTER (WHERE outcome_after IN ('pending', 'applied')) AS paid,
             bool_or(kind IN ('attempt', 'reply')) AS called,
             bool_or(fact #>> '{reply,cause}' <> '') AS failed,
             bool_or(state_after = 'awaiting_repair') AS awaited_repair,
@@ -80,7 +88,7 @@ WITH taken AS (
     DELETE FROM milestones WHERE ctid = ANY (ARRAY(
         SELECT closing.ctid FROM changes,
             LATERAL (SELECT DISTINCT at FROM events WHERE operation_id = changes.operation_id AND seq <= seq_before) AS event,
-            LATERAL (SELECT ctid FROM milestones WHERE kind IN ('closed', 'prevented') AND at = event.at AND operation_id = changes.operation_id OFFSET 0) AS closing
+            LATERAL (SELECT ctid FROM milestones WHERE kind IN ('closed', 'prevented', 'spared') AND at = event.at AND operation_id = changes.operation_id OFFSET 0) AS closing
         WHERE ends_closing
     )) RETURNING *
 ), new_milestones AS (
@@ -89,7 +97,7 @@ WITH taken AS (
         CASE WHEN ending = 'first_time' THEN ending
             WHEN ending IN ('found', 'waited', 'retried', 'repaired', 'by_hand') OR ending = 'upheld' AND failed THEN 'recovered' ELSE 'otherwise' END,
         ending,
-        CASE WHEN CASE ending
+        CASE WHEN upheld > greatest(reopened, 0) OR CASE ending
             WHEN 'declined' THEN false
             WHEN 'found' THEN found_by_person
             WHEN 'already_there' THEN found_by_person
@@ -109,6 +117,8 @@ WITH taken AS (
         CASE WHEN priced THEN amount END, CASE WHEN priced THEN currency ELSE '' END, CASE WHEN priced THEN decimals ELSE 0 END
     FROM closings WHERE prevents
     UNION ALL
+    SELECT operation_id, at, 'spared', '', '', '', '', '', '', '', '', '', NULL, NULL, '', 0 FROM closings WHERE spares
+    UNION ALL
     SELECT operation_id, at, kind, '', '', '', '', '', '', '', other.cause, other.destination, seconds, NULL, '', 0
     FROM changes, LATERAL (
         SELECT 'opened', '', '', NULL::numeric WHERE state_before = ''
@@ -124,12 +134,6 @@ WITH taken AS (
         SELECT 'failed', failure, destination, NULL FROM witnessed_events, failure_cause(fact, seq > first_call) AS failure
         WHERE operation_id = changes.operation_id AND seq <= changes.seq AND failure IS NOT NULL
         GROUP BY 2 HAVING min(seq) > seq_before
-        UNION ALL
-        SELECT 'spared', '', '', NULL FROM witnessed_events
-        WHERE outcome_before = 'unknown' AND outcome IN ('pending', 'applied', 'mismatch')
-            AND operation_id = changes.operation_id AND seq <= changes.seq
-        HAVING bool_or(kind = 'check' AND seq > seq_before)
-            AND (array_agg(fact #>> '{reply,result}' ORDER BY seq DESC) FILTER (WHERE fact -> 'reply' IS NOT NULL))[1] IS DISTINCT FROM 'effect'
     ) AS other (kind, cause, destination, seconds)
     RETURNING *
 ), counted AS (

@@ -29,6 +29,8 @@ type Figure struct {
 	Now, Before Tally
 	// Unpriced is what a figure of money leaves out of Now, for want of an amount or a currency.
 	Unpriced Count
+	// uses counts the operations in each currency over the whole overview, so that its figures agree on an order.
+	uses map[string]int64
 }
 
 // Overview reads the three figures. Its cost grows with the backlog, the period's days and one day's work.
@@ -45,6 +47,13 @@ func (s *Service) Overview(ctx context.Context, period Period) (Overview, error)
 		}
 		report.Recovered, report.Stuck = moneyFigure(now.recovered, before.recovered), moneyFigure(now.stuck, before.stuck)
 		report.Prevented = Figure{Now: now.prevented, Before: before.prevented}
+		uses := map[string]int64{}
+		for _, figure := range []*Figure{&report.Recovered, &report.Stuck, &report.Prevented} {
+			figure.uses = uses
+			for _, stake := range figure.Now.Stakes() {
+				uses[stake.Sum.Currency] += stake.N
+			}
+		}
 		if report.Days, err = readDays(tx, period); err != nil {
 			return err
 		}
@@ -84,7 +93,10 @@ func (f Figure) Changes() []Change {
 			changes = append(changes, Change{stakeLike(stake, now), stakeLike(stake, before)})
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(b.Now.N, a.Now.N) })
+	slices.SortFunc(changes, func(a, b Change) int {
+		first, second := a.Now.Sum.Currency, b.Now.Sum.Currency
+		return cmp.Or(cmp.Compare(f.uses[second], f.uses[first]), cmp.Compare(first, second))
+	})
 	return changes
 }
 

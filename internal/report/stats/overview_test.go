@@ -327,3 +327,85 @@ func TestARefundThatAPauseHeldForHoursWasRecoveredButOneThatWasOnlyApprovedWasNo
 	d.holds(closed.Only(stats.ByResult, stats.FirstTime), "only-approved")
 	d.holds(closed.Only(stats.ByEnding, "waited"), "held")
 }
+
+func TestARefundThatWasFirstSentAfterAReopeningWasNotFoundByACheck(t *testing.T) {
+	d := newDesk(t)
+	duplicateOf := func(original apptest.Operation, key string) apptest.Operation {
+		duplicate := d.send(key)
+		d.must(d.Inbox.Link(t.Context(), duplicate.By(d.Approver), original.ID.String()))
+		return duplicate
+	}
+	send := func(o apptest.Operation) {
+		form := decide.RetryForm{Reason: "Still owed.", Separate: strings.HasPrefix(o.Row().Key, "separate"), Send: true}
+		d.must(d.Inbox.Retry(t.Context(), o.By(d.Approver), form))
+		if d.Work(); o.Row().State == rules.AwaitingApproval {
+			d.approve(o)
+		}
+		o.Is(rules.Resolved, rules.Applied)
+	}
+	separate := duplicateOf(d.send("separate"), "separate:2")
+	d.must(d.Inbox.Reopen(t.Context(), separate.By(d.Approver), "It is another."))
+	send(separate)
+	made := d.byHand("by-hand")
+	linked := d.send("by-hand:1")
+	d.must(d.Inbox.Link(t.Context(), linked.By(d.Approver), made))
+	send(d.failLater(linked))
+
+	closed := resolutionOf(t, d.App).Closed
+	d.holds(closed.Only(stats.ByEnding, "found"))
+	d.holds(closed.Only(stats.ByEnding, "waited"), "separate:2", "by-hand:1")
+}
+
+func TestWhatAPersonClosedAsRightWasClosedByAPerson(t *testing.T) {
+	d := newDesk(t)
+	require.NoError(t, d.Provider.SetRefundMetadata(d.byHand("there"), map[string]string{"operation_key": "there:1"}))
+	there := d.send("there:1")
+	d.holds(resolutionOf(t, d.App).Closed.Only(stats.ByAgent, "itself"), "there:1")
+
+	d.must(d.Inbox.Reopen(t.Context(), there.By(d.Approver), "Was it the right card?"))
+	d.must(d.Inbox.Resolve(t.Context(), there.By(d.Approver), "It was."))
+
+	d.holds(resolutionOf(t, d.App).Closed.Only(stats.ByAgent, "person"), "there:1")
+}
+
+func TestACheckHasSettledOnlyWhatStillStands(t *testing.T) {
+	d := newDesk(t)
+	found := func(key string) apptest.Operation { return d.check(d.send(key, sandbox.DropReply())) }
+	found("stands")
+	d.retry(d.send("stopped", sandbox.DropReply()))
+	d.check(d.Report(d.refund("never-made", 3000, "EUR"), inbox.ReportedAttempt{Error: "timeout"}))
+	fails, resent, doubled, doubted := found("fails"), found("resent"), found("doubled"), found("doubted")
+	d.Provider.DropNextReply()
+	cancelled := d.check(d.Send(apptest.Job("cancelled")))
+	d.holds(resolutionOf(t, d.App).Spared, "stands", "stopped", "fails", "resent", "doubled", "doubted", "cancelled")
+
+	d.Skip(48 * time.Hour)
+	d.failLater(fails)
+	d.approve(d.retry(d.failLater(resent)))
+	second, err := d.Provider.RefundByHand("ch_doubled", 3000)
+	require.NoError(t, err)
+	require.NoError(t, d.Provider.SetRefundMetadata(second.ID, d.Provider.RefundsOf("ch_doubled")[0].Metadata))
+	require.Equal(t, rules.Mismatch, d.check(doubled).Row().Outcome)
+	d.must(d.Inbox.Compensate(t.Context(), cancelled.By(d.Support), "cancel", "", "Not wanted."))
+	d.approve(cancelled)
+	d.must(d.Inbox.Reopen(t.Context(), doubted.By(d.Approver), "Was it the right card?"))
+	d.must(d.Inbox.Resolve(t.Context(), doubted.By(d.Approver), "It was."))
+
+	d.holds(resolutionOf(t, d.App).Spared, "stands", "stopped", "doubted")
+}
+
+func TestTheOverviewsFiguresListTheirCurrenciesInOneOrder(t *testing.T) {
+	d := newDesk(t)
+	for index, currency := range []string{"EUR", "EUR", "USD", "EUR", "USD", "USD", "USD"} {
+		d.Provider.FailNext(sandbox.DropReply())
+		if operation := d.Send(d.refund(fmt.Sprint("r", index), 1000, currency)); index < 3 {
+			d.retry(operation)
+		}
+	}
+
+	report := d.overview("")
+	for _, figure := range []stats.Figure{report.Recovered, report.Stuck, report.Prevented} {
+		changes := figure.Changes()
+		require.Equal(t, []string{"USD", "EUR"}, []string{changes[0].Now.Sum.Currency, changes[1].Now.Sum.Currency})
+	}
+}

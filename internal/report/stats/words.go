@@ -14,7 +14,7 @@ const (
 	Closed   Kind = "closed"   // and has stayed as it closed
 	Approved Kind = "approved" // a proposal got its last signature; the answer to a hold is none
 	Failed   Kind = "failed"   // a call or the check before the first failed, for a cause that was new to the operation
-	Spared   Kind = "spared"   // a check found the effect of a call whose outcome was unknown
+	Spared   Kind = "spared"   // it closed after a check found the effect of a call whose outcome was unknown, and that still stands
 	// BesideTwin is a send beside an equal operation on the payment, with nobody asked.
 	BesideTwin Kind = "beside_twin"
 	// Prevented is a closing after a check or a hold kept a send from repeating a payment, for as long as that payment stands.

@@ -79,7 +79,7 @@ func (i *inbox) makeOriginals(ctx context.Context) (page string, err error) {
 const indexed = `WITH copies AS (%s RETURNING *), identified AS (
 		INSERT INTO identifiers SELECT customer_id, 'reference', id FROM copies
 	), searchable AS (
-		INSERT INTO search_texts SELECT id, text, searchable(text) FROM copies, concat_ws(E'\n', key, title, customer_name, customer_email, customer_id) text
+		INSERT INTO search_texts SELECT id, text, search_words(text) FROM copies, concat_ws(E'\n', key, title, customer_name, customer_email, customer_id) text
 	)
 	INSERT INTO open_counts SELECT state, outcome, owner_id, destination, workflow, false, count(*), currency, decimals, sum(amount)
 	FROM copies WHERE closed_at IS NULL GROUP BY 1, 2, 3, 4, 5, 8, 9`

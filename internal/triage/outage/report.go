@@ -16,6 +16,8 @@ type Summary struct {
 	// Open is what is still at stake; All adds the operations that have closed.
 	Open, All          models.UnknownMoney `gorm:"-"`
 	ByState, ByOutcome []models.Tally      `gorm:"-"`
+	// OpenByOutcome divides Open.
+	OpenByOutcome []models.Tally `gorm:"-"`
 }
 
 // Resolved is how many of its operations have closed as refunded or done.
@@ -42,6 +44,8 @@ type Report struct {
 	Summary
 	// Done is the part of All that is resolved, and Unknown the part, open or excluded, that may or may not have been paid.
 	Done, Unknown models.UnknownMoney
+	// Otherwise has a part for each other state that some have closed in. With Open and Done, they add up to All.
+	Otherwise []models.UnknownMoney
 	// AtDestination is all of the destination's open work, in this outage or not.
 	AtDestination models.Tally
 	// Others are the destination's other outages that are open.
@@ -86,6 +90,15 @@ func Read(db *gorm.DB, id int64) (Report, error) {
 		if err := r.Unknown.Read(tx, models.Filter{Tab: models.TabAll, Outage: id, Outcome: rules.Unknown}); err != nil {
 			return err
 		}
+		for _, tally := range r.ByState {
+			if state := tally.Filter.State; state.Closed() && state != rules.Resolved {
+				var part models.UnknownMoney
+				if err := part.Read(tx, tally.Filter); err != nil {
+					return err
+				}
+				r.Otherwise = append(r.Otherwise, part)
+			}
+		}
 		r.AtDestination.Filter = models.Filter{Destination: r.Destination}
 		if err := r.AtDestination.Filter.Apply(tx).Count(&r.AtDestination.Count).Error; err != nil {
 			return err
@@ -120,18 +133,23 @@ func (o *Summary) readBreakdown(tx *gorm.DB) error {
 		Count   int64
 	}
 	err := o.All.Filter.Apply(tx).Select("state, outcome, count(*)").Group("state, outcome").Scan(&groups).Error
-	states, outcomes := map[rules.State]int64{}, map[rules.Outcome]int64{}
+	states, outcomes, open := map[rules.State]int64{}, map[rules.Outcome]int64{}, map[rules.Outcome]int64{}
 	for _, group := range groups {
 		states[group.State] += group.Count
 		outcomes[group.Outcome] += group.Count
+		if !group.State.Closed() {
+			open[group.Outcome] += group.Count
+		}
 	}
 	for _, state := range rules.States() {
 		o.ByState = append(o.ByState, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: o.ID, State: state}, Count: states[state]})
 	}
 	for _, outcome := range rules.Outcomes() {
 		o.ByOutcome = append(o.ByOutcome, models.Tally{Filter: models.Filter{Tab: models.TabAll, Outage: o.ID, Outcome: outcome}, Count: outcomes[outcome]})
+		o.OpenByOutcome = append(o.OpenByOutcome, models.Tally{Filter: models.Filter{Outage: o.ID, Outcome: outcome}, Count: open[outcome]})
 	}
 	empty := func(tally models.Tally) bool { return tally.Count == 0 }
 	o.ByState, o.ByOutcome = slices.DeleteFunc(o.ByState, empty), slices.DeleteFunc(o.ByOutcome, empty)
+	o.OpenByOutcome = slices.DeleteFunc(o.OpenByOutcome, empty)
 	return err
 }
