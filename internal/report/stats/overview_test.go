@@ -396,7 +396,7 @@ func TestACheckHasSettledOnlyWhatStillStands(t *testing.T) {
 
 func TestTheOverviewsFiguresListTheirCurrenciesInOneOrder(t *testing.T) {
 	d := newDesk(t)
-	for index, currency := range []string{"EUR", "EUR", "USD", "EUR", "USD", "USD", "USD"} {
+	for index, currency := range []string{"EUR", "EUR", "USD", "EUR", "USD", "USD", "USD", "USD"} {
 		d.Provider.FailNext(sandbox.DropReply())
 		if operation := d.Send(d.refund(fmt.Sprint("r", index), 1000, currency)); index < 3 {
 			d.retry(operation)
