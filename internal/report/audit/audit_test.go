@@ -89,7 +89,7 @@ func TestADaysWorkIsFoundByTextPersonKindAndPeriod(t *testing.T) {
 		"q=checked+found+this+operation.":   {"operation_check"},
 		"q=unmarked":                        nil,
 		"q=codes":                           nil,
-		"automatic=yes&q=earlier+reached":   {"operation_attempt"},
+		"automatic=yes&q=before+the+send":   {"operation_attempt"},
 		"q=job-1&person=nobody":             nil,
 		"person=nobody&automatic=yes&q=job": {"operation_attempt"},
 		"kind=token&from=" + app.Now().Format(time.DateOnly):                 nil,

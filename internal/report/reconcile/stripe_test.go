@@ -30,6 +30,7 @@ func TestARefundThatTheBankReturnedReopens(t *testing.T) {
 func TestTheReleasedRestOfACaptureIsNoDuplicate(t *testing.T) {
 	t.Parallel()
 	d := open(t)
+	d.Provider.AddCharge(sandbox.Charge{ID: "ch_a", Uncaptured: 3000})
 	asked := d.refundOf("a")
 	released := d.behindOurBack("a", "", 3000)
 	require.NoError(t, d.Provider.SetRefundDetails(released, sandbox.RefundDetails{BalanceCategory: "partial_capture_reversal"}))

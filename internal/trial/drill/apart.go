@@ -26,7 +26,26 @@ func (a apart) Route(account string) rules.Route {
 func (a apart) Lookup(ctx context.Context, request destination.Request, known []string) (destination.Listing, error) {
 	listing, err := a.Configured.Lookup(ctx, request, known)
 	listing.Others = slices.DeleteFunc(listing.Others, func(other destination.Marked) bool { return a.scene.isLeftOver(other.Key) })
+	if listing.Payment != nil {
+		leaveWhole(listing.Payment.Funds)
+	}
 	return listing, err
+}
+
+// readApart reads payments as apart lists them.
+type readApart struct{ destination.PaymentReader }
+
+func (r readApart) ReadPayment(ctx context.Context, request destination.Request) (destination.Payment, error) {
+	payment, err := r.PaymentReader.ReadPayment(ctx, request)
+	leaveWhole(payment.Funds)
+	return payment, err
+}
+
+// leaveWhole keeps the refunds that are left out from showing as money which no list explains.
+func leaveWhole(funds *destination.Funds) {
+	if funds != nil {
+		funds.Left = funds.Paid
+	}
 }
 
 func (s *scene) isLeftOver(reference string) bool {
@@ -45,12 +64,12 @@ func (s *scene) setApart() destination.Configured {
 			apart
 			destination.PaymentReader
 			destination.EffectLister
-		}{base, reader, lister}
+		}{base, readApart{reader}, lister}
 	case reads:
 		return struct {
 			apart
 			destination.PaymentReader
-		}{base, reader}
+		}{base, readApart{reader}}
 	case s.hearsEvents():
 		return struct {
 			apart

@@ -20,10 +20,23 @@ function repeatedRows(page) {
   );
 }
 
+// An open menu lies over the page on purpose, so what is beneath it or at its edge is not too small for that.
+function liesUnderAMenu(element) {
+  const [box, reach] = [element.getBoundingClientRect(), 12];
+  return [...document.querySelectorAll("main .menu[open] > .menu-panel")].some((panel) => {
+    const { left, right, top, bottom } = panel.getBoundingClientRect();
+    return !panel.contains(element) && box.left < right + reach && box.right > left - reach && box.top < bottom + reach && box.bottom > top - reach;
+  });
+}
+
 async function audit(html, options) {
   show(html);
   const { violations } = await axe.run({ ...options, resultTypes: ["violations"], preload: false });
-  const faults = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
+  const faults = violations.flatMap(({ id, nodes }) =>
+    nodes
+      .filter((node) => id !== "target-size" || !liesUnderAMenu(document.querySelector(node.target)))
+      .map((node) => `${id} at ${node.target}: ${node.failureSummary}`),
+  );
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is wider than the window");
   return faults;
 }
