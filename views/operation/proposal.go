@@ -38,7 +38,7 @@ func ProposalAct(proposal models.Proposal, operation models.Operation, stake inb
 		return ui.JoinedBy(". ", ui.OnlyIf(sum != "", sum+payee+" is held"), wording.AskTitle(ask))
 	case ask.Send, ask.Compensation.Name == rules.ReplacementName:
 		return "Send " + subject + payee
-	case ask.Compensation.Undoes && isRefund && sum != "":
+	case ask.Compensation.TakesBack() && isRefund && sum != "":
 		return "Take back " + sum + ui.OnlyIf(customer != "", " from "+customer)
 	case ask.Kind == rules.ActionCompensate:
 		return ui.JoinedBy(": ", wording.AskTitle(ask), ui.JoinedBy(" for ", sum, customer))

@@ -176,6 +176,7 @@ func (a auditor) approverPages() {
 	assert.Contains(a.t, a.Text("#mine tbody tr:last-child"), "A batch", "the newest comes last")
 	a.audit("approvals")
 	a.after("proposal", `//tr[contains(., "conference ticket")]//a`)
+	assert.Contains(a.t, a.Text("h1"), "Cancel the refund: ¥33,000", "nothing is taken back of a refund that was never paid")
 	a.Open("/approvals")
 	a.Follow(`//tr[contains(., "door lock")]//a`)
 	a.formError("proposal-repair", labelled("Reject"))
