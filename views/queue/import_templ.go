@@ -133,7 +133,7 @@ func Imports(imports []importer.Import, form ui.Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p>Each row needs a <strong>key</strong> that no other has, such as its ticket. To be checked or sent, it also needs a payment and an amount, or the details of the call. You see a preview before anything is added.</p><pre>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p>Each row needs a <strong>key</strong> that names its action: the workflow’s own, if it had one. To be checked or sent, it also needs a payment and an amount, or the details of the call. You see a preview before anything is added.</p><pre>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
